@@ -1,0 +1,25 @@
+// All that the model and the types ask of the layers above them.
+#pragma once
+
+#include "model/value.h"
+
+// ---- The interpreter
+
+// Calls a Python function. `self`, unless VALUE_EMPTY, goes before the arguments.
+Value vm_call_function(Thread *t, Value function, Value self, const Value *args, size_t count, Value names);
+// Runs a class body, a module or the code of `exec`, with `namespace` as its local names.
+Value vm_run_body(Thread *t, Value function, Value namespace);
+
+// Of the running Python function; VALUE_EMPTY if there is none.
+Value vm_globals_peek(Thread *t);
+Value vm_builtins_peek(Thread *t);  // The VM's own if no function is running.
+
+// What `super()` with no arguments means in the running function. Both are borrowed.
+bool vm_super_arguments(Thread *t, Value *class_object, Value *self);
+
+// ---- Imports
+
+Value import_module(Thread *t, const char *name);  // Absolute; of a dotted name, the last part.
+Value import_attribute(Thread *t, const char *module, Value name);
+// The attribute of `builtins` that a `__reduce__` names, such as NAME(iter).
+Value builtin_named(Thread *t, Value name);
