@@ -28,6 +28,7 @@ struct Thread {
     struct StackSegment *segment;
     int calls_left;  // Until the recursion limit.
     Handled *handled, outermost_handled;
+    Value result;  // On its way from a frame to the C code that ran it.
 
     Value context;  // contextvars
     Value async_generator_first_iteration, async_generator_finalizer;

@@ -25,7 +25,7 @@ enum {
 };
 
 // Registers follow a header of this many bytes. An unpacked register operand is an offset from the frame.
-enum { FRAME_HEADER_SIZE = 48 };
+enum { FRAME_HEADER_SIZE = 64 };
 
 // An exception in instructions [start, end) clears every temporary from `target_register` up, lands in
 // that register, and goes on at `target`. Sorted, and not overlapping. Positions count Instruction units.

@@ -7,19 +7,45 @@
 
 #include "types/function.h"
 
+// What becomes of a frame's result. The caller's `at` is the instruction that started it.
+typedef enum {
+    EXIT_STORE,     // Goes to the caller's r[a].
+    EXIT_TO_C,      // `vm_run` returns it.
+    EXIT_INIT,      // Must be None; `held`, the new instance, takes its place.
+    EXIT_OPERATOR,  // As EXIT_STORE, unless it is NotImplemented.
+    EXIT_DISCARD,
+    EXIT_FOR,       // A generator that FOR_NEXT resumed.
+    EXIT_DELEGATE,  // A generator that DELEGATE resumed.
+    EXIT_KIND_MASK = 7,
+
+    // Each of these takes a return off the fast path.
+    FRAME_HAS_OBJECT = 8,
+    FRAME_HAS_NAMESPACE = 16,  // In `held`.
+    FRAME_OPENED_SEGMENT = 32,
+    FRAME_IN_GENERATOR = 64,
+} FrameState;
+
 struct Frame {
     Frame *previous;
-    Instruction *at;             // The running instruction. Saved before anything that can raise or call.
-    Value function;              // Owned.
-    Code *code;                  // Owned, since `__code__` can be assigned during a call.
-    struct FrameObject *object;  // Owned, or NULL.
-    uint32_t exit;               // A FrameExit: what becomes of the result.
-    uint32_t has_namespace;
+    Instruction *at;  // The running instruction. Saved before anything that can raise or call.
+    Value function;   // Owned.
+    Code *code;       // Owned, since `__code__` can be assigned during a call.
+    Value globals;    // The function's.
+    uint32_t state;   // FrameState
+    uint32_t local_count;
+    struct FrameObject *object;  // Owned. This and `held` mean something only if `state` says so.
+    Value held;
     Value registers[];
 };
 _Static_assert(sizeof(Frame) == FRAME_HEADER_SIZE, "operands are offsets from the frame");
 
-static inline Value frame_globals_peek(const Frame *frame) { return as_function(frame->function)->globals; }
+static inline FrameState frame_exit(const Frame *frame) { return frame->state & EXIT_KIND_MASK; }
+static inline Value frame_globals_peek(const Frame *frame) { return frame->globals; }
+static inline Value frame_builtins_peek(const Frame *frame) { return as_function(frame->function)->builtins; }
+// Of a module, a class body or `exec`; VALUE_EMPTY in a function.
+static inline Value frame_namespace_peek(const Frame *frame) {
+    return frame->state & FRAME_HAS_NAMESPACE ? frame->held : VALUE_EMPTY;
+}
 static inline size_t frame_unit(const Frame *frame) {
     return (size_t)(frame->at - frame->code->body->instructions);
 }
@@ -43,3 +69,5 @@ typedef struct Traceback {
 } Traceback;
 
 int traceback_line(Value traceback);
+// Adds `frame` to the traceback of the pending exception, if there is memory for that.
+void traceback_add(Thread *t, Frame *frame);
