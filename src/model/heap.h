@@ -25,16 +25,26 @@ typedef struct FreeCell {
 typedef struct Page {
     FreeCell *free;
     int32_t frees_until_review;  // When it reaches 0 the page has changed state: no longer full, or empty.
-    uint32_t cell_size;
+    uint16_t cell_size;          // 0 if one allocation starts here and takes whole pages.
+    uint8_t state, pool;
+    union {
+        struct Page *next;  // Among the pages of its class that have free cells.
+        size_t run_size;
+    };
+    union {
+        struct Page **link;  // What points to it in that list.
+        size_t carved;       // While it is being filled: how many bytes have been cut into cells.
+    };
 } Page;
 
+// The first page of a chunk holds this, and then what is private to model/heap/.
 typedef struct Chunk {
-    VM *vm;
     Page pages[PAGES_PER_CHUNK];
 } Chunk;
 
 typedef struct Heap {
     Page *current[POOL_COUNT][SMALL_CLASS_COUNT];  // Never NULL.
+    struct Pools *pools;
 } Heap;
 
 static inline Chunk *chunk_of(const void *memory) {
@@ -43,10 +53,11 @@ static inline Chunk *chunk_of(const void *memory) {
 static inline Page *page_of(const void *memory) {
     return &chunk_of(memory)->pages[(uintptr_t)memory % CHUNK_SIZE / PAGE_SIZE];
 }
-static inline VM *vm_of(const void *memory) { return chunk_of(memory)->vm; }
+static inline VM *vm_of(const void *memory) { return *(VM **)(chunk_of(memory) + 1); }
 
 void *heap_allocate_slowly(Thread *t, Pool pool, size_t size);
 void heap_review_page(Page *page);
+void heap_quarantine(void *memory);
 
 // Uninitialised and aligned to 16 bytes. On failure raises MemoryError and returns NULL.
 static ALWAYS_INLINE void *heap_allocate(Thread *t, Heap *heap, Pool pool, size_t size) {
@@ -59,12 +70,20 @@ static ALWAYS_INLINE void *heap_allocate(Thread *t, Heap *heap, Pool pool, size_
     return cell;
 }
 
-static ALWAYS_INLINE void heap_free(void *memory) {
+static ALWAYS_INLINE void heap_free_now(void *memory) {
     Page *page = page_of(memory);
     FreeCell *cell = memory;
     cell->next = page->free;
     page->free = cell;
     if (unlikely(--page->frees_until_review == 0)) heap_review_page(page);
+}
+
+static ALWAYS_INLINE void heap_free(void *memory) {
+#ifdef OURO_SANITIZE
+    heap_quarantine(memory);
+#else
+    heap_free_now(memory);
+#endif
 }
 
 // How many bytes the allocation really has; at least what was asked for.

@@ -37,6 +37,9 @@ static ALWAYS_INLINE Value *object_field(Value self, int32_t offset) {
 // Visits all that `object` refers to.
 void object_traverse(Value object, Visitor *visitor);
 
+// Runs the `finalize` slot, unless it has run before. Leaves a pending exception untouched.
+void object_finalize(Thread *t, Value object);
+
 // ---- Weak references
 
 // `callback` may be VALUE_EMPTY.

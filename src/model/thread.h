@@ -35,19 +35,28 @@ struct Thread {
     Value trace_function, profile_function;
     int coroutine_origin_depth;
     int tracing_depth;
-    struct ThreadExtra *extra;  // What only the model's own files need.
+    Value reprs_in_progress;  // For `repr_enter`: a list, made on first use.
+    Value locals;             // What `_thread._local` objects keep for this thread.
+    int destroy_depth;        // How many destructions are nested on the C stack.
+    int entry_depth;          // How many `vm_enter` calls are open.
+    uint64_t ident;           // Of the host thread that last entered.
+    uint64_t steps_counted;   // The part of `steps` that the VM's total includes.
+    Thread *next;             // In the VM's list, which `main_thread` starts.
 };
 
 // The part of a VM that many files reach. A subsystem keeps the rest behind a pointer that starts NULL
 // and is filled on first use, so that a VM is cheap to make; `vm_free` calls each one's `_finish`.
 struct VM {
     Heap heap;
-    Thread *running;      // The holder of the lock.
-    Value builtins, sys;  // The dicts of those modules.
-    Value modules;        // The dict that `sys.modules` starts as.
+    Thread *running;  // The holder of the lock.
+    Thread *main_thread;
+    Value spare_memory_error;  // Raised when there is no room even for a new one.
+    Value builtins, sys;       // The dicts of those modules.
+    Value modules;             // The dict that `sys.modules` starts as.
     uint32_t last_dict_version;
     int recursion_limit;
     int int_max_str_digits;
+    bool finalizing;
     bool limited;  // A limit is armed, so long computations must be cut into pieces that poll.
 
     struct AttributeCache *attribute_cache;
@@ -94,6 +103,10 @@ bool thread_is_stopping(const Thread *t);
 void thread_leave_vm(Thread *t);
 void thread_enter_vm(Thread *t);
 
+// Seconds until the deadline, which no blocking call may outlast; INFINITY if there is none. After a wait
+// that was cut short or interrupted (EINTR), call `thread_attend`.
+double thread_time_left(const Thread *t);
+
 // ---- Native recursion
 
 bool raise_stack_overflow(Thread *t, const char *where);
@@ -124,6 +137,10 @@ static ALWAYS_INLINE void memory_free(void *memory) {
 // A local pointer that is freed when its scope ends.
 #define SCOPED_MEMORY __attribute__((cleanup(memory_free_local)))
 static inline void memory_free_local(void *local) { memory_free(*(void **)local); }
+
+// Counts memory that is held outside the heap against the limit. False, with MemoryError, if it does not fit.
+bool memory_charge(Thread *t, size_t size);
+void memory_refund(VM *vm, size_t size);
 
 // Between these, allocations ignore the memory limit and injected failures. For small, bounded things.
 void memory_exempt_begin(Thread *t);
