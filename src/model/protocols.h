@@ -109,7 +109,7 @@ static inline bool is_mapping(Value v) { return type_of(v)->mapping.get != NULL;
 // ---- Iteration
 
 Value get_iterator(Thread *t, Value iterable);
-static inline bool is_iterator(Value v) { return type_of(v)->next != NULL; }
+static inline bool is_iterator(Value v) { return type_of(v)->next && type_of(v)->next != next_refuse; }
 static inline bool is_iterable(Value v) { return type_of(v)->iter != NULL || is_sequence(v); }
 
 // Polls first. At the end returns VALUE_EMPTY with no exception, so a loop ends with `error_pending`.

@@ -257,5 +257,7 @@ Value build_class(Thread *t, Value body, Value name, const Value *bases, size_t 
 // Slots and methods that many types share.
 Hash hash_refuse(Thread *t, Value self);
 Value iter_self(Thread *t, Value self);
+// The `next` of a class with no `__next__`, so that an iterator in use never loses the slot.
+Value next_refuse(Thread *t, Value self);
 extern const Method generic_create_method;  // Ignores its arguments and returns a zeroed instance.
 extern const Method class_getitem_method;   // `list[int]`
