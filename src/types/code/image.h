@@ -10,8 +10,8 @@ enum { IMAGE_VERSION = 1 };
 // one in the binary. It needs no alignment.
 Value code_from_image(Thread *t, Span image, Value owner, Value filename);
 
-// For bytes from outside: first proves that running them, and all the code nested in them, is safe.
-// Raises ValueError otherwise.
+// For bytes from outside. Each function in them is proved safe when it is unpacked, before it can run;
+// one that is not raises ValueError.
 Value code_from_untrusted_image(Thread *t, Span image, Value owner, Value filename);
 
 // A bytes object that either function above turns back into `code`.
