@@ -1,0 +1,14 @@
+# What numbers need: GMP, libm, and the table behind the text of floats.
+set(powers_of_ten ${PROJECT_BINARY_DIR}/generated/powers_of_ten.c)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+
+add_custom_command(
+  OUTPUT ${powers_of_ten}
+  COMMAND ${OURO_PYTHON} ${PROJECT_SOURCE_DIR}/tools/generate/powers_of_ten.py ${powers_of_ten}
+  DEPENDS ${PROJECT_SOURCE_DIR}/tools/generate/powers_of_ten.py
+  COMMENT "Generating the powers of ten"
+  VERBATIM)
+
+target_sources(ouro_objects PRIVATE ${powers_of_ten})
+# Python rounds after every operation, so a product and a sum must never be fused.
+target_compile_options(ouro_objects PRIVATE -ffp-contract=off)
