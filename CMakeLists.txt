@@ -1,17 +1,58 @@
 cmake_minimum_required(VERSION 3.20)
 project(ouro VERSION 0.1.0 LANGUAGES C ASM)
 
+set(OURO_PYTHON "" CACHE FILEPATH "CPython 3.14, for its standard library, its Unicode tables and the generators")
+option(OURO_SANITIZE "Check memory accesses, undefined behaviour and leaks" OFF)
+
+if(NOT OURO_PYTHON)
+    find_program(OURO_FOUND_PYTHON python3.14 REQUIRED)
+    set(OURO_PYTHON ${OURO_FOUND_PYTHON})
+endif()
+find_library(OURO_GMP gmp)
+find_path(OURO_GMP_INCLUDE gmp.h)
+if(NOT OURO_GMP OR NOT OURO_GMP_INCLUDE)
+    message(FATAL_ERROR "Ouro needs GMP: install libgmp-dev (Debian, Ubuntu) or gmp-devel (Fedora).")
+endif()
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_DEBUG "-Og -g")
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
+# Everything but the command and the embedded library. Position-independent, so that libouro can share it.
 file(GLOB_RECURSE OURO_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER OURO_SOURCES EXCLUDE REGEX "/src/cli/")
-
 add_library(ouro_objects OBJECT ${OURO_SOURCES})
-target_include_directories(ouro_objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated)
+set_target_properties(ouro_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(ouro_objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated ${OURO_GMP_INCLUDE})
 target_compile_definitions(ouro_objects PUBLIC _GNU_SOURCE)
 # Slots and methods share signatures, so many have no use for one of their parameters.
 target_compile_options(ouro_objects PUBLIC -Wall -Wextra -Werror -Wno-unused-parameter -fno-strict-aliasing)
+target_link_libraries(ouro_objects PUBLIC ${OURO_GMP} m pthread)
+if(OURO_SANITIZE)
+    set(OURO_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_definitions(ouro_objects PUBLIC OURO_SANITIZE)
+    target_compile_options(ouro_objects PUBLIC ${OURO_SANITIZERS} -fno-omit-frame-pointer)
+    target_link_options(ouro_objects PUBLIC ${OURO_SANITIZERS})
+endif()
+
+# A program that holds the runtime. At a fixed address, its static types need no relocation as it starts.
+function(ouro_add_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE ouro_objects)
+    target_link_options(${name} PRIVATE -no-pie)
+endfunction()
+
+file(GLOB OURO_RULES CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(rules ${OURO_RULES})
+    include(${rules})
+endforeach()
+
+file(GLOB OURO_COMMAND_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+ouro_add_program(ouro ${OURO_COMMAND_SOURCES})
+target_link_libraries(ouro PRIVATE ouro_library)

@@ -1,0 +1,41 @@
+# The embedded standard library, as the target `ouro_library`.
+#
+# CPython's sources and those in lib/ are packed into an archive. Stage one, which is the runtime linked with
+# that archive, writes it out again with each module compiled. A debug build skips that and compiles on import.
+set(OURO_LIBRARY_MODULES all CACHE STRING "The top-level modules to embed: all, none, or a list such as os;json")
+string(COMPARE NOTEQUAL ${CMAKE_BUILD_TYPE} Debug is_tuned)
+option(OURO_PRECOMPILE "Compile the embedded library while building" ${is_tuned})
+
+function(ouro_embed_archive name archive)
+    set(source ${CMAKE_BINARY_DIR}/generated/${name}.S)
+    configure_file(cmake/archive.S.in ${source} @ONLY)
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${archive})
+    add_library(${name} STATIC ${source})
+endfunction()
+
+file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS lib/*.py)
+set(sources ${CMAKE_BINARY_DIR}/generated/library_sources.bin)
+add_custom_command(
+    OUTPUT ${sources}
+    COMMAND ${OURO_PYTHON} -IS ${PROJECT_SOURCE_DIR}/tools/generate/library.py ${sources} ${PROJECT_SOURCE_DIR}/lib
+            ${OURO_LIBRARY_MODULES}
+    DEPENDS tools/generate/library.py ${own_modules}
+    COMMENT "Packing the standard library")
+
+if(NOT OURO_PRECOMPILE)
+    ouro_embed_archive(ouro_library ${sources})
+    return()
+endif()
+
+ouro_embed_archive(ouro_library_sources ${sources})
+ouro_add_program(ouro_stage_one tools/stage_one.c)
+target_link_libraries(ouro_stage_one PRIVATE ouro_library_sources)
+
+file(GLOB_RECURSE compiler CONFIGURE_DEPENDS src/compiler/* src/types/code/* src/types/opcodes.h)
+set(compiled ${CMAKE_BINARY_DIR}/generated/library_compiled.bin)
+add_custom_command(
+    OUTPUT ${compiled}
+    COMMAND ouro_stage_one ${compiled}
+    DEPENDS ${sources} ${compiler} tools/stage_one.c
+    COMMENT "Compiling the standard library")
+ouro_embed_archive(ouro_library ${compiled})

@@ -1,0 +1,3 @@
+#include "ouro.h"
+
+int main(void) { return 0; }

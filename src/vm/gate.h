@@ -1,0 +1,95 @@
+// The gate: the one way from an interpreter to the outside, so that its host can deny or replace any of it.
+//
+// A function here that is named after a system call acts like it: it returns -1 and sets errno, where a
+// denial is EACCES. It lets other threads run and goes on after EINTR, so it can also fail because a signal
+// handler raised. `raise_os_error` covers both.
+#pragma once
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "model/protocols.h"
+#include "vm/settings.h"
+
+// Until this is called a VM is granted nothing.
+bool gate_start(Thread *t, const OuroConfig *settings);
+// Takes the gate out of `vm`, and releases every resource. Call it just before the VM's memory goes.
+void gate_finish(VM *vm);
+
+bool gate_allows(const Thread *t, OuroGrant grant);
+bool gate_require(Thread *t, OuroGrant grant);  // Raises PermissionError.
+
+// Raises the OSError for errno, unless an exception is pending already. `filename` may be VALUE_EMPTY.
+COLD Value raise_os_error(Thread *t, Value filename);
+
+// The result of a system call that may block, made as described above. It must touch no object's count.
+#define BLOCKING_CALL(t, call)                                         \
+    __extension__({                                                    \
+        __typeof__(call) outcome;                                      \
+        do {                                                           \
+            thread_leave_vm(t);                                        \
+            outcome = (call);                                          \
+            thread_enter_vm(t);                                        \
+        } while (outcome == -1 && errno == EINTR && thread_attend(t)); \
+        outcome;                                                       \
+    })
+
+// ---- Resources: whatever a VM holds outside its heap, which keeps only this index and generation.
+
+typedef uint64_t ResourceId;  // Never 0.
+typedef void (*ResourceRelease)(void *resource);
+
+// On failure releases `resource` at once, raises MemoryError and returns 0.
+ResourceId resource_add(Thread *t, void *resource, ResourceRelease release_function);
+void *resource_get(const VM *vm, ResourceId id);  // NULL if it is gone.
+void *resource_take(VM *vm, ResourceId id);       // Removes it without releasing it.
+void resource_release(VM *vm, ResourceId id);
+
+// ---- Descriptors
+
+// Whether this VM may use `descriptor`: it opened it, or was granted it. If not, sets errno to EBADF.
+bool gate_owns(const Thread *t, int descriptor);
+// Records a descriptor that a system call has just made, and returns it. -1 passes through.
+int gate_adopt(Thread *t, int descriptor);
+int gate_close(Thread *t, int descriptor);
+ssize_t gate_read(Thread *t, int descriptor, void *bytes, size_t size);
+ssize_t gate_write(Thread *t, int descriptor, const void *bytes, size_t size);
+bool gate_write_all(Thread *t, int descriptor, Span bytes);
+bool gate_read_all(Thread *t, int descriptor, Buffer *out);
+off_t gate_lseek(Thread *t, int descriptor, off_t offset, int whence);
+int gate_fstat(Thread *t, int descriptor, struct stat *status);
+bool gate_isatty(Thread *t, int descriptor);
+
+// ---- Files
+
+// A name as the `*at` system calls take it.
+typedef struct Location {
+    int folder;  // A descriptor, or AT_FDCWD.
+    const char *name;
+} Location;
+
+typedef enum { INTENT_READ, INTENT_WRITE } Intent;
+
+// Whether this VM may read or change what is at `*location`, which it may restate. If not, sets errno.
+// Every system call that takes a path comes after this. The embedded library is never reached this way.
+bool gate_reach(Thread *t, Location *location, Intent intent);
+
+// These also see the embedded library, as the read-only LIBRARY_FOLDER.
+int gate_open(Thread *t, Location location, int flags, int mode);  // Adds O_CLOEXEC.
+int gate_stat(Thread *t, Location location, struct stat *status, bool follow_links);
+bool gate_read_file(Thread *t, const char *path, Buffer *out);
+
+Value gate_current_folder(Thread *t);  // As `os.getcwdb()`.
+
+// ---- The environment, the clock and randomness
+
+const char *gate_getenv(const Thread *t, const char *name);  // NULL if unset or denied.
+// As above for a PYTHON* variable, but NULL too if it is empty or the environment is to be ignored.
+const char *gate_python_variable(const Thread *t, const char *name);
+
+int64_t gate_calendar_time(const Thread *t);            // Nanoseconds since 1970.
+int64_t gate_monotonic_time(const Thread *t);           // Nanoseconds.
+bool gate_sleep(Thread *t, int64_t nanoseconds);        // Raises.
+bool gate_random(Thread *t, void *bytes, size_t size);  // Raises.

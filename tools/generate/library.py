@@ -1,0 +1,65 @@
+"""Packs the running CPython's standard library, and lib/, into the archive that src/vm/library.h describes.
+
+Usage: library.py OUTPUT LIB_FOLDER MODULE...
+
+MODULE is the name of a top-level module to keep, or "all", or "none". A file in lib/ takes the place of
+CPython's of the same name; one in lib/overlays/ is appended to it.
+"""
+
+import struct
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+LEFT_OUT = {"test", "idlelib", "tkinter", "turtle", "turtledemo", "site-packages", "lib-dynload", "overlays"}
+LEFT_OUT_PREFIXES = ("config-", "_sysconfig_vars", "_sysconfigdata_", "build-details", "sitecustomize")
+ENTRY = struct.Struct("=6I")
+
+
+def top_level_name(path: str) -> str:
+    return path.partition("/")[0].removesuffix(".py")
+
+
+def read_folder(root: Path) -> Iterator[tuple[str, bytes]]:
+    for folder, folders, files in root.walk():
+        folders[:] = [name for name in folders if name != "__pycache__" and (folder != root or is_kept(name))]
+        for name in files:
+            if folder != root or is_kept(name):
+                yield (folder / name).relative_to(root).as_posix(), (folder / name).read_bytes()
+
+
+def is_kept(name: str) -> bool:
+    return top_level_name(name) not in LEFT_OUT and not name.startswith(LEFT_OUT_PREFIXES)
+
+
+def gather(own: Path, modules: list[str]) -> dict[str, bytes]:
+    files = dict(read_folder(Path(sysconfig.get_path("stdlib"))))
+    files.update(read_folder(own))
+    for path, overlay in read_folder(own / "overlays"):
+        files[path] += b"\n\n" + overlay
+    return {path: data for path, data in files.items() if "all" in modules or top_level_name(path) in modules}
+
+
+def pack(files: dict[str, bytes]) -> bytes:
+    paths = sorted(path.encode() for path in files)
+    contents = [files[path.decode()] for path in paths]
+    path_at = 4 + ENTRY.size * len(paths)
+    content_at = path_at + sum(map(len, paths))
+    index = [struct.pack("=I", len(paths))]
+    for path, content in zip(paths, contents, strict=True):
+        index.append(ENTRY.pack(path_at, len(path), content_at, len(content), 0, 0))
+        path_at += len(path)
+        content_at += len(content)
+    return b"".join(index + paths + contents)
+
+
+def main() -> None:
+    if sys.version_info[:2] != (3, 14):
+        sys.exit(f"Ouro is built with CPython 3.14, but {sys.executable} is {sys.version.split()[0]}.")
+    output, own, *modules = sys.argv[1:]
+    Path(output).write_bytes(pack(gather(Path(own), modules)))
+
+
+if __name__ == "__main__":
+    main()
