@@ -16,7 +16,7 @@ typedef struct Dict {
     uint32_t version;
 } Dict;
 
-extern const Type dict_type;
+extern const Type dict_type, mapping_proxy_type;
 
 static inline bool is_dict(Value v) { return type_has(v, TYPE_IS_DICT); }
 static inline bool is_exact_dict(Value v) { return is_exactly(v, &dict_type); }

@@ -20,6 +20,8 @@ Value slice_new(Thread *t, Value start, Value stop, Value step);
 // Two steps, because reading the bounds may run Python code that changes the sequence's length.
 bool slice_unpack(Thread *t, Value slice, SliceBounds *bounds);
 size_t slice_clamp(SliceBounds *bounds, size_t length);  // Returns how many items are selected.
+// The tuple that `slice.indices` returns. `length` is an exact int of any size, and not negative.
+Value slice_indices(Thread *t, Value slice, Value length);
 
 // A bound of a slice whose step is 1, as an index from 0 to `length`.
 static inline size_t clamp_bound(ptrdiff_t bound, size_t length) {

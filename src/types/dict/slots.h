@@ -1,0 +1,71 @@
+// The parts of dict that its views and its native subtypes reuse.
+#pragma once
+
+#include "model/native.h"
+#include "types/dict/table.h"
+
+ptrdiff_t dict_length_slot(Thread *t, Value self);
+Value dict_get_slot(Thread *t, Value self, Value key);
+bool dict_set_slot(Thread *t, Value self, Value key, Value value);
+Value dict_repr(Thread *t, Value self);
+Value dict_compare(Thread *t, Value self, Value other, Comparison op);
+Value dict_iter(Thread *t, Value self);
+Value dict_or_in_place(Thread *t, Value self, Value other);
+Value raise_key_error(Thread *t, Value key);
+
+extern const Method dict_init_method, dict_fromkeys_method;
+
+#define DICT_SLOTS                                                                               \
+    .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_MAPPING | TYPE_MATCH_SELF | TYPE_IS_DICT, \
+    .extra_size = dict_extra_size, .create = &generic_create_method, .hash = hash_refuse,        \
+    .sequence = {.length = dict_length_slot, .contains = dict_contains}
+
+// Calls `store` with each pair of an iterable of pairs.
+typedef bool (*ItemStore)(Thread *t, Value mapping, Value key, Value value);
+bool store_pairs(Thread *t, Value mapping, Value pairs, ItemStore store);
+
+// ---- Views and iterators
+
+typedef enum { DICT_KEYS, DICT_VALUES, DICT_ITEMS } DictPart;
+
+typedef struct DictView {
+    Object header;
+    Value dict;
+} DictView;
+
+typedef struct DictIterator {
+    Object header;
+    Value dict;  // VALUE_EMPTY at the end.
+    size_t position;
+    uint32_t length;  // What the dict had at the start.
+    uint32_t remaining;
+    DictPart part;
+    bool backwards;
+} DictIterator;
+
+extern const Type dict_keys_type, dict_values_type, dict_items_type;
+
+Value dict_view_new(Thread *t, const Type *type, Value dict);
+Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards);
+Value dict_part_list(Thread *t, Value dict, DictPart part);
+
+// For subtypes of the views.
+ptrdiff_t dict_view_length(Thread *t, Value self);
+Value dict_view_repr(Thread *t, Value self);
+Value dict_view_compare(Thread *t, Value self, Value other, Comparison op);
+int dict_keys_contains(Thread *t, Value self, Value key);
+int dict_items_contains(Thread *t, Value self, Value item);
+Value dict_view_subtract(Thread *t, Value left, Value right);
+Value dict_view_and(Thread *t, Value left, Value right);
+Value dict_view_or(Thread *t, Value left, Value right);
+Value dict_view_xor(Thread *t, Value left, Value right);
+
+#define DICT_VIEW_SLOTS                                                        \
+    .flags = TYPE_CONTAINER, .size = sizeof(DictView), .repr = dict_view_repr, \
+    .sequence.length = dict_view_length
+#define DICT_SET_VIEW_SLOTS                                                    \
+    DICT_VIEW_SLOTS, .hash = hash_refuse, .compare = dict_view_compare,        \
+                     .number.binary = {[BINARY_SUBTRACT] = dict_view_subtract, \
+                                       [BINARY_AND] = dict_view_and,           \
+                                       [BINARY_OR] = dict_view_or,             \
+                                       [BINARY_XOR] = dict_view_xor}

@@ -1,0 +1,76 @@
+// What lists and tuples share: both are a length and a run of Values.
+//
+// Python code may resize a list, so whatever can run some reads the length and the items again each turn.
+#pragma once
+
+#include "model/native.h"
+#include "types/int.h"
+#include "types/list.h"
+#include "types/slice.h"
+#include "types/tuple.h"
+
+_Static_assert(offsetof(List, length) == offsetof(Tuple, length), "sequence_length reads either");
+
+static inline bool is_exact_list_or_tuple(Value v) { return is_exact_list(v) || is_exact_tuple(v); }
+static inline size_t sequence_length(Value v) { return tuple_length(v); }
+static inline Value *sequence_items(Value v) {
+    return as_object(v)->type->flags & TYPE_IS_LIST ? list_items(v) : tuple_items(v);
+}
+
+// ---- Runs of values
+
+static ALWAYS_INLINE void values_copy(Value *to, const Value *from, size_t count) {
+    for (size_t i = 0; i < count; i++) to[i] = retain(from[i]);
+}
+
+static ALWAYS_INLINE void values_release(const Value *items, size_t count) {
+    for (size_t i = 0; i < count; i++) release(items[i]);
+}
+
+static inline void values_visit(Visitor *visitor, const Value *items, size_t count) {
+    for (size_t i = 0; i < count; i++) visit(visitor, items[i]);
+}
+
+void values_reverse(Value *items, size_t count);
+void values_copy_slice(Value *to, const Value *from, SliceBounds bounds, size_t count);
+// Appends copies of `from` to the list or tuple `sequence`, which has room, until its length is `total`.
+bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, size_t total);
+
+// ---- Subscripts
+
+// Reads an integer subscript. `complaint` is the TypeError for anything else, with one %T.
+bool subscript_read_slowly(Thread *t, Value key, const char *complaint, ptrdiff_t *index);
+static ALWAYS_INLINE bool subscript_read(Thread *t, Value key, const char *complaint, ptrdiff_t *index) {
+    *index = small_int_value(key);
+    return likely(is_small_int(key)) || subscript_read_slowly(t, key, complaint, index);
+}
+
+// Counts a negative index from the end, and tells whether it is then within `length`.
+static ALWAYS_INLINE bool index_resolve(ptrdiff_t *index, size_t length) {
+    if (*index < 0) *index += (ptrdiff_t)length;
+    return (size_t)*index < length;
+}
+
+// A `start` or `stop` of an `index` method, which unlike a slice's may not be None. VALUE_EMPTY leaves it.
+bool search_bound_read(Thread *t, Value bound, ptrdiff_t *result);
+
+// ---- Slots and methods
+
+ptrdiff_t sequence_length_slot(Thread *t, Value self);
+int sequence_contains(Thread *t, Value self, Value item);
+Value sequence_compare(Thread *t, Value left, Value right, Comparison op);
+Value sequence_repr(Thread *t, Value self);
+Value sequence_iter(Thread *t, Value self);
+extern const Method sequence_count_method, sequence_index_method;
+
+enum { SEARCH_ABSENT = -1, SEARCH_FAILED = -2 };
+ptrdiff_t sequence_find(Thread *t, Value self, Value item, size_t start, size_t stop);
+
+// ---- For the constructors of containers and iterators
+
+// A `create` that takes no keywords lets them through to a subclass's own `__init__`.
+bool check_no_keywords(Thread *t, Value class_object, const Type *base, Keywords keywords);
+
+// Appends the reprs of the items of a list or tuple, with commas between them.
+struct Buffer;
+bool buffer_append_items(Thread *t, struct Buffer *out, Value sequence);

@@ -1,0 +1,259 @@
+// Finding, adding and removing the keys of a set.
+//
+// Comparing keys may run Python code that changes the set, in which case the search starts again.
+#include "types/set/table.h"
+
+#include "types/dict/table.h"
+#include "types/keys.h"
+
+enum { FEWEST_ENTRIES = 8, MOST_ENTRIES = 1 << 30, NEIGHBOURS = 9, QUADRUPLE_UP_TO = 50000, VACATED = -1 };
+
+size_t set_length(Value set) { return as_set(set)->length; }
+
+static ALWAYS_INLINE Hash hash_of(Thread *t, Value key) {
+    Hash hash = key_hash(t, key);
+    if (unlikely(hash == -1)) explain_unhashable(t, key, "a set element");
+    return hash;
+}
+
+Hash set_key_hash(Thread *t, Value key) { return hash_of(t, key); }
+
+// ---- Probing: an entry and its neighbours, then a jump that stirs in more of the hash.
+
+typedef struct Probe {
+    SetEntry *entry;
+    size_t index;
+    uint64_t unused_bits;
+} Probe;
+
+static ALWAYS_INLINE Probe probe_start(const Set *set, Hash hash) {
+    size_t index = (size_t)hash & (set->size - 1);
+    return (Probe){&set->entries[index], index, (uint64_t)hash};
+}
+
+static ALWAYS_INLINE void probe_advance(const Set *set, Probe *probe) {
+    size_t last = probe->index + NEIGHBOURS;
+    if (last < set->size && probe->entry < &set->entries[last]) {
+        probe->entry++;
+        return;
+    }
+    probe->unused_bits >>= 5;
+    probe->index = (5 * probe->index + 1 + probe->unused_bits) & (set->size - 1);
+    probe->entry = &set->entries[probe->index];
+}
+
+static ALWAYS_INLINE bool is_free(const SetEntry *entry) { return !entry->key && entry->hash != VACATED; }
+
+enum { SET_CHANGED = 2 };
+
+static NOINLINE int compare_slowly(Thread *t, const Set *set, const SetEntry *entry, Value key) {
+    PlainEquality plain = plain_equals(entry->key, key);
+    if (plain != NOT_PLAIN) return plain == PLAINLY_EQUAL;
+    Set before = *set;
+    Value candidate = retain(entry->key);
+    int equal = poll_for_stop(t, 1) ? equals_slowly(t, candidate, key) : -1;
+    release(candidate);
+    if (equal < 0) return -1;
+    return set->entries != before.entries || set->size != before.size || entry->key != candidate ? SET_CHANGED
+                                                                                                 : equal;
+}
+
+// Returns 1 and the key's entry; or 0 and the entry where it would go, which is NULL without a table.
+static ALWAYS_INLINE int locate(Thread *t, const Set *set, Value key, Hash hash, SetEntry **place) {
+    if (unlikely(hash == -1)) return -1;
+restart:
+    *place = NULL;
+    if (!set->entries) return 0;
+    for (Probe probe = probe_start(set, hash);; probe_advance(set, &probe)) {
+        SetEntry *entry = probe.entry;
+        if (!entry->key) {
+            // Python code may have filled the vacated entry that was passed.
+            if (entry->hash == VACATED || !*place || (*place)->key) *place = entry;
+            if (entry->hash != VACATED) return 0;
+        } else if (entry->hash == hash) {
+            int equal = entry->key == key ? 1 : compare_slowly(t, set, entry, key);
+            if (unlikely(equal == SET_CHANGED)) goto restart;
+            if (equal == 0) continue;
+            *place = entry;
+            return equal;
+        }
+    }
+}
+
+int set_contains_hashed(Thread *t, Value set, Value key, Hash hash) {
+    SetEntry *entry;
+    return locate(t, as_set(set), key, hash, &entry);
+}
+
+int set_contains(Thread *t, Value set, Value item) {
+    SetEntry *entry;
+    return locate(t, as_set(set), item, hash_of(t, item), &entry);
+}
+
+// ---- Growing
+
+// For a key that is not there, in a table with nothing vacated.
+static ALWAYS_INLINE void place_new(Set *set, SetEntry entry) {
+    Probe probe = probe_start(set, entry.hash);
+    while (probe.entry->key) probe_advance(set, &probe);
+    *probe.entry = entry;
+}
+
+// To the smallest table with more than `least` entries.
+static NOINLINE bool resize(Thread *t, Set *set, size_t least) {
+    if (least >= MOST_ENTRIES) return raise_memory_error(t);
+    size_t size = FEWEST_ENTRIES, position = 0;
+    while (size <= least) size *= 2;
+    SetEntry *entries = memory_allocate_zeroed(t, size * sizeof(SetEntry));
+    if (!entries) return false;
+    Set old = *set;
+    set->entries = entries;
+    set->size = (uint32_t)size;
+    set->filled = set->length;
+    for (const SetEntry *entry; (entry = set_entry_after(&old, &position));) place_new(set, *entry);
+    memory_free(old.entries);
+    return true;
+}
+
+static ALWAYS_INLINE bool is_crowded(const Set *set, size_t extra) {
+    return (set->filled + extra) * 5 >= (MAX(set->size, (size_t)FEWEST_ENTRIES) - 1) * 3;
+}
+
+static bool resize_for_length(Thread *t, Set *set) {
+    return resize(t, set, (size_t)set->length * (set->length > QUADRUPLE_UP_TO ? 2 : 4));
+}
+
+static bool reserve(Thread *t, Set *set, size_t extra) {
+    if (is_crowded(set, extra)) return resize(t, set, (set->length + extra) * 2);
+    return set->entries || resize(t, set, 0);
+}
+
+bool set_drop_vacated(Thread *t, Value set) {
+    Set *self = as_set(set);
+    return self->filled - self->length <= (self->size - 1) / 4 || resize_for_length(t, self);
+}
+
+// ---- Adding
+
+static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
+    SetEntry *entry;
+    int found = locate(t, set, key, hash, &entry);
+    if (found) return found > 0;
+    if (unlikely(!entry)) {
+        if (!resize(t, set, 0)) return false;
+        entry = probe_start(set, hash).entry;
+    }
+    SetEntry previous = *entry;
+    *entry = (SetEntry){retain(key), hash};
+    set->length++;
+    if (!is_free(&previous)) return true;
+    set->filled++;
+    if (likely(!is_crowded(set, 0)) || resize_for_length(t, set)) return true;
+    // A table that cannot grow must not fill up.
+    *entry = previous;
+    set->length--;
+    set->filled--;
+    release(key);
+    return false;
+}
+
+bool set_add_hashed(Thread *t, Value set, Value key, Hash hash) { return add(t, as_set(set), key, hash); }
+bool set_add(Thread *t, Value set, Value item) { return add(t, as_set(set), item, hash_of(t, item)); }
+
+Value hashed_key_next_peek(Value dict_or_set, size_t *position, Hash *hash) {
+    if (is_dict(dict_or_set)) {
+        const DictEntry *entry = dict_entry_after(dict_or_set, position);
+        if (entry) *hash = dict_entry_hash(dict_or_set, entry);
+        return entry ? entry->key : VALUE_EMPTY;
+    }
+    const SetEntry *entry = set_entry_after(as_set(dict_or_set), position);
+    if (entry) *hash = entry->hash;
+    return entry ? entry->key : VALUE_EMPTY;
+}
+
+Value set_next_peek(Value set, size_t *position) {
+    const SetEntry *entry = set_entry_after(as_set(set), position);
+    return entry ? entry->key : VALUE_EMPTY;
+}
+
+// The keys of a set all differ, so an unused table takes them with no comparisons.
+static void copy_keys(Set *set, const Set *source) {
+    bool same_places = set->size == source->size && source->filled == source->length;
+    size_t position = 0;
+    for (const SetEntry *entry; (entry = set_entry_after(source, &position));) {
+        retain(entry->key);
+        if (same_places) {
+            set->entries[position - 1] = *entry;
+        } else {
+            place_new(set, *entry);
+        }
+    }
+    set->length = set->filled = source->length;
+}
+
+static bool add_hashed_keys(Thread *t, Value set, Value source) {
+    size_t count = is_dict(source) ? dict_length(source) : set_length(source), position = 0;
+    if (set == source || count == 0) return true;
+    if (!reserve(t, as_set(set), count)) return false;
+    if (is_any_set(source) && as_set(set)->filled == 0) {
+        copy_keys(as_set(set), as_set(source));
+        return true;
+    }
+    while (poll_step(t)) {
+        Hash hash = 0;
+        OWNED Value key = retain(hashed_key_next_peek(source, &position, &hash));
+        if (!key) return true;
+        if (!set_add_hashed(t, set, key, hash)) return false;
+    }
+    return false;
+}
+
+bool set_update(Thread *t, Value set, Value iterable) {
+    if (is_any_set(iterable) || is_exact_dict(iterable)) return add_hashed_keys(t, set, iterable);
+    ITERATION(items, t, iterable);
+    while (iteration_next(t, &items)) {
+        if (!set_add(t, set, items.item)) return false;
+    }
+    return !error_pending(t);
+}
+
+// ---- Removing
+
+static Value vacate(Set *set, SetEntry *entry) {
+    entry->hash = VACATED;
+    set->length--;
+    return take(&entry->key);
+}
+
+int set_discard_hashed(Thread *t, Value set, Value key, Hash hash) {
+    SetEntry *entry;
+    int found = locate(t, as_set(set), key, hash, &entry);
+    if (found > 0) release(vacate(as_set(set), entry));
+    return found;
+}
+
+int set_discard(Thread *t, Value set, Value item) {
+    return set_discard_hashed(t, set, item, hash_of(t, item));
+}
+
+Value set_take_any(Value set) {
+    Set *self = as_set(set);
+    uint32_t at = self->finger & (self->size - 1);
+    while (!self->entries[at].key) at = (at + 1) & (self->size - 1);
+    self->finger = at + 1;
+    return vacate(self, &self->entries[at]);
+}
+
+void set_swap_tables(Value a, Value b) {
+    Set *first = as_set(a), *second = as_set(b), saved = *first;
+    *first =
+        (Set){first->header, second->entries, second->size, second->length, second->filled, first->finger, 0};
+    *second = (Set){second->header, saved.entries, saved.size, saved.length, saved.filled, second->finger, 0};
+}
+
+void set_clear(Value set) {
+    Set old = {0};
+    set_swap_tables(set, as_value(&old));
+    for (size_t i = 0; i < old.size; i++) release(old.entries[i].key);
+    memory_free(old.entries);
+}

@@ -1,0 +1,53 @@
+// The storage of a set: an open-addressed table of keys and their hashes.
+//
+// Programs print sets of numbers, so the order of probing and the moments of growth are CPython's.
+#pragma once
+
+#include "types/dict.h"
+#include "types/set.h"
+
+typedef struct SetEntry {
+    Value key;  // VALUE_EMPTY in a free or a vacated entry.
+    Hash hash;  // 0 in a free entry, and -1 in a vacated one.
+} SetEntry;
+
+typedef struct Set {
+    Object header;
+    SetEntry *entries;  // NULL until the first key.
+    uint32_t size;      // A power of two, or 0.
+    uint32_t length;
+    uint32_t filled;  // Keys and vacated entries.
+    uint32_t finger;  // Where `pop` looks next.
+    Hash hash;        // Of a frozenset; 0 until it is needed.
+} Set;
+
+static inline Set *as_set(Value v) { return (Set *)v; }
+
+// The first key at or after `*position`, which then moves past it; or NULL.
+static ALWAYS_INLINE SetEntry *set_entry_after(const Set *set, size_t *position) {
+    for (size_t at = *position; at < set->size; at++) {
+        if (!set->entries[at].key) continue;
+        *position = at + 1;
+        return &set->entries[at];
+    }
+    return NULL;
+}
+
+Hash set_key_hash(Thread *t, Value key);  // Raises set's own error for an unhashable key.
+bool set_add_hashed(Thread *t, Value set, Value key, Hash hash);
+int set_contains_hashed(Thread *t, Value set, Value key, Hash hash);
+int set_discard_hashed(Thread *t, Value set, Value key, Hash hash);
+Value set_take_any(Value set);                // Of a set that is not empty.
+bool set_drop_vacated(Thread *t, Value set);  // If there are many.
+void set_swap_tables(Value a, Value b);
+void set_clear(Value set);
+
+bool set_remove_all(Thread *t, Value set, Value iterable);  // `difference_update`
+bool set_toggle_all(Thread *t, Value set, Value iterable);  // `symmetric_difference_update`
+
+// Dicts and sets keep the hashes of their keys, which need not be computed again.
+static inline bool has_hashed_keys(Value v) {
+    return is_exact_dict(v) || is_exactly(v, &set_type) || is_exactly(v, &frozenset_type);
+}
+// As `set_next_peek`, for a dict too.
+Value hashed_key_next_peek(Value dict_or_set, size_t *position, Hash *hash);

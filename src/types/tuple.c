@@ -1,0 +1,195 @@
+// The tuple type. What it shares with list is in sequence.c.
+//
+// A tuple made from items that cannot be part of a cycle is never tracked, so the collector skips it.
+#include "types/iterators.h"
+#include "types/keys.h"
+#include "types/sequence.h"
+#include "types/tuple_slots.h"
+
+const Tuple tuple_empty = {STATIC_OBJECT(&tuple_type), 0};
+
+// Untracked, with its items unset. `length` is not 0.
+static ALWAYS_INLINE Value tuple_allocate(Thread *t, size_t length) {
+    size_t size = array_size(sizeof(Tuple), length, sizeof(Value));
+    Tuple *tuple = object_new_raw(t, &tuple_type, POOL_CONTAINERS, size);
+    if (likely(tuple)) tuple->length = length;
+    return as_value(tuple);
+}
+
+static ALWAYS_INLINE Value tuple_finish(Value tuple) {
+    for (size_t i = 0; i < tuple_length(tuple); i++) {
+        Value item = tuple_peek(tuple, i);
+        if (is_object(item) && (as_object(item)->type->flags & TYPE_CONTAINER)) {
+            object_track(as_object(tuple));
+            break;
+        }
+    }
+    return tuple;
+}
+
+Value tuple_new(Thread *t, size_t length) {
+    if (length == 0) return EMPTY_TUPLE;
+    Value tuple = tuple_allocate(t, length);
+    if (!tuple) return VALUE_ERROR;
+    memset(tuple_items(tuple), 0, length * sizeof(Value));
+    object_track(as_object(tuple));
+    return tuple;
+}
+
+Value tuple_from_values(Thread *t, const Value *items, size_t count) {
+    if (count == 0) return EMPTY_TUPLE;
+    Value tuple = tuple_allocate(t, count);
+    if (!tuple) return VALUE_ERROR;
+    values_copy(tuple_items(tuple), items, count);
+    return tuple_finish(tuple);
+}
+
+Value tuple_from_values_steal(Thread *t, const Value *items, size_t count) {
+    if (count == 0) return EMPTY_TUPLE;
+    Value tuple = tuple_allocate(t, count);
+    size_t moved = 0;
+    for (; tuple && moved < count && items[moved]; moved++) tuple_items(tuple)[moved] = items[moved];
+    if (likely(moved == count)) return tuple_finish(tuple);
+    if (tuple) object_free(tuple);
+    values_release(items, count);
+    return VALUE_ERROR;
+}
+
+Value tuple_from_iterable(Thread *t, Value iterable) {
+    if (is_exact_tuple(iterable)) return retain(iterable);
+    if (is_exact_list(iterable)) return tuple_from_values(t, list_items(iterable), list_length(iterable));
+    OWNED Value list = list_from_iterable(t, iterable);
+    if (!list) return VALUE_ERROR;
+    size_t length = list_length(list);
+    as_list(list)->length = 0;
+    return tuple_from_values_steal(t, list_items(list), length);
+}
+
+Value tuple_of_type(Thread *t, const Type *type, const Value *items, size_t count) {
+    if (type == &tuple_type) return tuple_from_values(t, items, count);
+    Tuple *tuple = object_new(t, type, count * sizeof(Value));
+    if (!tuple) return VALUE_ERROR;
+    tuple->length = count;
+    values_copy(tuple->items, items, count);
+    return as_value(tuple);
+}
+
+METHOD(tuple_create, "tuple", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
+    if (keywords.names && !check_no_keywords(t, self, &tuple_type, keywords)) return VALUE_ERROR;
+    OWNED Value items = tuple_from_iterable(t, iterable);
+    if (!items || as_type(self) == &tuple_type) return take(&items);
+    return tuple_of_type(t, as_type(self), tuple_items(items), tuple_length(items));
+}
+
+static void tuple_dealloc(Value self) {
+    values_release(tuple_items(self), tuple_length(self));
+    object_free(self);
+}
+
+static void tuple_traverse(Value self, Visitor *visitor) {
+    values_visit(visitor, tuple_items(self), tuple_length(self));
+}
+
+static void tuple_clear(Value self) {
+    for (size_t i = 0; i < tuple_length(self); i++) replace_steal(&tuple_items(self)[i], VALUE_NONE);
+}
+
+size_t tuple_extra_size(Value self) { return tuple_length(self) * sizeof(Value); }
+
+// ---- Hashing: a round of xxHash for each item, which gives the same numbers as CPython.
+
+static const uint64_t prime_1 = 11400714785074694791U, prime_2 = 14029467366897019727U,
+                      prime_5 = 2870177450012600261U;
+
+static NOINLINE Hash nested_hash(Thread *t, Value item) {
+    if (!check_stack(t, " while hashing") || !poll_step(t)) return -1;
+    return is_exact_tuple(item) ? tuple_hash(t, item) : object_hash(t, item);
+}
+
+bool hash_items(Thread *t, const Value *items, size_t count, uint64_t *result) {
+    uint64_t state = prime_5;
+    for (size_t i = 0; i < count; i++) {
+        Value item = items[i];
+        Hash hash = is_small_int(item)   ? small_int_hash(small_int_value(item))
+                    : is_exact_str(item) ? str_hash_value(item)
+                                         : nested_hash(t, item);
+        if (unlikely(hash == -1)) return false;
+        state += (uint64_t)hash * prime_2;
+        state = (state << 31 | state >> 33) * prime_1;
+    }
+    *result = state;
+    return true;
+}
+
+__attribute__((flatten)) Hash tuple_hash(Thread *t, Value self) {
+    uint64_t state;
+    if (!hash_items(t, tuple_items(self), tuple_length(self), &state)) return -1;
+    return hash_from_state(state + (tuple_length(self) ^ (prime_5 ^ 3527539U)));
+}
+
+// ---- Operators
+
+static Value tuple_slice(Thread *t, Value self, Value slice) {
+    SliceBounds bounds;
+    if (!slice_unpack(t, slice, &bounds)) return VALUE_ERROR;
+    size_t count = slice_clamp(&bounds, tuple_length(self));
+    if (count == 0) return EMPTY_TUPLE;
+    if (count == tuple_length(self) && bounds.step == 1 && is_exact_tuple(self)) return retain(self);
+    Value result = tuple_allocate(t, count);
+    if (!result) return VALUE_ERROR;
+    values_copy_slice(tuple_items(result), tuple_items(self), bounds, count);
+    return tuple_finish(result);
+}
+
+Value tuple_get(Thread *t, Value self, Value key) {
+    if (is_slice(key)) return tuple_slice(t, self, key);
+    ptrdiff_t index;
+    if (!subscript_read(t, key, "tuple indices must be integers or slices, not %T", &index))
+        return VALUE_ERROR;
+    if (!index_resolve(&index, tuple_length(self))) return raise_index_error(t, "tuple index out of range");
+    return retain(tuple_peek(self, (size_t)index));
+}
+
+Value tuple_concat(Thread *t, Value left, Value right) {
+    if (!is_tuple(right))
+        return raise_type_error(t, "can only concatenate tuple (not \"%T\") to tuple", right);
+    size_t first = tuple_length(left), second = tuple_length(right);
+    if (first == 0 && is_exact_tuple(right)) return retain(right);
+    if (second == 0 && is_exact_tuple(left)) return retain(left);
+    if (first + second == 0) return EMPTY_TUPLE;
+    Value result = tuple_allocate(t, first + second);
+    if (!result) return VALUE_ERROR;
+    values_copy(tuple_items(result), tuple_items(left), first);
+    values_copy(tuple_items(result) + first, tuple_items(right), second);
+    return tuple_finish(result);
+}
+
+Value tuple_repeat(Thread *t, Value self, ptrdiff_t count) {
+    if (count == 1 && is_exact_tuple(self)) return retain(self);
+    if (count <= 0 || tuple_length(self) == 0) return EMPTY_TUPLE;
+    size_t total = array_size(0, tuple_length(self), (size_t)count);
+    OWNED Value result = tuple_allocate(t, total);
+    if (!result) return VALUE_ERROR;
+    ((Tuple *)result)->length = 0;
+    if (!sequence_fill(t, result, tuple_items(self), tuple_length(self), total)) return VALUE_ERROR;
+    return tuple_finish(take(&result));
+}
+
+METHOD(tuple_getnewargs, "__getnewargs__", REDUCE_DOC) {
+    return TUPLE_STEAL(t, tuple_from_values(t, tuple_items(self), tuple_length(self)));
+}
+
+const Type tuple_type = {
+    STATIC_TYPE(tuple_type, "tuple"),
+    TUPLE_SLOTS,
+    .size = sizeof(Tuple),
+    .dealloc = tuple_dealloc,
+    .traverse = tuple_traverse,
+    .clear = tuple_clear,
+    .create = &tuple_create_method,
+    .construct = tuple_create_entry,
+    .repr = sequence_repr,
+    .methods = METHODS(&sequence_count_method, &sequence_index_method, &tuple_getnewargs_method,
+                       &class_getitem_method),
+    .doc = "An immutable sequence of the items of an iterable.",
+};
