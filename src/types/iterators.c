@@ -5,7 +5,7 @@
 #include "types/keys.h"
 #include "types/sequence.h"
 
-enum { SUBCLASSABLE_ITERATOR = TYPE_CONTAINER | TYPE_SUBCLASSABLE, FEW_ARGUMENTS = 8 };
+enum { SUBCLASSABLE_ITERATOR = TYPE_CONTAINER | TYPE_SUBCLASSABLE };
 
 // ---- Shared parts
 
@@ -104,7 +104,7 @@ Value sequence_iterator_new(Thread *t, Value sequence) {
 }
 
 METHOD(reversed_create, "reversed", "", POS(Value, sequence), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, &reversed_type, keywords)) return VALUE_ERROR;
+    if (!check_no_keywords(t, self, "reversed", keywords)) return VALUE_ERROR;
     Value own_way = type_lookup(t, type_of(sequence), NAME(__reversed__));
     if (own_way == VALUE_NONE || (!own_way && !is_sequence(sequence))) {
         return raise_type_error(t, "'%T' object is not reversible", sequence);
@@ -254,10 +254,7 @@ static int enumerate_next_pair(Thread *t, Value self, Value pair[2]) {
     return 1;
 }
 
-static Value enumerate_next(Thread *t, Value self) {
-    Value pair[2];
-    return enumerate_next_pair(t, self, pair) ? tuple_from_values_steal(t, pair, 2) : VALUE_EMPTY;
-}
+static Value enumerate_next(Thread *t, Value self) { return pair_as_tuple(t, self, enumerate_next_pair); }
 
 METHOD(enumerate_reduce, "__reduce__", REDUCE_DOC) {
     return reduction_steal(t, self, TUPLE(t, as_adapter(self)->source, as_adapter(self)->operand));
@@ -304,13 +301,9 @@ static ALWAYS_INLINE bool draw(Thread *t, Value self, Value *items, size_t count
 
 static Value zip_next(Thread *t, Value self) {
     size_t count = tuple_length(as_adapter(self)->source);
-    Value few[FEW_ARGUMENTS];
-    SCOPED_MEMORY Value *many = NULL;
-    if (count == 0 || (count > FEW_ARGUMENTS && !(many = memory_allocate(t, count * sizeof(Value))))) {
-        return VALUE_EMPTY;
-    }
-    Value *items = many ? many : few;
-    return draw(t, self, items, count) ? tuple_from_values_steal(t, items, count) : VALUE_EMPTY;
+    SCRATCH_VALUES(items, t, count);
+    return count && items && draw(t, self, items, count) ? tuple_from_values_steal(t, items, count)
+                                                         : VALUE_EMPTY;
 }
 
 static int zip_next_pair(Thread *t, Value self, Value pair[2]) {
@@ -373,7 +366,7 @@ const Type map_type = {
 // ---- filter
 
 METHOD(filter_create, "filter", "", POS(Value, function), POS(Value, iterable), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, &filter_type, keywords)) return VALUE_ERROR;
+    if (!check_no_keywords(t, self, "filter", keywords)) return VALUE_ERROR;
     return adapter_new_steal(t, as_type(self), get_iterator(t, iterable), function, false);
 }
 

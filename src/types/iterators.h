@@ -18,6 +18,12 @@ static ALWAYS_INLINE Value inner_next(Thread *t, Value iterator) {
     return check_stack(t, " while iterating") ? as_object(iterator)->type->next(t, iterator) : VALUE_ERROR;
 }
 
+// The `next` slot of an iterator whose `next_pair` never declines.
+static ALWAYS_INLINE Value pair_as_tuple(Thread *t, Value self, int (*next_pair)(Thread *, Value, Value *)) {
+    Value pair[2];
+    return next_pair(t, self, pair) ? tuple_from_values_steal(t, pair, 2) : VALUE_EMPTY;
+}
+
 // After a `next` gave nothing: whether that was the end, and not a failure. Clears a StopIteration.
 static inline bool reached_end(Thread *t) {
     return !error_pending(t) || error_catch(t, &stop_iteration_type);

@@ -46,10 +46,9 @@ bool search_bound_read(Thread *t, Value bound, ptrdiff_t *result) {
     return index_to_size(t, bound, NULL, result);
 }
 
-bool check_no_keywords(Thread *t, Value class_object, const Type *base, Keywords keywords) {
+bool check_subclass_takes_keywords(Thread *t, Value class_object, const char *name) {
     const Method *init = as_type(class_object)->init;
-    if (!keywords.names || (init && init != base->init && init != object_type.init)) return true;
-    return raise_type_error(t, "%s() takes no keyword arguments", type_short_name(base));
+    return (init && init != object_type.init) || raise_type_error(t, "%s() takes no keyword arguments", name);
 }
 
 // ---- Searching

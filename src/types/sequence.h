@@ -36,6 +36,13 @@ void values_copy_slice(Value *to, const Value *from, SliceBounds bounds, size_t 
 // Appends copies of `from` to the list or tuple `sequence`, which has room, until its length is `total`.
 bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, size_t total);
 
+// Declares `Value *name`, with room for `count` until the scope ends; NULL on failure.
+#define SCRATCH_VALUES(name, t, count)                                                                   \
+    Value name##_few[16];                                                                                \
+    bool name##_fits = (count) <= COUNT_OF(name##_few);                                                  \
+    SCOPED_MEMORY Value *name##_many = name##_fits ? NULL : memory_allocate(t, (count) * sizeof(Value)); \
+    Value *name = name##_fits ? name##_few : name##_many
+
 // ---- Subscripts
 
 // Reads an integer subscript. `complaint` is the TypeError for anything else, with one %T.
@@ -56,6 +63,10 @@ bool search_bound_read(Thread *t, Value bound, ptrdiff_t *result);
 
 // ---- Slots and methods
 
+static inline Value bool_from_negated_status(int status) {
+    return status < 0 ? VALUE_ERROR : bool_from(!status);
+}
+
 ptrdiff_t sequence_length_slot(Thread *t, Value self);
 int sequence_contains(Thread *t, Value self, Value item);
 Value sequence_compare(Thread *t, Value left, Value right, Comparison op);
@@ -69,7 +80,10 @@ ptrdiff_t sequence_find(Thread *t, Value self, Value item, size_t start, size_t 
 // ---- For the constructors of containers and iterators
 
 // A `create` that takes no keywords lets them through to a subclass's own `__init__`.
-bool check_no_keywords(Thread *t, Value class_object, const Type *base, Keywords keywords);
+bool check_subclass_takes_keywords(Thread *t, Value class_object, const char *name);
+static inline bool check_no_keywords(Thread *t, Value class_object, const char *name, Keywords keywords) {
+    return !keywords.names || check_subclass_takes_keywords(t, class_object, name);
+}
 
 // Appends the reprs of the items of a list or tuple, with commas between them.
 struct Buffer;

@@ -292,16 +292,18 @@ METHOD(dict_pop, "pop", "Remove key and return its value; without one, return de
     return default_ ? retain(default_) : raise_key_error(t, key);
 }
 
+Value dict_pop_item(Thread *t, Value dict, bool last) {
+    Value pair = tuple_new(t, 2);
+    if (!pair) return VALUE_ERROR;
+    DictEntry taken = dict_take_entry(t, dict, dict_outer_entry(dict, last));
+    tuple_items(pair)[0] = taken.key;
+    tuple_items(pair)[1] = taken.value;
+    return pair;
+}
+
 METHOD(dict_popitem, "popitem", "Remove and return the newest (key, value) pair.") {
     if (dict_length(self) == 0) return raise_error(t, &key_error_type, "popitem(): dictionary is empty");
-    size_t position = dict_end(self);
-    DictEntry *entry = dict_entry_before(self, &position);
-    Value pair = TUPLE(t, entry->key, entry->value);
-    if (!pair) return VALUE_ERROR;
-    DictEntry taken = dict_take_entry(t, self, entry);
-    release(taken.key);
-    release(taken.value);
-    return pair;
+    return dict_pop_item(t, self, true);
 }
 
 METHOD(dict_clear, "clear", "Remove all the items.") {
@@ -325,7 +327,7 @@ METHOD(dict_reversed, "__reversed__", "Return an iterator over the keys, newest 
 
 const Type dict_type = {
     STATIC_TYPE(dict_type, "dict"),
-    DICT_SLOTS,
+    DICT_SLOTS(0),
     .size = sizeof(Dict),
     .dealloc = dict_dealloc,
     .traverse = dict_traverse,

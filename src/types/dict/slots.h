@@ -3,6 +3,7 @@
 
 #include "model/native.h"
 #include "types/dict/table.h"
+#include "types/tuple.h"
 
 ptrdiff_t dict_length_slot(Thread *t, Value self);
 Value dict_get_slot(Thread *t, Value self, Value key);
@@ -11,13 +12,15 @@ Value dict_repr(Thread *t, Value self);
 Value dict_compare(Thread *t, Value self, Value other, Comparison op);
 Value dict_iter(Thread *t, Value self);
 Value dict_or_in_place(Thread *t, Value self, Value other);
+Value dict_pop_item(Thread *t, Value dict, bool last);  // Of a dict that is not empty.
 Value raise_key_error(Thread *t, Value key);
 
 extern const Method dict_init_method, dict_fromkeys_method;
 
-#define DICT_SLOTS                                                                               \
-    .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_MAPPING | TYPE_MATCH_SELF | TYPE_IS_DICT, \
-    .extra_size = dict_extra_size, .create = &generic_create_method, .hash = hash_refuse,        \
+#define DICT_SLOTS(more_flags)                                                                             \
+    .flags =                                                                                               \
+        TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_MAPPING | TYPE_MATCH_SELF | TYPE_IS_DICT | (more_flags), \
+    .extra_size = dict_extra_size, .create = &generic_create_method, .hash = hash_refuse,                  \
     .sequence = {.length = dict_length_slot, .contains = dict_contains}
 
 // Calls `store` with each pair of an iterable of pairs.
@@ -45,6 +48,12 @@ typedef struct DictIterator {
 
 extern const Type dict_keys_type, dict_values_type, dict_items_type;
 
+static ALWAYS_INLINE Value dict_entry_part(Thread *t, const DictEntry *entry, DictPart part) {
+    if (part == DICT_ITEMS) return TUPLE(t, entry->key, entry->value);
+    return retain(part == DICT_KEYS ? entry->key : entry->value);
+}
+
+void dict_iterator_start(DictIterator *iterator, Value dict, DictPart part, bool backwards);
 Value dict_view_new(Thread *t, const Type *type, Value dict);
 Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards);
 Value dict_part_list(Thread *t, Value dict, DictPart part);

@@ -50,6 +50,12 @@ static ALWAYS_INLINE DictEntry *dict_entry_after(Value dict, size_t *position) {
 DictEntry *dict_entry_before(Value dict, size_t *position);
 size_t dict_end(Value dict);
 
+// The last entry or the first, of a dict that is not empty.
+static inline DictEntry *dict_outer_entry(Value dict, bool last) {
+    DictTable *table = as_dict(dict)->table;
+    return &table->entries[last ? dict_end(dict) - 1 : table->first];
+}
+
 // ---- For those who hash a key once and use it several times. An entry is valid until Python code runs.
 
 Hash dict_key_hash(Thread *t, Value key);  // Raises dict's own error for an unhashable key.

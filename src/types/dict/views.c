@@ -7,11 +7,6 @@
 
 // ---- Iterators
 
-static ALWAYS_INLINE Value entry_part(Thread *t, const DictEntry *entry, DictPart part) {
-    if (part == DICT_ITEMS) return tuple_from_values(t, &entry->key, 2);
-    return retain(part == DICT_KEYS ? entry->key : entry->value);
-}
-
 static ALWAYS_INLINE const DictEntry *iterator_step(Thread *t, DictIterator *iterator) {
     Value dict = iterator->dict;
     if (!dict) return NULL;
@@ -33,7 +28,7 @@ static ALWAYS_INLINE const DictEntry *iterator_step(Thread *t, DictIterator *ite
 
 static Value dict_iterator_next(Thread *t, Value self) {
     const DictEntry *entry = iterator_step(t, (DictIterator *)self);
-    return entry ? entry_part(t, entry, ((DictIterator *)self)->part) : VALUE_EMPTY;
+    return entry ? dict_entry_part(t, entry, ((DictIterator *)self)->part) : VALUE_EMPTY;
 }
 
 static int dict_iterator_next_pair(Thread *t, Value self, Value pair[2]) {
@@ -81,15 +76,19 @@ static const Type iterator_types[2][3] = {
     ITERATOR_TYPE(true, DICT_ITEMS, "dict_reverseitemiterator"),
 };
 
-Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards) {
-    DictIterator *iterator =
-        object_new_raw(t, &iterator_types[backwards][part], POOL_CONTAINERS, sizeof(DictIterator));
-    if (!iterator) return VALUE_ERROR;
+void dict_iterator_start(DictIterator *iterator, Value dict, DictPart part, bool backwards) {
     iterator->dict = retain(dict);
     iterator->position = backwards ? dict_end(dict) : 0;
     iterator->length = iterator->remaining = as_dict(dict)->length;
     iterator->part = part;
     iterator->backwards = backwards;
+}
+
+Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards) {
+    DictIterator *iterator =
+        object_new_raw(t, &iterator_types[backwards][part], POOL_CONTAINERS, sizeof(DictIterator));
+    if (!iterator) return VALUE_ERROR;
+    dict_iterator_start(iterator, dict, part, backwards);
     object_track(iterator);
     return as_value(iterator);
 }
@@ -99,7 +98,7 @@ Value dict_part_list(Thread *t, Value dict, DictPart part) {
     if (!list) return VALUE_ERROR;
     size_t position = 0;
     for (const DictEntry *entry; (entry = dict_entry_after(dict, &position));) {
-        if (!list_append_steal(t, list, entry_part(t, entry, part))) return VALUE_ERROR;
+        if (!list_append_steal(t, list, dict_entry_part(t, entry, part))) return VALUE_ERROR;
     }
     return take(&list);
 }

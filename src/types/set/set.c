@@ -52,8 +52,6 @@ static int any_key(Thread *t, Value iterable, Value container, bool wanted) {
     return error_pending(t) ? -1 : 0;
 }
 
-static Value negation(int status) { return status < 0 ? VALUE_ERROR : bool_from(!status); }
-
 // ---- Making
 
 Value set_new(Thread *t, const Type *type, Value iterable) {
@@ -214,7 +212,7 @@ static Value set_compare(Thread *t, Value self, Value other, Comparison op) {
     if ((negated || op == COMPARE_EQ) && mine && theirs && mine != theirs) return bool_from(negated);
     if (!check_stack(t, " in comparison")) return VALUE_ERROR;
     int lacks = op >= COMPARE_GT ? any_key(t, other, self, false) : any_key(t, self, other, false);
-    return negated ? bool_from_status(lacks) : negation(lacks);
+    return negated ? bool_from_status(lacks) : bool_from_negated_status(lacks);
 }
 
 METHOD(set_issubset, "issubset", "Tell whether other has every element of the set.", POS(Value, other)) {
@@ -225,12 +223,13 @@ METHOD(set_issubset, "issubset", "Tell whether other has every element of the se
 
 METHOD(set_issuperset, "issuperset", "Tell whether the set has every element of other.", POS(Value, other)) {
     return is_any_set(other) ? set_compare(t, self, other, COMPARE_GE)
-                             : negation(any_key(t, other, self, false));
+                             : bool_from_negated_status(any_key(t, other, self, false));
 }
 
 METHOD(set_isdisjoint, "isdisjoint", "Tell whether the two have nothing in common.", POS(Value, other)) {
     bool walk_self = is_any_set(other) && set_length(other) > set_length(self);
-    return negation(walk_self ? any_key(t, self, other, true) : any_key(t, other, self, true));
+    return bool_from_negated_status(walk_self ? any_key(t, self, other, true)
+                                              : any_key(t, other, self, true));
 }
 
 // Independent of the order of the keys, and the same number as in CPython.
@@ -388,7 +387,7 @@ METHOD(set_construct, "set", "", POS_OR(Value, iterable, VALUE_EMPTY)) {
 }
 
 METHOD(frozenset_create, "frozenset", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, &frozenset_type, keywords)) return VALUE_ERROR;
+    if (!check_no_keywords(t, self, "frozenset", keywords)) return VALUE_ERROR;
     if (as_type(self) == &frozenset_type && is_exactly(iterable, &frozenset_type)) return retain(iterable);
     return set_new(t, as_type(self), iterable);
 }
