@@ -1,4 +1,4 @@
-# What numbers need: GMP, libm, and the table behind the text of floats.
+# The table behind the text of floats, and strict floating-point arithmetic.
 set(powers_of_ten ${PROJECT_BINARY_DIR}/generated/powers_of_ten.c)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 
