@@ -42,6 +42,8 @@ Value module_find_attribute(Thread *t, Value module, Value name);
 // Gives a pending AttributeError its `name` and `obj`, unless it has either. Returns VALUE_ERROR.
 COLD Value blame_attribute(Thread *t, Value object, Value name);
 bool check_attribute_name(Thread *t, Value name);
+// Whether `object.__dict__` would give just what `attributes_copy` copies.
+bool has_ordinary_dict(Thread *t, Value object);
 
 // ---- call.c
 

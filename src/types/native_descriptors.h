@@ -26,4 +26,5 @@ Value descriptor_reduce(Thread *t, Value holder, const char *name);  // `getattr
 
 // `__text_signature__`. `receiver` is its first parameter, such as "$self", or NULL.
 Value method_signature(Thread *t, const Method *method, const char *receiver);
-Value doc_from_c(Thread *t, const char *doc);  // None for NULL or no text.
+Value doc_from_c(Thread *t, const char *doc);     // None for NULL or no text.
+Span parameter_name(const Parameter *parameter);  // As Python spells it.

@@ -14,3 +14,8 @@ Value type_variable_tuple_new(Thread *t, Value name);
 Value type_parameter_set_default(Thread *t, Value parameter, Value evaluate);   // Returns `parameter`.
 Value type_alias_new(Thread *t, Value name, Value parameters, Value evaluate);  // `parameters` may be None.
 Value generic_base_new(Thread *t, Value parameters);                            // `Generic[*parameters]`
+
+extern const Type generic_alias_type, union_type;
+
+static inline bool is_union(Value v) { return is_exactly(v, &union_type); }
+Value union_members_peek(Value v);  // A tuple.

@@ -37,7 +37,8 @@ typedef struct TypeTables {
     uint64_t last_version;
     size_t cache_misses;
     Value dunder_names[DUNDER_COUNT];
-    Value dunder_numbers;  // A dict, from name to Dunder.
+    Value dunder_numbers;    // A dict, from name to Dunder.
+    Value class_descriptor;  // `object.__class__`, borrowed from the dict of `object`.
 } TypeTables;
 
 static inline bool is_heap_type(const Type *type) { return type->flags & TYPE_HEAP; }
@@ -105,6 +106,7 @@ Value type_call(Thread *t, Value self, const Value *args, size_t count, Value na
 Value type_find_attribute(Thread *t, Value self, Value name);
 // Sets, or for VALUE_EMPTY removes if present, an entry in the class's dict. `name` is interned.
 bool class_store(Thread *t, Class *class, Value name, Value value);
+Value type_display_name(Thread *t, const Type *type);              // As in a repr.
 Value type_module(Thread *t, const Type *type);                    // `__module__`
 bool add_class_names(Thread *t, Value names, Value class_object);  // To a dict, for `__dir__`.
 // Sets flags that classes inherit, such as TYPE_SEQUENCE, on a type and its mutable heirs.

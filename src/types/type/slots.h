@@ -118,6 +118,7 @@ Value slot_wrapper_call_on(Thread *t, Value wrapper, Value self, const Value *ar
 extern const Method create_wrapper_method;  // The `__new__` of every static type, bound to it.
 
 bool dunder_names_prepare(Thread *t);
+void class_copy_slots(Type *type, const Type *base);
 void class_inherit_slots(Thread *t, Type *type);                // For a new class, once it has its MRO.
 void class_update_all_slots(Thread *t, Type *type);             // Of this class alone.
 void class_update_slots_of(Thread *t, Type *type, Value name);  // Of this class and its heirs.

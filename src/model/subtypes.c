@@ -1,0 +1,106 @@
+// `isinstance` and `issubclass`: by the MRO, by a metaclass's hooks, and by anything that has `__bases__`.
+#include "model/subtypes.h"
+
+#include "model/lookup.h"
+#include "types/type/class.h"
+#include "types/typing.h"
+
+bool is_subtype(const Type *type, const Type *base) {
+    Value mro = is_heap_type(type) ? as_class(type)->head.state.mro : VALUE_EMPTY;
+    if (mro) {
+        for (size_t i = 0; i < tuple_length(mro); i++) {
+            if (tuple_peek(mro, i) == as_value(base)) return true;
+        }
+        return false;
+    }
+    while (type && type != base) type = type->base;
+    return type || base == &object_type;
+}
+
+// The tuple `__bases__`, or VALUE_EMPTY, with an exception only for a failure.
+static Value claimed_bases(Thread *t, Value class_object) {
+    OWNED Value bases = VALUE_EMPTY;
+    return find_attribute(t, class_object, NAME(__bases__), &bases) > 0 && is_tuple(bases) ? take(&bases)
+                                                                                           : VALUE_EMPTY;
+}
+
+static bool check_is_class(Thread *t, Value class_object, const char *complaint) {
+    if (succeeded(claimed_bases(t, class_object))) return true;
+    return error_pending(t) ? false : raise_type_error(t, "%s", complaint);
+}
+
+static int claims_to_derive(Thread *t, Value derived, Value base) {
+    if (derived == base) return 1;
+    if (!check_stack(t, " in __issubclass__") || !poll_step(t)) return -1;
+    OWNED Value bases = claimed_bases(t, derived);
+    if (!bases) return error_pending(t) ? -1 : 0;
+    int found = 0;
+    for (size_t i = 0; !found && i < tuple_length(bases); i++)
+        found = claims_to_derive(t, tuple_peek(bases, i), base);
+    return found;
+}
+
+// Whether `object.__class__` is sure to be its type, which saves asking.
+static bool has_ordinary_class(Thread *t, Value object) {
+    const Type *type = type_of(object);
+    if (!is_heap_type(type) && !type->get_attribute) return true;
+    if (type->get_attribute && type->get_attribute != get_attribute_or_fall_back) return false;
+    return type_lookup(t, type, NAME(__class__)) == t->vm->types->class_descriptor;
+}
+
+int is_instance_without_hooks(Thread *t, Value object, Value class_object) {
+    if (is_type(class_object)) {
+        if (is_subtype(type_of(object), as_type(class_object))) return 1;
+        if (has_ordinary_class(t, object)) return 0;
+    } else if (!check_is_class(t, class_object,
+                               "isinstance() arg 2 must be a type, a tuple of types, or a union")) {
+        return -1;
+    }
+    OWNED Value claimed = VALUE_EMPTY;
+    int found = find_attribute(t, object, NAME(__class__), &claimed);
+    if (found <= 0) return found;
+    if (!is_type(class_object)) return claims_to_derive(t, claimed, class_object);
+    return is_type(claimed) && is_subtype(as_type(claimed), as_type(class_object));
+}
+
+int is_subclass_without_hooks(Thread *t, Value derived, Value class_object) {
+    if (is_type(derived) && is_type(class_object)) return is_subtype(as_type(derived), as_type(class_object));
+    if (!check_is_class(t, derived, "issubclass() arg 1 must be a class") ||
+        !check_is_class(t, class_object,
+                        "issubclass() arg 2 must be a class, a tuple of classes, or a union")) {
+        return -1;
+    }
+    return claims_to_derive(t, derived, class_object);
+}
+
+typedef int (*Test)(Thread *t, Value subject, Value classes);
+
+// `classes` is a tuple, a union, or something whose `hook` decides; `test` is what recurs.
+static ALWAYS_INLINE int test_against(Thread *t, Value subject, Value classes, Value hook, const char *where,
+                                      Test test, Test without_hooks) {
+    if (!check_stack(t, where)) return -1;
+    if (is_union(classes)) classes = union_members_peek(classes);
+    if (is_tuple(classes)) {
+        int found = poll_after(t, tuple_length(classes)) ? 0 : -1;
+        for (size_t i = 0; !found && i < tuple_length(classes); i++)
+            found = test(t, subject, tuple_peek(classes, i));
+        return found;
+    }
+    Value checker = type_lookup(t, type_of(classes), hook);
+    if (!checker) return without_hooks(t, subject, classes);
+    return is_true_steal(t, call_found(t, checker, classes, &subject, 1, VALUE_EMPTY));
+}
+
+int object_is_instance(Thread *t, Value object, Value classes) {
+    if (as_value(type_of(object)) == classes) return 1;
+    if (is_exactly(classes, &type_type)) return is_instance_without_hooks(t, object, classes);
+    return test_against(t, object, classes, NAME(__instancecheck__), " in __instancecheck__",
+                        object_is_instance, is_instance_without_hooks);
+}
+
+int object_is_subclass(Thread *t, Value derived, Value classes) {
+    if (is_exactly(classes, &type_type))
+        return derived == classes ? 1 : is_subclass_without_hooks(t, derived, classes);
+    return test_against(t, derived, classes, NAME(__subclasscheck__), " in __subclasscheck__",
+                        object_is_subclass, is_subclass_without_hooks);
+}
