@@ -35,3 +35,6 @@ Value function_new_with(Thread *t, Value code, Value globals, Value builtins, Va
 Value function_qualname_peek(Value function);
 Value bound_method_new(Thread *t, Value function, Value self);
 Value cell_new(Thread *t, Value value);  // `value` may be VALUE_EMPTY.
+
+// The setter of a `__name__` or `__qualname__`, which must be a str.
+bool set_name_field(Thread *t, Value *place, const char *attribute, Value name);

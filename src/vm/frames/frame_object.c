@@ -1,0 +1,205 @@
+// The `frame` type, and what the layers below ask about the running frame.
+#include "vm/frames/frame_object.h"
+
+#include "types/builtin_types.h"
+#include "vm/frames/stack.h"
+#include "vm/generators/generator.h"
+
+Frame *frame_of_object(Value object) { return as_frame_object(object)->frame; }
+
+int frame_line(const Frame *frame) {
+    // An instruction that the compiler added has no line, and belongs with the one before it.
+    for (size_t unit = frame_unit(frame) + 1; unit-- > 0;) {
+        int line = code_position(frame->code, unit).line;
+        if (line >= 0) return line;
+    }
+    return frame->code->first_line;
+}
+
+Value frame_object(Thread *t, Frame *frame) {
+    if (frame->state & FRAME_HAS_OBJECT) return retain(as_value(frame->object));
+    size_t size = sizeof(FrameObject) + sizeof(Frame) + frame->local_count * sizeof(Value);
+    FrameObject *self = object_new_raw(t, &frame_type, POOL_CONTAINERS, size);
+    if (!self) return VALUE_ERROR;
+    self->frame = frame;
+    self->back = self->trace = self->extra_locals = self->overwritten = VALUE_EMPTY;
+    self->trace_lines = true;
+    self->trace_opcodes = false;
+    object_track(self);
+    frame->object = self;
+    frame->state |= FRAME_HAS_OBJECT;
+    return retain(as_value(self));
+}
+
+// The object of `frame`, or VALUE_EMPTY if there is no memory for one. Leaves a pending exception alone.
+static Value frame_object_if_possible(Thread *t, Frame *frame) {
+    Value pending = error_take(t);
+    Value object = frame_object(t, frame);
+    error_restore_steal(t, pending);
+    return object;
+}
+
+bool frame_object_take_over(Thread *t, Frame *frame) {
+    FrameObject *self = frame->object;
+    bool outlives = self->header.refcount != 1;
+    if (outlives) {
+        Frame *remains = (Frame *)self->remains;
+        memcpy(remains, frame, sizeof(Frame) + frame->local_count * sizeof(Value));
+        remains->previous = NULL;
+        remains->state &= FRAME_HAS_NAMESPACE | FRAME_HAS_OBJECT;
+        self->frame = remains;
+        bool has_caller = frame->previous && !(frame->state & FRAME_IN_GENERATOR);
+        if (has_caller) self->back = frame_object_if_possible(t, frame->previous);
+    }
+    frame->state &= ~(uint32_t)FRAME_HAS_OBJECT;
+    release(as_value(self));
+    return outlives;
+}
+
+void frame_traverse(const Frame *frame, size_t register_count, Visitor *visitor) {
+    visit(visitor, frame->function);
+    visit(visitor, as_value(frame->code));
+    visit(visitor, frame_namespace_peek(frame));
+    for (size_t i = 0; i < register_count; i++) visit(visitor, frame->registers[i]);
+}
+
+static void frame_object_traverse(Value self, Visitor *visitor) {
+    const Frame *frame = frame_of_object(self);
+    if (frame && frame_object_is_finished(as_frame_object(self)))
+        frame_traverse(frame, frame->local_count, visitor);
+}
+
+static void clear_locals(Frame *frame) {
+    for (size_t i = 0; i < frame->local_count; i++) clear(&frame->registers[i]);
+}
+
+static void frame_object_clear(Value self) {
+    FrameObject *object = as_frame_object(self);
+    if (!frame_object_is_finished(object)) return;
+    Frame *frame = object->frame;
+    object->frame = NULL;
+    release(frame_namespace_peek(frame));
+    frame_release_locals(frame);
+}
+
+METHOD(frame_clear, "clear", "Drop the frame's references to its local variables.") {
+    FrameObject *object = as_frame_object(self);
+    Frame *frame = object->frame;
+    if (frame_object_is_finished(object)) {
+        clear(&object->trace);
+        clear(&object->extra_locals);
+        clear(&object->overwritten);
+        clear_locals(frame);
+        return VALUE_NONE;
+    }
+    GeneratorState state = frame->state & FRAME_IN_GENERATOR ? generator_of(frame)->state : GENERATOR_RUNNING;
+    if (state == GENERATOR_RUNNING) return raise_runtime_error(t, "cannot clear an executing frame");
+    if (state != GENERATOR_CREATED) return raise_runtime_error(t, "cannot clear a suspended frame");
+    OWNED Value generator = retain(as_value(generator_of(frame)));
+    generator_finalize(t, generator);
+    if (error_pending(t)) error_report_unraisable(t, generator, NULL);
+    generator_discard_frame(t, as_generator(generator));
+    clear_locals(object->frame);
+    return VALUE_NONE;
+}
+
+static Value frame_get_back(Thread *t, Value self) {
+    Frame *previous = frame_of_object(self)->previous;
+    return previous ? frame_object(t, previous) : retain_or_none(as_frame_object(self)->back);
+}
+
+static Value frame_get_code(Thread *t, Value self) { return retain(as_value(frame_of_object(self)->code)); }
+static Value frame_get_globals(Thread *t, Value self) { return retain(frame_of_object(self)->globals); }
+static Value frame_get_builtins(Thread *t, Value self) {
+    return retain(frame_builtins_peek(frame_of_object(self)));
+}
+static Value frame_get_lasti(Thread *t, Value self) {
+    return small_int(2 * (int64_t)frame_unit(frame_of_object(self)));
+}
+static Value frame_get_lineno(Thread *t, Value self) { return small_int(frame_line(frame_of_object(self))); }
+static Value frame_get_trace(Thread *t, Value self) { return retain_or_none(as_frame_object(self)->trace); }
+static Value frame_get_trace_lines(Thread *t, Value self) {
+    return bool_from(as_frame_object(self)->trace_lines);
+}
+static Value frame_get_trace_opcodes(Thread *t, Value self) {
+    return bool_from(as_frame_object(self)->trace_opcodes);
+}
+
+static Value frame_get_generator(Thread *t, Value self) {
+    Frame *frame = frame_of_object(self);
+    bool is_alive = (frame->state & FRAME_IN_GENERATOR) && generator_of(frame)->header.refcount != 0;
+    return is_alive ? retain(as_value(generator_of(frame))) : VALUE_NONE;
+}
+
+static bool frame_set_lineno(Thread *t, Value self, Value value) {
+    if (!value) return raise_attribute_error(t, "cannot delete attribute");
+    if (!is_exact_int(value)) return raise_value_error(t, "lineno must be an integer");
+    return raise_value_error(t, "f_lineno can only be set in a trace function");
+}
+
+static bool frame_set_trace(Thread *t, Value self, Value value) {
+    replace(&as_frame_object(self)->trace, value == VALUE_NONE ? VALUE_EMPTY : value);
+    return true;
+}
+
+static bool set_switch(Thread *t, bool *place, Value value) {
+    if (!value) return raise_type_error(t, "can't delete numeric/char attribute");
+    if (!is_bool(value)) return raise_type_error(t, "attribute value type must be bool");
+    *place = value == VALUE_TRUE;
+    return true;
+}
+
+static bool frame_set_trace_lines(Thread *t, Value self, Value value) {
+    return set_switch(t, &as_frame_object(self)->trace_lines, value);
+}
+static bool frame_set_trace_opcodes(Thread *t, Value self, Value value) {
+    return set_switch(t, &as_frame_object(self)->trace_opcodes, value);
+}
+
+static Value frame_repr(Thread *t, Value self) {
+    const Frame *frame = frame_of_object(self);
+    return str_printf(t, "<frame at %p, file %R, line %d, code %S>", (void *)self, frame->code->filename,
+                      frame_line(frame), frame->code->name);
+}
+
+const Type frame_type = {
+    STATIC_TYPE(frame_type, "frame"),
+    .doc = "One activation of a function, a class body or a module.",
+    .size = sizeof(FrameObject),
+    .flags = TYPE_CONTAINER,
+    .fields = FIELDS(FrameObject, back, overwritten),
+    .traverse = frame_object_traverse,
+    .clear = frame_object_clear,
+    .repr = frame_repr,
+    .methods = METHODS(&frame_clear_method),
+    .attributes =
+        ATTRIBUTES(GETTER("f_back", frame_get_back), GETTER("f_code", frame_get_code),
+                   GETTER("f_globals", frame_get_globals), GETTER("f_builtins", frame_get_builtins),
+                   GETTER("f_locals", frame_locals_view), GETTER("f_lasti", frame_get_lasti),
+                   GETTER("f_generator", frame_get_generator),
+                   GETTER_SETTER("f_lineno", frame_get_lineno, frame_set_lineno),
+                   GETTER_SETTER("f_trace", frame_get_trace, frame_set_trace),
+                   GETTER_SETTER("f_trace_lines", frame_get_trace_lines, frame_set_trace_lines),
+                   GETTER_SETTER("f_trace_opcodes", frame_get_trace_opcodes, frame_set_trace_opcodes)),
+};
+
+Value vm_globals_peek(Thread *t) { return t->frame ? t->frame->globals : VALUE_EMPTY; }
+Value vm_builtins_peek(Thread *t) { return t->frame ? frame_builtins_peek(t->frame) : t->vm->builtins; }
+
+bool vm_super_arguments(Thread *t, Value *class_object, Value *self) {
+    const Frame *frame = t->frame;
+    if (!frame) return raise_runtime_error(t, "super(): no current frame");
+    if (frame->code->argument_count == 0) return raise_runtime_error(t, "super(): no arguments");
+    const CodeBody *body = frame->code->body;
+    *self = frame->registers[0];
+    if (*self && body->local_is_cell[0] && is_exactly(*self, &cell_type)) *self = as_cell(*self)->value;
+    if (!*self) return raise_runtime_error(t, "super(): arg[0] deleted");
+    for (size_t i = 0; i < frame->code->free_count; i++) {
+        if (tuple_peek(body->free_names, i) != NAME(__class__)) continue;
+        *class_object = as_cell(tuple_peek(as_function(frame->function)->closure, i))->value;
+        if (!*class_object) return raise_runtime_error(t, "super(): empty __class__ cell");
+        return is_type(*class_object) ||
+               raise_runtime_error(t, "super(): __class__ is not a type (%T)", *class_object);
+    }
+    return raise_runtime_error(t, "super(): __class__ cell not found");
+}

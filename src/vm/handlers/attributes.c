@@ -1,0 +1,190 @@
+// Attributes: the general cases, and choosing what an instruction specialises to.
+#include "vm/handlers/attributes.h"
+
+static void install(Instruction *at, unsigned opcode, Cache cache) {
+    *cache_of(at) = cache;
+    specialize(at, opcode);
+}
+
+// Specialises for one kind of object or, once that has failed too often, for any.
+static void install_unless_polymorphic(Instruction *at, unsigned opcode, Cache cache, unsigned any_opcode,
+                                       Value name) {
+    if (may_specialize(at)) return install(at, opcode, cache);
+    install(at, any_opcode, (Cache){.value = name});
+}
+
+static Value *cache_module_attribute(Thread *t, Instruction *at, Value module, Value name, unsigned opcode) {
+    Value dict = module_dict_peek(module);
+    Value *place = dict ? dict_place_of_name(dict, name) : NULL;
+    if (!place || type_lookup(t, &module_type, name) || !dict_version(t, dict)) return NULL;
+    install(at, opcode, (Cache){.dict_version = as_dict(dict)->version, .place = place});
+    return place;
+}
+
+// Where a class has `name`, if its metaclass has no say in that.
+static Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
+    const Type *metaclass = type_of(class_object);
+    bool looks_as_type_does = metaclass->get_attribute == type_type.get_attribute ||
+                              type_lookup(t, metaclass, NAME(__getattribute__)) ==
+                                  type_lookup(t, &type_type, NAME(__getattribute__));
+    if (!looks_as_type_does || type_lookup(t, metaclass, name)) return NULL;
+    return (Value *)type_lookup_place(t, as_type(class_object), name);
+}
+
+// Whether looking `found` up on its class gives it as it is, whatever later happens to its own type.
+static bool is_plain_on_class(Value found) { return is_function(found) || !type_of(found)->descriptor_get; }
+
+static bool is_shadowed(const AttributePlan *plan, Value object, Value name) {
+    Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
+    return dict && dict_place_of_name(dict, name);
+}
+
+static Value *place_in_instance_dict(const AttributePlan *plan, Value object, Value name) {
+    Value dict = *object_field(object, plan->offset);
+    return dict ? dict_place_of_name(dict, name) : NULL;
+}
+
+// The getter of a property, if it is a Python function whose AttributeError no `__getattr__` would catch.
+static Value plain_getter(Thread *t, const AttributePlan *plan, Value object) {
+    if (plan->kind != PLAN_DESCRIPTOR || !is_exactly(*plan->place, &property_type)) return VALUE_EMPTY;
+    Value getter = ((Property *)*plan->place)->getter;
+    if (!getter || !is_function(getter) || !takes_exactly(t, getter, 1)) return VALUE_EMPTY;
+    return type_lookup(t, type_of(object), NAME(__getattr__)) ? VALUE_EMPTY : getter;
+}
+
+Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
+    Value object = read_register(frame, at->b), name = name_operand(frame, at);
+    if (is_exactly(object, &module_type)) {
+        const Value *place = cache_module_attribute(t, at, object, name, OP_GET_FROM_MODULE);
+        if (place) return finish_with(frame, at, retain(*place));
+    } else if (is_type(object) && at->opcode != OP_GET_ANY) {
+        Value *place = plain_class_attribute(t, object, name);
+        if (place && is_plain_on_class(*place)) {
+            install(at, OP_GET_FROM_CLASS, (Cache){.key = class_key(object), .place = place});
+            return finish_with(frame, at, retain(*place));
+        }
+    }
+
+    AttributePlan plan = *plan_load(t, object, name);
+    Cache cache = {.key = lookup_key(object)};
+    Value found = peek_by_plan(&plan, object);
+    if (found) {
+        if (plan.kind == PLAN_CLASS_VALUE)
+            cache.place = (Value *)plan.place;
+        else
+            cache.offset = plan.offset;
+        if (plan.kind == PLAN_OVERFLOW)
+            install(at, OP_GET_ANY, (Cache){.value = name});
+        else
+            install_unless_polymorphic(at, plan.kind == PLAN_CLASS_VALUE ? OP_GET_CLASS_VALUE : OP_GET_FIELD,
+                                       cache, OP_GET_ANY, name);
+        return finish_with(frame, at, retain(found));
+    }
+    const Value *place = plan.kind == PLAN_DICT ? place_in_instance_dict(&plan, object, name) : NULL;
+    if (place) {
+        if (plan.offset > 0) {
+            cache.offset = plan.offset;
+            cache.extra = dict_hint_of(*field_at(object, plan.offset), place);
+            install_unless_polymorphic(at, OP_GET_FROM_DICT, cache, OP_GET_ANY, name);
+        }
+        return finish_with(frame, at, retain(*place));
+    }
+    Value getter = plain_getter(t, &plan, object);
+    if (!getter) return finish_with(frame, at, get_attribute(t, object, name));
+    cache.value = *plan.place;
+    install_unless_polymorphic(at, OP_GET_PROPERTY, cache, OP_GET_ANY, name);
+    Frame *callee = frame_open_steal(t, retain(getter), function_code(getter), EXIT_STORE);
+    callee->registers[0] = own_b(frame, at);
+    return enter_frame(t, callee);
+}
+
+static Value plain_setter(Thread *t, const AttributePlan *plan) {
+    if (plan->kind != PLAN_DESCRIPTOR || !is_exactly(*plan->place, &property_type)) return VALUE_EMPTY;
+    Value setter = ((Property *)*plan->place)->setter;
+    return setter && is_function(setter) && takes_exactly(t, setter, 2) ? setter : VALUE_EMPTY;
+}
+
+Instruction *step_set_attribute(Thread *t, Frame *frame, Instruction *at) {
+    Value object = read_register(frame, at->a), name = name_operand(frame, at);
+    AttributePlan plan = plan_store(t, object, name);
+    if (plan.kind == PLAN_INLINE || plan.kind == PLAN_SLOT || plan.kind == PLAN_ADD) {
+        Cache cache = {.key = lookup_key(object), .offset = plan.offset, .extra = plan.next_shape};
+        install_unless_polymorphic(at, plan.kind == PLAN_ADD ? OP_SET_NEW_FIELD : OP_SET_FIELD, cache,
+                                   OP_SET_ANY, name);
+    }
+    Value setter = plain_setter(t, &plan);
+    if (!setter) return finish_if(frame, at, set_attribute(t, object, name, read_register(frame, at->b)));
+    Frame *callee = frame_open_steal(t, retain(setter), function_code(setter), EXIT_DISCARD);
+    callee->registers[1] = own_b(frame, at);
+    callee->registers[0] = own_operand(frame, at->a, at->flags & CONSUME_A);
+    return enter_frame(t, callee);
+}
+
+Instruction *step_delete_attribute(Thread *t, Frame *frame, Instruction *at) {
+    return finish_if(frame, at,
+                     set_attribute(t, read_register(frame, at->a), name_operand(frame, at), VALUE_EMPTY));
+}
+
+Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
+    Value object = read_register(frame, at->b), name = name_operand(frame, at);
+    if (is_exactly(object, &module_type)) {
+        cache_module_attribute(t, at, object, name, OP_METHOD_FROM_MODULE);
+    } else if (is_type(object)) {
+        Value *place = plain_class_attribute(t, object, name);
+        bool takes_class = false;
+        Value callable = place ? unwrap_class_attribute(*place, &takes_class) : VALUE_EMPTY;
+        if (callable && (callable != *place || is_plain_on_class(callable))) {
+            install(at, OP_METHOD_FROM_CLASS, (Cache){.key = class_key(object), .place = place});
+            if (takes_class)
+                set_method_and_self(frame, at, callable);
+            else
+                set_callable_steal(frame, at, retain(callable));
+            return at + 2;
+        }
+    } else {
+        const AttributePlan *plan = plan_load(t, object, name);
+        if (plan->kind == PLAN_METHOD && !is_shadowed(plan, object, name)) {
+            Cache cache = {.key = lookup_key(object), .value = *plan->place};
+            if (plan->offset == 0)
+                install_unless_polymorphic(at, OP_METHOD_CACHED, cache, OP_METHOD_ANY, name);
+            set_method_and_self(frame, at, cache.value);
+            return at + 2;
+        }
+    }
+    Value callable = get_attribute(t, object, name);
+    if (!callable) return SIGNAL(UNWIND);
+    set_callable_steal(frame, at, callable);
+    return at + 2;
+}
+
+enum { SUPER_AS_METHOD = 1, SUPER_WITHOUT_ARGUMENTS = 2 };
+
+// A method that `super` finds for an instance depends only on the two classes, so it can be cached.
+static Value find_through_super(Thread *t, Instruction *at, const Value *operands, Value name,
+                                bool *is_unbound) {
+    Value super = operands[0], start = operands[1], self = operands[2];
+    if (super != as_value(&super_type) || !is_type(start)) {
+        OWNED Value proxy = at->b & SUPER_WITHOUT_ARGUMENTS ? call0(t, super) : CALL(t, super, start, self);
+        return proxy ? get_attribute(t, proxy, name) : VALUE_ERROR;
+    }
+    if (!(at->b & SUPER_AS_METHOD)) return super_get_attribute(t, start, self, name, NULL);
+    uint64_t key = pair_key(type_of(self), as_type(start));
+    *is_unbound = cache_of(at)->key == key;
+    if (*is_unbound) return retain(cache_of(at)->value);
+    Value found = super_get_attribute(t, start, self, name, is_unbound);
+    bool is_stable = *is_unbound && !is_type(self) && type_has(self, TYPE_HEAP) &&
+                     (as_type(start)->flags & TYPE_HEAP) && is_subtype(type_of(self), as_type(start));
+    if (is_stable) *cache_of(at) = (Cache){.key = key, .value = found};
+    return found;
+}
+
+Instruction *step_load_super(Thread *t, Frame *frame, Instruction *at) {
+    Value *operands = register_at(frame, at->a);
+    bool is_unbound = false;
+    Value found = find_through_super(t, at, operands, name_operand(frame, at), &is_unbound);
+    if (!found) return SIGNAL(UNWIND);
+    replace_steal(&operands[0], found);
+    replace_steal(&operands[1], is_unbound ? take(&operands[2]) : VALUE_EMPTY);
+    clear(&operands[2]);
+    return at + 2;
+}

@@ -1,0 +1,212 @@
+// Calls and returns. A call of Python code switches frames inside the loop.
+#pragma once
+
+#include "model/shape.h"
+#include "vm/machine.h"
+
+// Returns `result` from the innermost frame, in whatever way its state asks for.
+Instruction *return_slowly(Thread *t, Frame *frame, Value result);
+// Hands the result of a frame that has gone, or VALUE_ERROR, to its caller. `held` is the frame's.
+Instruction *deliver(Thread *t, FrameState exit, Value held, Value result);
+
+OUT_OF_LINE(CALL, step_call)
+OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
+OUT_OF_LINE(CALL_SPREAD, step_call_spread)
+OUT_OF_LINE(MERGE_KEYWORDS, step_merge_keywords)
+
+enum { MOST_INLINE_ARGUMENTS = 6 };
+
+// Whether a frame for `function` can be opened at once, and then needs just `count` arguments copied.
+static ALWAYS_INLINE bool takes_exactly(const Thread *t, Value function, size_t count) {
+    const CodeBody *body = function_code(function)->body;
+    return likely(body && body->simple_arity == count && t->calls_left > 0 && frame_fits(t, body));
+}
+
+static ALWAYS_INLINE void switch_to(Machine *m, Frame *callee) {
+    save_position(m);
+    m->at = enter_frame(m->t, callee);
+    m->frame = callee;
+}
+
+static ALWAYS_INLINE void move_arguments(Frame *frame, const Instruction *at, Value *destination) {
+    const int32_t *list = call_list(at);
+    for (size_t i = 0, count = (size_t)at->c; i < count; i++) destination[i] = own_listed(frame, list[i]);
+}
+
+// The self that LOAD_METHOD left, or VALUE_EMPTY.
+static ALWAYS_INLINE Value pending_self(Frame *frame, const Instruction *at) {
+    return at->flags & FLAG_WITH_SELF ? register_at(frame, at->b)[1] : VALUE_EMPTY;
+}
+
+static ALWAYS_INLINE bool consumes_callee(const Instruction *at) {
+    return at->flags & (CONSUME_B | FLAG_WITH_SELF);
+}
+
+// Clears the callee, its self and the arguments, after a call that only borrowed them.
+static ALWAYS_INLINE void consume_call(Frame *frame, const Instruction *at) {
+    Value *callee = register_at(frame, at->b);
+    if (at->flags & FLAG_WITH_SELF) clear(&callee[1]);
+    consume_list(frame, call_list(at), (size_t)at->c);
+    if (consumes_callee(at)) clear(callee);
+}
+
+static ALWAYS_INLINE void finish_native_call(Machine *m, Value result) {
+    if (unlikely(!result)) return fail(m);
+    consume_call(m->frame, m->at);
+    produce(m, result, m->at->units);
+}
+
+static ALWAYS_INLINE void call_entry(Machine *m, NativeEntry entry, Value self) {
+    Value args[MOST_INLINE_ARGUMENTS];
+    read_list(m->frame, call_list(m->at), (size_t)m->at->c, args);
+    save_position(m);
+    finish_native_call(m, entry(m->t, self, args, (size_t)m->at->c, VALUE_EMPTY));
+}
+
+HANDLER(CALL_FUNCTION) {
+    Value function = operand_b(m);
+    GUARD(is_function(function) && !pending_self(m->frame, m->at) &&
+              takes_exactly(m->t, function, (size_t)m->at->c),
+          step_call);
+    own_operand(m->frame, m->at->b, consumes_callee(m->at));
+    Frame *callee = frame_open_steal(m->t, function, function_code(function), EXIT_STORE);
+    move_arguments(m->frame, m->at, callee->registers);
+    switch_to(m, callee);
+}
+
+HANDLER(CALL_METHOD) {
+    Value *pair = register_at(m->frame, m->at->b), function = pair[0], self = pair[1];
+    GUARD(self && is_function(function) && takes_exactly(m->t, function, (size_t)m->at->c + 1), step_call);
+    pair[0] = pair[1] = VALUE_EMPTY;
+    Frame *callee = frame_open_steal(m->t, function, function_code(function), EXIT_STORE);
+    callee->registers[0] = self;
+    move_arguments(m->frame, m->at, callee->registers + 1);
+    switch_to(m, callee);
+}
+
+static ALWAYS_INLINE bool is_called_as_type(Value callable) {
+    return type_of(callable)->call == type_type.call;
+}
+
+// A class whose `__new__` is object's. The cache has its `__init__`.
+HANDLER(CALL_CLASS) {
+    Value class_object = operand_b(m), init = cache_of(m->at)->value;
+    GUARD(is_called_as_type(class_object) && as_type(class_object)->version == cache_of(m->at)->key &&
+              !pending_self(m->frame, m->at) && takes_exactly(m->t, init, (size_t)m->at->c + 1),
+          step_call);
+    save_position(m);
+    Value self = as_value(object_new(m->t, as_type(class_object), 0));
+    if (unlikely(!self)) return fail(m);
+    // The instance keeps its class alive, so this release runs no code.
+    if (consumes_callee(m->at)) clear(register_at(m->frame, m->at->b));
+    Frame *callee = frame_open_steal(m->t, retain(init), function_code(init), EXIT_INIT);
+    callee->held = self;
+    callee->registers[0] = retain(self);
+    move_arguments(m->frame, m->at, callee->registers + 1);
+    switch_to(m, callee);
+}
+
+HANDLER(CALL_NATIVE) {
+    Value callable = operand_b(m);
+    GUARD(is_exactly(callable, &native_function_type) && !pending_self(m->frame, m->at), step_call);
+    call_entry(m, ((NativeFunction *)callable)->method->entry, ((NativeFunction *)callable)->self);
+}
+
+HANDLER(CALL_NATIVE_METHOD) {
+    Value callable = operand_b(m), self = register_at(m->frame, m->at->b)[1];
+    GUARD(self && is_exactly(callable, &method_descriptor_type) &&
+              is_instance(self, ((MethodDescriptor *)callable)->owner),
+          step_call);
+    call_entry(m, ((MethodDescriptor *)callable)->method->entry, self);
+}
+
+// A static type with a `construct` slot.
+HANDLER(CALL_CONSTRUCTOR) {
+    GUARD(operand_b(m) == cache_of(m->at)->value && !pending_self(m->frame, m->at), step_call);
+    call_entry(m, as_type(operand_b(m))->construct, operand_b(m));
+}
+
+static ALWAYS_INLINE bool calls_cached_builtin(const Machine *m) {
+    Value callable = operand_b(m);
+    return is_exactly(callable, &native_function_type) &&
+           ((NativeFunction *)callable)->method == cache_of(m->at)->method;
+}
+
+// Ends a call, with no FLAG_WITH_SELF, whose `count` arguments are known as the handler is compiled.
+static ALWAYS_INLINE void finish_builtin(Machine *m, size_t count, Value result) {
+    consume_list(m->frame, call_list(m->at), count);
+    consume(m->frame, m->at, CONSUME_B);
+    produce(m, result, 3);
+}
+
+HANDLER(CALL_LEN) {
+    GUARD(calls_cached_builtin(m), step_call);
+    Value object = read_listed(m->frame, call_list(m->at)[0]);
+    const Type *type = type_of(object);
+    if (type == &list_type || type == &tuple_type)
+        return finish_builtin(m, 1, small_int((int64_t)list_length(object)));
+    if (type == &str_type) return finish_builtin(m, 1, small_int((int64_t)str_length(object)));
+    save_position(m);
+    ptrdiff_t length = object_length(m->t, object);
+    Value result = length < 0 ? VALUE_ERROR : int_from_int64(m->t, length);
+    if (unlikely(!result)) return fail(m);
+    finish_builtin(m, 1, result);
+}
+
+HANDLER(CALL_ISINSTANCE) {
+    GUARD(calls_cached_builtin(m), step_call);
+    Value object = read_listed(m->frame, call_list(m->at)[0]),
+          classes = read_listed(m->frame, call_list(m->at)[1]);
+    save_position(m);
+    int outcome = as_value(type_of(object)) == classes ? 1 : object_is_instance(m->t, object, classes);
+    if (unlikely(outcome < 0)) return fail(m);
+    finish_builtin(m, 2, bool_from(outcome));
+}
+
+// The cache has the descriptor of `list.append`, which lives as long as the VM.
+HANDLER(CALL_APPEND) {
+    Value *pair = register_at(m->frame, m->at->b);
+    GUARD(pair[0] == cache_of(m->at)->value && pair[1] && is_exact_list(pair[1]), step_call);
+    save_position(m);
+    if (unlikely(!list_append_steal(m->t, pair[1], own_listed(m->frame, call_list(m->at)[0]))))
+        return fail(m);
+    clear(&pair[0]);
+    clear(&pair[1]);
+    produce(m, VALUE_NONE, 3);
+}
+
+// Pops a frame whose state is no more than a FrameExit.
+static ALWAYS_INLINE void pop_plain_frame(Machine *m) {
+    Frame *frame = m->frame;
+    frame_unlink(m->t, frame);
+    frame_release_locals(frame);
+    m->t->stack_top = (char *)frame;
+    m->frame = frame->previous;
+}
+
+HANDLER(RETURN) {
+    Value result = own_b(m->frame, m->at);
+    uint32_t state = m->frame->state;
+    if (state == EXIT_INIT && likely(result == VALUE_NONE)) {
+        result = m->frame->held;
+        state = EXIT_STORE;
+    }
+    if (likely(state == EXIT_STORE)) {
+        pop_plain_frame(m);
+        m->at = m->frame->at;
+        produce(m, result, m->at->units);
+    } else if (state == EXIT_TO_C) {
+        pop_plain_frame(m);
+        m->t->result = result;
+        m->at = SIGNAL(LEAVE);
+    } else if (state == EXIT_OPERATOR && likely(result != VALUE_NOT_IMPLEMENTED)) {
+        pop_plain_frame(m);
+        m->at = m->frame->at;
+        consume(m->frame, m->at, CONSUME_BC);
+        produce(m, result, 1);
+    } else {
+        save_position(m);
+        m->at = return_slowly(m->t, m->frame, result);
+        m->frame = m->t->frame;
+    }
+}

@@ -1,0 +1,119 @@
+// Displays, f-strings and `def`.
+#include "vm/handlers/displays.h"
+
+Instruction *step_build_list(Thread *t, Frame *frame, Instruction *at) {
+    size_t count = (size_t)at->c;
+    Value list = list_with_capacity(t, count);
+    if (!list) return SIGNAL(UNWIND);
+    for (size_t i = 0; i < count; i++) list_items(list)[i] = own_listed(frame, plain_list(at)[i]);
+    as_list(list)->length = count;
+    return finish_with(frame, at, list);
+}
+
+static Instruction *finish_display(Frame *frame, Instruction *at, Value result) {
+    consume_list(frame, plain_list(at), (size_t)at->c);
+    return finish_with(frame, at, result);
+}
+
+Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) {
+    OWNED Value set = set_new(t, &set_type, VALUE_EMPTY);
+    for (int32_t i = 0; set && i < at->c; i++) {
+        if (!set_add(t, set, read_listed(frame, plain_list(at)[i]))) return SIGNAL(UNWIND);
+    }
+    return finish_display(frame, at, take(&set));
+}
+
+Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) {
+    const int32_t *list = plain_list(at);
+    OWNED Value dict = dict_with_capacity(t, (size_t)at->c / 2);
+    for (int32_t i = 0; dict && i < at->c; i += 2) {
+        if (!dict_set(t, dict, read_listed(frame, list[i]), read_listed(frame, list[i + 1])))
+            return SIGNAL(UNWIND);
+    }
+    return finish_display(frame, at, take(&dict));
+}
+
+static Value join_fields(Thread *t, const Value *fields, size_t count) {
+    size_t strs = 0;
+    while (strs < count && is_exact_str(fields[strs])) strs++;
+    if (strs == count) return str_join_values(t, EMPTY_STR, fields, count);
+    if (count == 1) return object_format(t, fields[0], VALUE_EMPTY);
+    BUFFER(text, &t->allocator);
+    for (size_t i = 0; i < count; i++) {
+        if (is_exact_str(fields[i])) {
+            buffer_append_span(&text, str_span(fields[i]));
+        } else if (text.failed || !buffer_append_formatted(t, &text, fields[i], VALUE_EMPTY)) {
+            return VALUE_ERROR;
+        }
+    }
+    return str_from_buffer(t, &text);
+}
+
+Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) {
+    Value fields[LONGEST_LIST];
+    read_list(frame, plain_list(at), (size_t)at->c, fields);
+    return finish_display(frame, at, join_fields(t, fields, (size_t)at->c));
+}
+
+Instruction *step_format(Thread *t, Frame *frame, Instruction *at) {
+    Value spec = read_register(frame, at->c);
+    return finish_with(
+        frame, at, object_format(t, read_register(frame, at->b), spec == VALUE_NONE ? VALUE_EMPTY : spec));
+}
+
+Instruction *step_list_extend(Thread *t, Frame *frame, Instruction *at) {
+    Value items = read_register(frame, at->b);
+    if (!is_iterable(items))
+        return finish_if(frame, at, raise_type_error(t, "Value after * must be an iterable, not %T", items));
+    return finish_if(frame, at, list_extend(t, read_register(frame, at->a), items));
+}
+
+Instruction *step_set_add(Thread *t, Frame *frame, Instruction *at) {
+    return finish_if(frame, at, set_add(t, read_register(frame, at->a), read_register(frame, at->b)));
+}
+Instruction *step_set_update(Thread *t, Frame *frame, Instruction *at) {
+    return finish_if(frame, at, set_update(t, read_register(frame, at->a), read_register(frame, at->b)));
+}
+
+Instruction *step_dict_add(Thread *t, Frame *frame, Instruction *at) {
+    return finish_if(
+        frame, at,
+        dict_set(t, read_register(frame, at->a), read_register(frame, at->b), read_register(frame, at->c)));
+}
+
+Instruction *step_dict_update(Thread *t, Frame *frame, Instruction *at) {
+    Value mapping = read_register(frame, at->b);
+    bool merged = dict_merge(t, read_register(frame, at->a), mapping, MERGE_OVERWRITE);
+    if (!merged && error_catch(t, &attribute_error_type))
+        raise_type_error(t, "'%T' object is not a mapping", mapping);
+    return finish_if(frame, at, merged);
+}
+
+Instruction *step_make_function(Thread *t, Frame *frame, Instruction *at) {
+    Value code = tuple_peek(frame->code->body->constants, (size_t)at->b);
+    Value module = dict_peek_name(frame->globals, NAME(__name__));
+    OWNED Value function = function_new_with(t, code, frame->globals, frame_builtins_peek(frame), module);
+    if (function && at->c > 0) {
+        as_function(function)->closure = tuple_from_list(t, frame, at);
+        if (!as_function(function)->closure) return SIGNAL(UNWIND);
+    }
+    return finish_with(frame, at, take(&function));
+}
+
+Instruction *step_set_function(Thread *t, Frame *frame, Instruction *at) {
+    Function *function = as_function(read_register(frame, at->a));
+    Value *parts[] = {
+        [PART_DEFAULTS] = &function->defaults,
+        [PART_KEYWORD_DEFAULTS] = &function->keyword_defaults,
+        [PART_ANNOTATE] = &function->annotate,
+        [PART_TYPE_PARAMETERS] = &function->type_parameters,
+    };
+    Value part = read_register(frame, at->b);
+    replace(parts[at->c], part);
+    if (at->c == PART_ANNOTATE && is_function(part)) {
+        Value qualname = str_printf(t, "%S.__annotate__", function_qualname_peek(as_value(function)));
+        if (!qualname) return SIGNAL(UNWIND);
+        replace_steal(&as_function(part)->qualname, qualname);
+    }
+    return finish_if(frame, at, true);
+}

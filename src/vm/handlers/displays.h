@@ -1,0 +1,43 @@
+// Building tuples, lists, sets, dicts, strings and functions.
+#pragma once
+
+#include "vm/machine.h"
+
+OUT_OF_LINE(BUILD_LIST, step_build_list)
+OUT_OF_LINE(BUILD_SET, step_build_set)
+OUT_OF_LINE(BUILD_DICT, step_build_dict)
+OUT_OF_LINE(BUILD_STRING, step_build_string)
+OUT_OF_LINE(FORMAT, step_format)
+OUT_OF_LINE(LIST_EXTEND, step_list_extend)
+OUT_OF_LINE(SET_ADD, step_set_add)
+OUT_OF_LINE(SET_UPDATE, step_set_update)
+OUT_OF_LINE(DICT_ADD, step_dict_add)
+OUT_OF_LINE(DICT_UPDATE, step_dict_update)
+OUT_OF_LINE(MAKE_FUNCTION, step_make_function)
+OUT_OF_LINE(SET_FUNCTION, step_set_function)
+OUT_OF_LINE(INTRINSIC, step_intrinsic)
+
+// Moves an instruction's list of operands into a new tuple.
+static ALWAYS_INLINE Value tuple_from_list(Thread *t, Frame *frame, const Instruction *at) {
+    size_t count = (size_t)at->c;
+    if (unlikely(count == 0)) return EMPTY_TUPLE;
+    Tuple *tuple = object_new_raw(t, &tuple_type, POOL_CONTAINERS, sizeof(Tuple) + count * sizeof(Value));
+    if (unlikely(!tuple)) return VALUE_ERROR;
+    tuple->length = count;
+    for (size_t i = 0; i < count; i++) tuple->items[i] = own_listed(frame, plain_list(at)[i]);
+    object_track(tuple);
+    return as_value(tuple);
+}
+
+HANDLER(BUILD_TUPLE) {
+    save_position(m);
+    Value tuple = tuple_from_list(m->t, m->frame, m->at);
+    if (unlikely(!tuple)) return fail(m);
+    produce(m, tuple, m->at->units);
+}
+
+HANDLER(LIST_APPEND) {
+    save_position(m);
+    if (unlikely(!list_append_steal(m->t, operand_a(m), own_b(m->frame, m->at)))) return fail(m);
+    m->at++;
+}

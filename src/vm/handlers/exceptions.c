@@ -1,0 +1,159 @@
+// Raising, unwinding, matching exceptions, and entering `with`.
+#include "vm/handlers/exceptions.h"
+
+#include "vm/generators/generator.h"
+#include "vm/handlers/calls.h"
+
+static const Handler *find_handler(const Frame *frame) {
+    const CodeBody *body = frame->code->body;
+    size_t unit = frame_unit(frame), low = 0, high = body->handler_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const Handler *handler = &body->handlers[middle];
+        if (unit < handler->start) {
+            high = middle;
+        } else if (unit >= handler->end) {
+            low = middle + 1;
+        } else {
+            return handler;
+        }
+    }
+    return NULL;
+}
+
+Instruction *unwind(Thread *t, bool is_in_traceback) {
+    Frame *frame = t->frame;
+    if (unlikely(!error_pending(t))) raise_error(t, &system_error_type, "error return without exception set");
+    if (!is_in_traceback) traceback_add(t, frame);
+    const Handler *handler = thread_is_stopping(t) ? NULL : find_handler(frame);
+    if (handler) {
+        Value exception = error_take(t);
+        frame_clear_temporaries(frame, handler->target_register);
+        frame->registers[handler->target_register] = exception;
+        return frame->code->body->instructions + handler->target;
+    }
+    frame_clear_temporaries(frame, frame->local_count);
+    if (frame->state & FRAME_IN_GENERATOR) generator_convert_stop(t, generator_of(frame));
+    return return_slowly(t, frame, VALUE_ERROR);
+}
+
+// The instance that `raise given` or `from given` stands for. `complaint` is for anything else.
+static Value instantiate(Thread *t, Value given, const char *complaint) {
+    if (is_exception(given)) return retain(given);
+    if (!is_exception_class(given)) return raise_type_error(t, "%s", complaint);
+    OWNED Value instance = call0(t, given);
+    if (!instance || is_exception(instance)) return take(&instance);
+    return raise_type_error(t, "calling %R should have returned an instance of BaseException, not %R", given,
+                            as_value(type_of(instance)));
+}
+
+Instruction *step_raise(Thread *t, Frame *frame, Instruction *at) {
+    if (at->c == 0) {
+        Value handled = handled_exception_peek(t);
+        if (!handled) return finish_with(frame, at, raise_runtime_error(t, "No active exception to reraise"));
+        error_restore_steal(t, retain(handled));
+        return SIGNAL(UNWIND_AGAIN);
+    }
+    OWNED Value exception =
+        instantiate(t, read_listed(frame, plain_list(at)[0]), "exceptions must derive from BaseException");
+    if (exception && at->c > 1) {
+        Value given = read_listed(frame, plain_list(at)[1]);
+        Value cause = given == VALUE_NONE
+                          ? VALUE_EMPTY
+                          : instantiate(t, given, "exception causes must derive from BaseException");
+        if (error_pending(t)) return SIGNAL(UNWIND);
+        as_exception(exception)->suppress_context = true;
+        replace_steal(&as_exception(exception)->cause, cause);
+    }
+    raise_exception_steal(t, take(&exception));
+    return SIGNAL(UNWIND);
+}
+
+Instruction *step_reraise(Thread *t, Frame *frame, Instruction *at) {
+    error_restore_steal(t, own_b(frame, at));
+    return SIGNAL(UNWIND_AGAIN);
+}
+
+// The classes that an `except` clause names: the items of a tuple, or the one in `*pattern`.
+static bool read_pattern(Thread *t, const Value *pattern, Rest *classes) {
+    *classes =
+        is_tuple(*pattern) ? (Rest){tuple_items(*pattern), tuple_length(*pattern)} : (Rest){pattern, 1};
+    for (size_t i = 0; i < classes->count; i++) {
+        if (!is_exception_class(classes->items[i]))
+            return raise_type_error(t,
+                                    "catching classes that do not inherit from BaseException is not allowed");
+    }
+    return true;
+}
+
+Instruction *step_jump_if_caught(Thread *t, Frame *frame, Instruction *at) {
+    Rest classes;
+    if (!read_pattern(t, register_at(frame, at->c), &classes)) return SIGNAL(UNWIND);
+    bool caught = false;
+    for (size_t i = 0; i < classes.count && !caught; i++)
+        caught = is_instance(read_register(frame, at->b), as_type(classes.items[i]));
+    consume(frame, at, CONSUME_BC);
+    return caught != ((at->flags & FLAG_NEGATE) != 0) ? jump_by(at, at->a) : at + 1;
+}
+
+Instruction *step_split_group(Thread *t, Frame *frame, Instruction *at) {
+    OWNED Value pattern = own_b(frame, at);
+    Rest classes;
+    if (!read_pattern(t, &pattern, &classes)) return SIGNAL(UNWIND);
+    for (size_t i = 0; i < classes.count; i++) {
+        if (!is_subtype(as_type(classes.items[i]), &base_exception_group_type)) continue;
+        return finish_with(
+            frame, at,
+            raise_type_error(t, "catching ExceptionGroups with except* is not allowed. Use except instead."));
+    }
+    Value *pair = register_at(frame, at->a), matched, rest;
+    if (!exception_group_match(t, pair[0], pattern, &matched, &rest)) return SIGNAL(UNWIND);
+    if (matched != VALUE_NONE) {
+        // A lone exception has just been wrapped, and its group starts from here.
+        if (matched != pair[0] && !is_instance(pair[0], &base_exception_group_type) &&
+            !as_exception(matched)->traceback) {
+            error_restore_steal(t, matched);
+            traceback_add(t, frame);
+            matched = error_take(t);
+        }
+        replace(&t->handled->exception, matched);
+    }
+    replace_steal(&pair[1], matched);
+    replace_steal(&pair[0], rest);
+    return at + 1;
+}
+
+static Value enter_name(bool is_async) { return is_async ? NAME(__aenter__) : NAME(__enter__); }
+static Value exit_name(bool is_async) { return is_async ? NAME(__aexit__) : NAME(__exit__); }
+
+static COLD Value raise_not_a_manager(Thread *t, Value manager, bool is_async, Value missing) {
+    const Type *type = type_of(manager);
+    bool is_other_kind =
+        type_lookup(t, type, enter_name(!is_async)) && type_lookup(t, type, exit_name(!is_async));
+    const char *hint =
+        !is_other_kind ? ""
+        : is_async
+            ? " but it supports the context manager protocol. Did you mean to use 'with'?"
+            : " but it supports the asynchronous context manager protocol. Did you mean to use 'async with'?";
+    OWNED Value name = type_full_name(t, type);
+    if (!name) return VALUE_ERROR;
+    return raise_type_error(
+        t, "'%S' object does not support the %scontext manager protocol (missed %S method)%s", name,
+        is_async ? "asynchronous " : "", missing, hint);
+}
+
+Instruction *step_enter_with(Thread *t, Frame *frame, Instruction *at) {
+    OWNED Value manager = own_b(frame, at);
+    Value *results = register_at(frame, at->a);
+    bool is_async = at->flags & FLAG_ASYNC;
+    Value exit = type_lookup(t, type_of(manager), exit_name(is_async));
+    if (!exit) return finish_with(frame, at, raise_not_a_manager(t, manager, is_async, exit_name(is_async)));
+    bool binds_self = type_has(exit, TYPE_BINDS_SELF);
+    replace_steal(&results[0], binds_self ? retain(exit) : lookup_special(t, manager, exit_name(is_async)));
+    if (!results[0]) return SIGNAL(UNWIND);
+    replace(&results[1], binds_self ? manager : VALUE_EMPTY);
+    Value entered = call_special(t, manager, enter_name(is_async), NULL, 0);
+    if (!entered && !error_pending(t)) raise_not_a_manager(t, manager, is_async, enter_name(is_async));
+    replace_steal(&results[2], entered);
+    return entered ? at + 1 : SIGNAL(UNWIND);
+}

@@ -1,0 +1,61 @@
+// Subscripts of anything but the commonest containers, and slices.
+#include "vm/handlers/items.h"
+
+#include "vm/handlers/calls.h"
+
+Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
+    if (!error_pending(t)) raise_with(t, &key_error_type, read_register(frame, at->c));
+    return SIGNAL(UNWIND);
+}
+
+Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
+    Value container = read_register(frame, at->b);
+    const Type *type = type_of(container);
+    Value method = (type->flags & TYPE_HEAP) && type->mapping.get ? type_lookup(t, type, NAME(__getitem__))
+                                                                  : VALUE_EMPTY;
+    if (!method || !is_function(method) || !takes_exactly(t, method, 2)) {
+        return finish_with(
+            frame, at,
+            (type->mapping.get ? type->mapping.get : get_item)(t, container, read_register(frame, at->c)));
+    }
+    Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_STORE);
+    callee->registers[1] = own_c(frame, at);
+    callee->registers[0] = own_b(frame, at);
+    return enter_frame(t, callee);
+}
+
+Instruction *step_set_item(Thread *t, Frame *frame, Instruction *at) {
+    Value container = read_register(frame, at->a), key = read_register(frame, at->b),
+          value = read_register(frame, at->c);
+    return finish_if(
+        frame, at,
+        is_exact_dict(container) ? dict_set(t, container, key, value) : set_item(t, container, key, value));
+}
+
+Instruction *step_delete_item(Thread *t, Frame *frame, Instruction *at) {
+    return finish_if(frame, at,
+                     set_item(t, read_register(frame, at->a), read_register(frame, at->b), VALUE_EMPTY));
+}
+
+static bool is_plain_bound(Value bound) { return is_small_int(bound) || bound == VALUE_NONE; }
+
+static Value get_slice(Thread *t, Value container, Value start, Value stop) {
+    const Type *type = type_of(container);
+    if ((type == &str_type || type == &list_type) && is_plain_bound(start) && is_plain_bound(stop)) {
+        size_t length = type == &str_type ? str_length(container) : list_length(container);
+        size_t first = start == VALUE_NONE ? 0 : clamp_bound(small_int_value(start), length);
+        size_t end = stop == VALUE_NONE ? length : MAX(first, clamp_bound(small_int_value(stop), length));
+        if (type == &str_type) return str_substring(t, container, first, end);
+        return first == end ? list_new(t) : list_from_values(t, list_items(container) + first, end - first);
+    }
+    OWNED Value slice = slice_new(t, start, stop, VALUE_NONE);
+    return slice ? get_item(t, container, slice) : VALUE_ERROR;
+}
+
+Instruction *step_get_slice(Thread *t, Frame *frame, Instruction *at) {
+    const int32_t *bounds = plain_list(at);
+    Value result = get_slice(t, read_register(frame, at->b), read_listed(frame, bounds[0]),
+                             read_listed(frame, bounds[1]));
+    consume_list(frame, bounds, 2);
+    return finish_with(frame, at, result);
+}

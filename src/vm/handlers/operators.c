@@ -1,0 +1,72 @@
+// Operators on objects. A method written in Python runs as a frame of this same loop.
+#include "vm/handlers/operators.h"
+
+#include "vm/handlers/calls.h"
+#include "vm/handlers/tests.h"
+
+static Value method_name(BinaryOperator op, bool reflected) {
+    switch (op) {
+        case BINARY_ADD: return reflected ? NAME(__radd__) : NAME(__add__);
+        case BINARY_SUBTRACT: return reflected ? NAME(__rsub__) : NAME(__sub__);
+        case BINARY_MULTIPLY: return reflected ? NAME(__rmul__) : NAME(__mul__);
+        case BINARY_DIVIDE: return reflected ? NAME(__rtruediv__) : NAME(__truediv__);
+        case BINARY_AND: return reflected ? NAME(__rand__) : NAME(__and__);
+        case BINARY_OR: return reflected ? NAME(__ror__) : NAME(__or__);
+        default: return VALUE_EMPTY;
+    }
+}
+
+// The Python function that has the first and, if it declines, the last word on `self op other`; or
+// VALUE_EMPTY if the operator has more candidates than that.
+static Value only_candidate(Thread *t, BinaryOperator op, Value self, Value other, bool reflected,
+                            bool in_place) {
+    const Type *type = type_of(self);
+    if (!(type->flags & TYPE_HEAP) || (is_pointer(other) && type_of(other) != type)) return VALUE_EMPTY;
+    if ((type->flags & (TYPE_IS_INT | TYPE_IS_FLOAT)) || type->sequence.concat || type->sequence.repeat)
+        return VALUE_EMPTY;
+    if (in_place && !reflected && type->number.in_place[op]) return VALUE_EMPTY;
+    Value name = method_name(op, reflected);
+    Value method = name ? type_lookup(t, type, name) : VALUE_EMPTY;
+    return method && is_function(method) && takes_exactly(t, method, 2) ? method : VALUE_EMPTY;
+}
+
+// `s += x` and `a + b + c` grow the left string in place, if this instruction holds its only reference.
+static Instruction *concatenate(Thread *t, Frame *frame, Instruction *at) {
+    Value *left = register_at(frame, at->b), right = read_register(frame, at->c);
+    bool dies_here = at->a == at->b || (at->flags & CONSUME_B);
+    if (!dies_here || *left == right) return finish_with(frame, at, str_concat(t, *left, right));
+    return finish_with(frame, at, str_append(t, left, right) ? take(left) : VALUE_ERROR);
+}
+
+Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperator op) {
+    Value left = read_register(frame, at->b), right = read_register(frame, at->c);
+    bool in_place = at->flags & FLAG_IN_PLACE;
+    if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right)) return concatenate(t, frame, at);
+
+    bool reflected = !is_pointer(left);
+    Value self = reflected ? right : left, other = reflected ? left : right;
+    Value method = only_candidate(t, op, self, other, reflected, in_place);
+    if (!method)
+        return finish_with(
+            frame, at,
+            in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));
+    Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_OPERATOR);
+    callee->registers[0] = retain(self);
+    callee->registers[1] = retain(other);
+    callee->held = small_int(op);
+    return enter_frame(t, callee);
+}
+
+Instruction *step_negate(Thread *t, Frame *frame, Instruction *at) {
+    return finish_with(frame, at, unary_operation(t, UNARY_NEGATE, read_register(frame, at->b)));
+}
+Instruction *step_plus(Thread *t, Frame *frame, Instruction *at) {
+    return finish_with(frame, at, unary_operation(t, UNARY_PLUS, read_register(frame, at->b)));
+}
+Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) {
+    return finish_with(frame, at, unary_operation(t, UNARY_INVERT, read_register(frame, at->b)));
+}
+
+Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op) {
+    return finish_with(frame, at, compare(t, read_register(frame, at->b), read_register(frame, at->c), op));
+}
