@@ -29,7 +29,6 @@ typedef struct Class {
     HeirLink *links;
     struct Shape *shapes;
     uint32_t shape_count, shape_capacity;
-    Value abc_state;  // For `_abc`.
 } Class;
 
 typedef struct TypeTables {

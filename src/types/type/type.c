@@ -355,8 +355,7 @@ static void type_traverse(Value self, Visitor *visitor) {
                           class->head.state.mro,
                           as_value(class->type.base),
                           class->name,
-                          class->qualname,
-                          class->abc_state};
+                          class->qualname};
     for (size_t i = 0; i < COUNT_OF(held); i++) visit(visitor, held[i]);
 }
 
@@ -368,7 +367,6 @@ static void type_clear(Value self) {
     class_unlink(class);
     type_modified(t, &class->type);
     if (class->head.state.dict) as_object(class->head.state.dict)->flags &= ~OBJECT_SPECIAL;
-    clear(&class->abc_state);
     if (class->type.header.refcount != 0) return;
 
     class_disown_heirs(class);
