@@ -13,3 +13,5 @@ extern const Type generator_type, coroutine_type, async_generator_type;
 
 // The iterator that `await value` drives.
 Value awaitable_iterator(Thread *t, Value value);
+// `anext(iterator, fallback)`, given what `__anext__` returned.
+Value awaitable_with_default(Thread *t, Value awaitable, Value fallback);

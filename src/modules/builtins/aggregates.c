@@ -1,0 +1,190 @@
+// The built-in functions that boil an iterable down: all, any, min, max, sum and sorted.
+#include <math.h>
+
+#include "modules/builtins/builtins.h"
+#include "types/keys.h"
+
+static Value has_item_with_truth(Thread *t, Value iterable, bool wanted) {
+    ITERATION(items, t, iterable);
+    while (iteration_next(t, &items)) {
+        int truth = is_true(t, items.item);
+        if (truth < 0) return VALUE_ERROR;
+        if (truth == wanted) return bool_from(wanted);
+    }
+    return error_pending(t) ? VALUE_ERROR : bool_from(!wanted);
+}
+
+FUNCTION(builtin_all, "all", "Return whether no item is false.", POS(Value, iterable)) {
+    return has_item_with_truth(t, iterable, false);
+}
+
+FUNCTION(builtin_any, "any", "Return whether some item is true.", POS(Value, iterable)) {
+    return has_item_with_truth(t, iterable, true);
+}
+
+// The best item so far in a search for the least (COMPARE_LT) or the greatest.
+typedef struct Contest {
+    Comparison op;
+    Value key_function;
+    Value item, key;  // Owned.
+} Contest;
+
+static void contest_end(Contest *contest) {
+    release(contest->item);
+    release(contest->key);
+}
+
+static ALWAYS_INLINE bool contest_enter(Thread *t, Contest *contest, Value item) {
+    bool has_key = contest->key_function != VALUE_NONE;
+    OWNED Value made_key = has_key ? CALL(t, contest->key_function, item) : VALUE_EMPTY;
+    if (has_key && !made_key) return false;
+    if (contest->item) {
+        Value key = has_key ? made_key : item, best = has_key ? contest->key : contest->item;
+        int order = plain_key_order(key, best);
+        int wins = order == ORDER_UNKNOWN ? compare_truth(t, key, best, contest->op)
+                                          : order == (contest->op == COMPARE_LT ? -1 : 1);
+        if (wins <= 0) return wins == 0;
+    }
+    replace(&contest->item, item);
+    replace_steal(&contest->key, take(&made_key));
+    return true;
+}
+
+static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Value key, Value fallback) {
+    if (args.count == 0) return raise_type_error(t, "%s expected at least 1 argument, got 0", name);
+    __attribute__((cleanup(contest_end))) Contest contest = {.op = op, .key_function = key};
+    if (args.count > 1) {
+        if (fallback) {
+            return raise_type_error(t, "Cannot specify a default for %s() with multiple positional arguments",
+                                    name);
+        }
+        for (size_t i = 0; i < args.count; i++) {
+            if (!contest_enter(t, &contest, args.items[i])) return VALUE_ERROR;
+        }
+        return take(&contest.item);
+    }
+    ITERATION(items, t, args.items[0]);
+    while (iteration_next(t, &items)) {
+        if (!contest_enter(t, &contest, items.item)) return VALUE_ERROR;
+    }
+    if (error_pending(t)) return VALUE_ERROR;
+    if (contest.item) return take(&contest.item);
+    return fallback ? retain(fallback) : raise_value_error(t, "%s() iterable argument is empty", name);
+}
+
+FUNCTION(builtin_max, "max", "Return the greatest item of an iterable, or the greatest argument.", REST(args),
+         KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
+    return extreme(t, "max", COMPARE_GT, args, key, default_);
+}
+
+FUNCTION(builtin_min, "min", "Return the least item of an iterable, or the least argument.", REST(args),
+         KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
+    return extreme(t, "min", COMPARE_LT, args, key, default_);
+}
+
+// Neumaier's summation: `lost` gathers what rounding drops from `total`.
+typedef struct FloatSum {
+    double total, lost;
+} FloatSum;
+
+static void float_sum_add(FloatSum *sum, double x) {
+    double total = sum->total + x;
+    sum->lost += fabs(sum->total) >= fabs(x) ? (sum->total - total) + x : (x - total) + sum->total;
+    sum->total = total;
+}
+
+static double float_sum_result(FloatSum sum) {
+    return sum.lost != 0 && isfinite(sum.lost) ? sum.total + sum.lost : sum.total;
+}
+
+// Each of these three goes on from `total` for as long as the items suit it. `items->item` is then the first
+// that does not, or VALUE_EMPTY at the end.
+
+static Value sum_ints(Thread *t, Value total, Iteration *items) {
+    __int128 sum = small_int_value(total);
+    while (iteration_next(t, items)) {
+        if (is_small_int(items->item)) {
+            sum += small_int_value(items->item);
+        } else if (is_bool(items->item)) {
+            sum += items->item == VALUE_TRUE;
+        } else {
+            return int_from_int128(t, sum);
+        }
+    }
+    clear(&items->item);
+    return error_pending(t) ? VALUE_ERROR : int_from_int128(t, sum);
+}
+
+// 1 if `item` was added, 0 if it is no real number, -1 on failure.
+static ALWAYS_INLINE int add_real(Thread *t, FloatSum *sum, Value item) {
+    double x;
+    if (is_exact_float(item)) {
+        x = float_value(item);
+    } else if (!is_int(item)) {
+        return 0;
+    } else if (!int_to_double(t, item, &x)) {
+        return -1;
+    }
+    float_sum_add(sum, x);
+    return 1;
+}
+
+static Value sum_floats(Thread *t, Value total, Iteration *items) {
+    FloatSum sum = {float_value(total), 0};
+    while (iteration_next(t, items)) {
+        int added = add_real(t, &sum, items->item);
+        if (added <= 0) return added < 0 ? VALUE_ERROR : float_new(t, float_sum_result(sum));
+    }
+    clear(&items->item);
+    return error_pending(t) ? VALUE_ERROR : float_new(t, float_sum_result(sum));
+}
+
+static Value sum_complexes(Thread *t, Value total, Iteration *items) {
+    FloatSum real = {((Complex *)total)->real, 0}, imaginary = {((Complex *)total)->imaginary, 0};
+    int added = 1;
+    while (added > 0 && iteration_next(t, items)) {
+        if (is_exactly(items->item, &complex_type)) {
+            float_sum_add(&real, ((Complex *)items->item)->real);
+            float_sum_add(&imaginary, ((Complex *)items->item)->imaginary);
+        } else {
+            added = add_real(t, &real, items->item);
+        }
+    }
+    if (added) clear(&items->item);
+    return error_pending(t) ? VALUE_ERROR
+                            : complex_new(t, float_sum_result(real), float_sum_result(imaginary));
+}
+
+// Runs one of those, and adds the item that stopped it. False once there is no more to do.
+static bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, Iteration *), Value *total,
+                      Iteration *items) {
+    replace_steal(total, stage(t, *total, items));
+    if (!*total || !items->item) return false;
+    replace_steal(total, binary_operation(t, BINARY_ADD, *total, items->item));
+    return *total != VALUE_ERROR;
+}
+
+FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iterable),
+         ARG_OR(Value, start, SMALL_INT(0))) {
+    ITERATION(items, t, iterable);
+    if (error_pending(t)) return VALUE_ERROR;
+    if (is_str(start)) return raise_type_error(t, "sum() can't sum strings [use ''.join(seq) instead]");
+    if (is_bytes(start) || is_bytearray(start)) {
+        return raise_type_error(t, "sum() can't sum %s [use b''.join(seq) instead]",
+                                is_bytes(start) ? "bytes" : "bytearray");
+    }
+    OWNED Value total = retain(start);
+    if (is_small_int(total) && !sum_stage(t, sum_ints, &total, &items)) return take(&total);
+    if (is_exact_float(total) && !sum_stage(t, sum_floats, &total, &items)) return take(&total);
+    if (is_exactly(total, &complex_type) && !sum_stage(t, sum_complexes, &total, &items)) return take(&total);
+    while (total && iteration_next(t, &items))
+        replace_steal(&total, binary_operation(t, BINARY_ADD, total, items.item));
+    return error_pending(t) ? VALUE_ERROR : take(&total);
+}
+
+FUNCTION(builtin_sorted, "sorted",
+         "Return a new list of the items in ascending order; equals keep their order.", POS(Value, iterable),
+         KEY_OR(Value, key, VALUE_NONE), KEY_OR(Bool, reverse, false)) {
+    OWNED Value list = list_from_iterable(t, iterable);
+    return list && list_sort(t, list, key, reverse) ? take(&list) : VALUE_ERROR;
+}
