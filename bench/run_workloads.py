@@ -1,0 +1,143 @@
+"""Runs the workloads on Ouro, CPython 3.14 and the installed peers: speed, peak memory and start-up.
+
+Every run's output is checked. The exit status is 1 if Ouro got any wrong.
+"""
+
+import statistics
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import peers
+from common import BENCH, CPYTHON, Interpreter, format_mean, is_chosen, make_parser, measure, print_table
+
+SETS = ["core", "stdlib", "libraries"]
+START_UP_RUNS = 40
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Score:
+    seconds: float
+    peak_bytes: int
+
+
+type Scores = dict[str, Score | None]  # By interpreter; None if its output was wrong.
+
+
+def name_of(workload: Path) -> str:
+    return f"{workload.parent.name}/{workload.stem}"
+
+
+def score(interpreter: Interpreter, workload: Path, repeat: int, by_cpu_time: bool) -> Score | None:
+    expected = workload.with_suffix(".out").read_text(encoding="utf-8")
+    python_path = peers.LIBRARIES if workload.parent.name == "libraries" else None
+    runs = []
+    for _ in range(repeat):
+        run = measure(interpreter, workload, python_path=python_path)
+        if not run.succeeded or run.output != expected:
+            reason = run.errors.strip().rpartition("\n")[2] or ("wrong output" if run.succeeded else "died")
+            print(f"{name_of(workload)} on {interpreter.name}: {reason}", file=sys.stderr)
+            return None
+        runs.append(run)
+    seconds = min(run.cpu_seconds if by_cpu_time else run.wall_seconds for run in runs)
+    return Score(seconds, min(run.peak_bytes for run in runs))
+
+
+def print_ratios(
+    title: str,
+    results: dict[Path, Scores],
+    ratio: Callable[[Score, Score], float],
+    describe: Callable[[Score], str],
+) -> None:
+    """`ratio` takes CPython's score and another's; `describe` shows CPython's own."""
+    names = [name for name in next(iter(results.values())) if name != CPYTHON.name]
+    rows = []
+    for set_name in SETS:
+        members = {path: scores for path, scores in results.items() if path.parent.name == set_name}
+        columns: dict[str, list[float]] = {name: [] for name in names}
+        for path, scores in members.items():
+            baseline = scores[CPYTHON.name]
+            rows.append([name_of(path), describe(baseline) if baseline else "failed"])
+            for name in names:
+                own = scores[name]
+                if baseline and own:
+                    columns[name].append(ratio(baseline, own))
+                rows[-1].append(f"{columns[name][-1]:.2f}" if baseline and own else "failed")
+        if members:
+            means = [
+                format_mean(column) + ("" if len(column) == len(members) else f" (of {len(column)})")
+                for column in columns.values()
+            ]
+            rows.append([f"**{set_name}: geometric mean**", "", *means])
+    print_table(title, ["workload", CPYTHON.name, *names], rows)
+
+
+def print_start_up(interpreters: list[Interpreter]) -> bool:
+    """Tells whether the first interpreter started every time."""
+    rows = []
+    for interpreter in interpreters:
+        runs = [measure(interpreter, "-c", "pass") for _ in range(START_UP_RUNS)]
+        milliseconds = statistics.median(run.wall_seconds for run in runs) * 1000
+        figures = [f"{milliseconds:.2f}", f"{runs[-1].peak_bytes / MIB:.1f}"]
+        rows.append([interpreter.name, *(figures if all(run.succeeded for run in runs) else ["failed"] * 2)])
+    print_table(f"Start-up: `-c pass`, median of {START_UP_RUNS}", ["interpreter", "ms", "peak MiB"], rows)
+    return "failed" not in rows[0]
+
+
+def find_workloads(filters: list[str]) -> list[Path]:
+    found = [path for name in SETS for path in sorted((BENCH / "workloads" / name).glob("*.py"))]
+    chosen = [path for path in found if is_chosen(name_of(path), filters)]
+    runnable = [path for path in chosen if path.parent.name != "libraries" or peers.LIBRARIES.exists()]
+    if runnable != chosen:
+        print(
+            "Leaving out the library workloads: `make bench-peers` installs what they need.", file=sys.stderr
+        )
+    return runnable
+
+
+def main() -> int:
+    parser = make_parser(__doc__)
+    parser.add_argument(
+        "--repeat", type=int, default=2, choices=range(1, 21), metavar="N", help="keep the best of N"
+    )
+    parser.add_argument("--quick", action="store_true", help="only Ouro and CPython")
+    parser.add_argument("--cpu", action="store_true", help="compare CPU time, which suits a busy machine")
+    options = parser.parse_args()
+    ours = [
+        Interpreter("Ouro", (options.ouro,)),
+        Interpreter("Ouro, no JIT", (options.ouro, "-X", "jit=off")),
+    ]
+    others = [] if options.quick else peers.installed(peers.FULL_PYTHONS)
+    workloads = find_workloads(options.filters)
+    wants_start_up = is_chosen("start-up", options.filters)
+    if not workloads and not wants_start_up:
+        parser.error("no workload has such a name")
+
+    results = {
+        path: {
+            each.name: score(each, path, options.repeat, options.cpu) for each in [CPYTHON, *ours, *others]
+        }
+        for path in workloads
+    }
+    if results:
+        print_ratios(
+            "Speed relative to CPython (higher is better)",
+            results,
+            lambda baseline, own: baseline.seconds / own.seconds,
+            lambda baseline: f"{baseline.seconds:.2f} s",
+        )
+        print_ratios(
+            "Peak resident memory relative to CPython (lower is better)",
+            results,
+            lambda baseline, own: own.peak_bytes / baseline.peak_bytes,
+            lambda baseline: f"{baseline.peak_bytes / MIB:.0f} MiB",
+        )
+    starters = [ours[0], CPYTHON, *others, *peers.installed([peers.MICROPYTHON])]
+    did_start = not wants_start_up or print_start_up(starters)
+    return 0 if did_start and all(scores[each.name] for scores in results.values() for each in ours) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
