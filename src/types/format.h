@@ -12,3 +12,6 @@ COLD bool raise_unknown_format_code(Thread *t, Value object, const FormatSpec *s
 
 // `buffer_append_formatted` for a spec that is no object.
 bool buffer_append_with_spec(Thread *t, Buffer *out, Value value, Span spec);
+
+// `str`, `repr` or `ascii` of `value`, for a `conversion` of 's', 'r' or 'a'.
+Value convert_for_format(Thread *t, Value value, uint32_t conversion);
