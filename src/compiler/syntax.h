@@ -63,8 +63,10 @@ typedef struct Diagnostic {
     DiagnosticKind kind;
     Span message;  // Followed by a NUL.
     int32_t line, offset, end_line, end_offset;
-    Span text;                // The source line. Where `data` is NULL, CPython reads it from the named file.
-    Span message_as_error;    // Of a warning: what to say if a filter turns it into a SyntaxError.
+    Span text;              // The source line. Where `data` is NULL, CPython reads it from the named file.
+    Span message_as_error;  // Of a warning: what to say if a filter turns it into a SyntaxError.
+    Span source;            // Of the parser's errors, and with these two, the `_metadata` attribute.
+    int32_t statement_line, statement_column;
     struct Diagnostic *next;  // The next warning.
 } Diagnostic;
 
@@ -90,6 +92,13 @@ Identifier *syntax_identifier(Syntax *syntax, Span text);
 // A copy in the arena, followed by a NUL. `data` is NULL on failure.
 Span syntax_copy(Syntax *syntax, Span text);
 Span syntax_format(Syntax *syntax, const char *format, va_list arguments);
+
+// In a variadic function: declares `name` as the text that `format` and the arguments after it make.
+#define FORMAT_MESSAGE(name, syntax, format)                     \
+    va_list name##_arguments;                                    \
+    va_start(name##_arguments, format);                          \
+    Span name = syntax_format(syntax, format, name##_arguments); \
+    va_end(name##_arguments)
 
 // Each records an error, unless there is one already, and returns false.
 __attribute__((format(printf, 3, 4))) bool syntax_fail(Syntax *syntax, Location where, const char *format,
