@@ -33,7 +33,7 @@ target_include_directories(ouro_objects PUBLIC include src ${CMAKE_BINARY_DIR}/g
 target_compile_definitions(ouro_objects PUBLIC _GNU_SOURCE)
 # Slots and methods share signatures, so many have no use for one of their parameters.
 target_compile_options(ouro_objects PUBLIC -Wall -Wextra -Werror -Wno-unused-parameter -fno-strict-aliasing)
-target_link_libraries(ouro_objects PUBLIC ${OURO_GMP} m pthread)
+target_link_libraries(ouro_objects PUBLIC ${OURO_GMP} m pthread ${CMAKE_DL_LIBS})
 if(OURO_SANITIZE)
     set(OURO_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_compile_definitions(ouro_objects PUBLIC OURO_SANITIZE)
