@@ -13,6 +13,15 @@ function(ouro_embed_archive name archive)
     add_library(${name} STATIC ${source})
 endfunction()
 
+file(GLOB_RECURSE compiler CONFIGURE_DEPENDS src/compiler/* src/types/code/* src/types/opcodes.h)
+set(fingerprint ${CMAKE_BINARY_DIR}/generated/compiler_fingerprint.c)
+add_custom_command(
+    OUTPUT ${fingerprint}
+    COMMAND ${OURO_PYTHON} -IS ${PROJECT_SOURCE_DIR}/tools/generate/fingerprint.py ${fingerprint} ${compiler}
+    DEPENDS tools/generate/fingerprint.py ${compiler}
+    COMMENT "Fingerprinting the compiler")
+target_sources(ouro_objects PRIVATE ${fingerprint})
+
 file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS lib/*.py)
 set(sources ${CMAKE_BINARY_DIR}/generated/library_sources.bin)
 add_custom_command(
@@ -31,7 +40,6 @@ ouro_embed_archive(ouro_library_sources ${sources})
 ouro_add_program(ouro_stage_one tools/stage_one.c)
 target_link_libraries(ouro_stage_one PRIVATE ouro_library_sources)
 
-file(GLOB_RECURSE compiler CONFIGURE_DEPENDS src/compiler/* src/types/code/* src/types/opcodes.h)
 set(compiled ${CMAKE_BINARY_DIR}/generated/library_compiled.bin)
 add_custom_command(
     OUTPUT ${compiled}

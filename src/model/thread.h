@@ -57,6 +57,7 @@ struct VM {
     int recursion_limit;
     int int_max_str_digits;
     bool finalizing;
+    bool audited;  // There is an audit hook.
     bool limited;  // A limit is armed, so long computations must be cut into pieces that poll.
 
     struct AttributeCache *attribute_cache;

@@ -1,6 +1,7 @@
 // Module objects, and the per-VM state of native modules. A module always has a dict.
 #include "model/instance.h"
 #include "model/lookup.h"
+#include "model/upcalls.h"
 #include "types/type/class.h"
 
 typedef struct ModuleStates {
@@ -125,8 +126,7 @@ static int spec_awaits_submodule(Thread *t, Value spec, Value name) {
     return found > 0 ? contains(t, submodules, name) : found;
 }
 
-// The file that the module came from, or VALUE_EMPTY.
-static Value spec_location(Thread *t, Value spec) {
+Value spec_location(Thread *t, Value spec) {
     OWNED Value has_location = VALUE_EMPTY;
     OWNED Value origin = VALUE_EMPTY;
     bool is_known = find_attribute(t, spec, NAME(has_location), &has_location) > 0 &&
@@ -141,11 +141,15 @@ static COLD Value raise_missing_from_module(Thread *t, Value module, Value name)
         return raise_attribute_error(t, "module has no attribute '%S'", name);
     OWNED Value spec = entry(module, NAME(__spec__));
     int is_initializing = spec ? spec_is_initializing(t, spec) : 0;
-    OWNED Value location = is_initializing > 0 ? spec_location(t, spec) : VALUE_EMPTY;
+    OWNED Value location = spec && is_initializing >= 0 ? spec_location(t, spec) : VALUE_EMPTY;
+    OWNED Value hint =
+        location ? import_shadowing_hint(t, module_name, location, is_initializing) : VALUE_EMPTY;
+    if (hint)
+        return raise_attribute_error(t, "module '%S' has no attribute '%S' %S", module_name, name, hint);
     int is_awaited = spec && !is_initializing ? spec_awaits_submodule(t, spec, name) : 0;
     if (error_pending(t)) return VALUE_ERROR;
     static const char reason[] = "(most likely due to a circular import)";
-    if (location) {
+    if (location && is_initializing) {
         return raise_attribute_error(t,
                                      "partially initialized module '%S' from '%S' has no attribute '%S' %s",
                                      module_name, location, name, reason);

@@ -31,6 +31,8 @@ extern const Type module_type, namespace_type;
 static inline bool is_module(Value v) { return is_instance(v, &module_type); }
 static inline Value module_dict_peek(Value module) { return ((Module *)module)->dict; }
 
+Value spec_location(Thread *t, Value spec);  // The file that a module came from, or VALUE_EMPTY.
+
 Value module_new(Thread *t, Value name);
 Value module_from_definition(Thread *t, const ModuleDefinition *definition);
 // Fails if `value` is VALUE_ERROR, so a result can be passed unchecked.

@@ -3,7 +3,7 @@
 
 #include "model/protocols.h"
 
-bool audit_has_hooks(const Thread *t);
+static inline bool audit_has_hooks(const Thread *t) { return t->vm->audited; }
 bool audit_add_hook(Thread *t, Value hook);
 bool audit_event(Thread *t, const char *event, const Value *args, size_t count);
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -53,6 +54,8 @@ void resource_release(VM *vm, ResourceId id);
 bool gate_owns(const Thread *t, int descriptor);
 // Records a descriptor that a system call has just made, and returns it. -1 passes through.
 int gate_adopt(Thread *t, int descriptor);
+// Waits until `poll` would report one of `events`, if a stop could otherwise be missed while blocked.
+bool gate_await(Thread *t, int descriptor, short events);
 int gate_close(Thread *t, int descriptor);
 ssize_t gate_read(Thread *t, int descriptor, void *bytes, size_t size);
 ssize_t gate_write(Thread *t, int descriptor, const void *bytes, size_t size);
@@ -70,6 +73,8 @@ typedef struct Location {
     const char *name;
 } Location;
 
+static inline Location location_of(const char *path) { return (Location){AT_FDCWD, path}; }
+
 typedef enum { INTENT_READ, INTENT_WRITE } Intent;
 
 // Whether this VM may read or change what is at `*location`, which it may restate. If not, sets errno.
@@ -81,7 +86,11 @@ int gate_open(Thread *t, Location location, int flags, int mode);  // Adds O_CLO
 int gate_stat(Thread *t, Location location, struct stat *status, bool follow_links);
 bool gate_read_file(Thread *t, const char *path, Buffer *out);
 
-Value gate_current_folder(Thread *t);  // As `os.getcwdb()`.
+// Calls `each` with the name, `d_type` and inode of all but "." and "..", until it returns false.
+typedef bool (*FolderVisit)(void *context, Span name, int type, ino_t inode);
+bool gate_list_folder(Thread *t, Location location, FolderVisit each, void *context);
+
+bool gate_current_folder(Thread *t, Buffer *out);  // Appends it.
 
 // ---- The environment, the clock and randomness
 
@@ -89,7 +98,9 @@ const char *gate_getenv(const Thread *t, const char *name);  // NULL if unset or
 // As above for a PYTHON* variable, but NULL too if it is empty or the environment is to be ignored.
 const char *gate_python_variable(const Thread *t, const char *name);
 
-int64_t gate_calendar_time(const Thread *t);            // Nanoseconds since 1970.
-int64_t gate_monotonic_time(const Thread *t);           // Nanoseconds.
+int64_t gate_calendar_time(const Thread *t);   // Nanoseconds since 1970.
+int64_t gate_monotonic_time(const Thread *t);  // Nanoseconds.
+// How many nanoseconds a wait may last before it must call `thread_attend`; INT64_MAX for any number.
+int64_t gate_wait_limit(const Thread *t);
 bool gate_sleep(Thread *t, int64_t nanoseconds);        // Raises.
 bool gate_random(Thread *t, void *bytes, size_t size);  // Raises.
