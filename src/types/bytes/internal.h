@@ -15,9 +15,13 @@ static ALWAYS_INLINE bool view_bytes(Thread *t, Value v, BufferView *view) {
     return true;
 }
 
+bool view_operand(Thread *t, Value self, Value other, BufferView *view);  // Likewise, for `self + other`.
+
 // Reads an int from 0 to 255. `noun` starts the ValueError: "byte" or "bytes".
 bool read_byte(Thread *t, Value v, const char *noun, char *byte);
 bool buffer_append_byte_values(Thread *t, Buffer *out, Value iterable, const char *noun);
+// What `__bytes__` returns; VALUE_EMPTY, with no exception, if there is no such method.
+Value bytes_by_special_method(Thread *t, Value v);
 // What `bytes(...)` or `bytearray(...)` holds, as bytes. An argument that was not given is VALUE_EMPTY.
 Value binary_contents(Thread *t, const Type *type, Value source, Value encoding, Value errors);
 
@@ -28,6 +32,9 @@ Value binary_repeat(Thread *t, Value self, ptrdiff_t count);
 Value binary_subscript(Thread *t, Value self, Value key);
 Value binary_compare(Thread *t, Value self, Value other, Comparison op);
 Value binary_str(Thread *t, Value self);
+Value binary_next(Thread *t, Value self);
+// Reads an integer subscript of `self`, which may change meanwhile, and checks it.
+bool binary_position(Thread *t, Value self, Value key, size_t *position);
 
 // The methods that only one of the two types has.
 extern const Method bytes_getnewargs_method, bytes_dunder_bytes_method;

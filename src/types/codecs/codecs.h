@@ -40,3 +40,10 @@ typedef enum { LITTLE_END_FIRST = -1, MARKED_ORDER, BIG_END_FIRST } ByteOrder;
 // UTF-16 or UTF-32, for a `unit` of 2 or 4.
 Value decode_wide(Thread *t, Span bytes, const char *errors, size_t unit, ByteOrder *order, size_t *consumed);
 Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOrder order);
+
+typedef struct NativeCodec {
+    enum { NOT_NATIVE, NATIVE_UTF8, NATIVE_ASCII, NATIVE_LATIN1, NATIVE_WIDE } kind;
+    uint8_t unit;
+    int8_t order;  // A ByteOrder.
+} NativeCodec;
+NativeCodec native_codec_named(const char *encoding);  // By any of its common spellings.

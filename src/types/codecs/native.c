@@ -1,0 +1,203 @@
+// UTF-8, ASCII, Latin-1, UTF-16 and UTF-32.
+#include "types/codecs/faults.h"
+#include "types/str/internal.h"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "code units are loaded and stored as words");
+
+enum { BYTE_ORDER_MARK = 0xFEFF };
+static const char no_surrogates[] = "surrogates not allowed";
+
+// ---- UTF-8
+
+static NOINLINE Value decode_faulty_utf8(Thread *t, Span bytes, const char *errors, size_t *consumed) {
+    static const char *const reasons[] = {"invalid start byte", "invalid continuation byte",
+                                          "unexpected end of data"};
+    DECODER(decoder, t, "utf-8", errors, bytes);
+    for (;;) {
+        Span rest = decoder_rest(&decoder);
+        size_t size = utf8_valid_prefix_size(rest);
+        buffer_append(&decoder.out, rest.data, size);
+        decoder.position += size;
+        rest = span_after(rest, size);
+        if (rest.size == 0) break;
+        Utf8Fault fault = utf8_diagnose(rest, &size);
+        // Half of a surrogate waits too, since "surrogatepass" may accept the whole.
+        bool is_unfinished = fault == UTF8_TRUNCATED ||
+                             (rest.size == 2 && rest.data[0] == '\xED' && utf8_is_continuation(rest.data[1]));
+        if (consumed && is_unfinished) break;
+        if (!decoder_fault(&decoder, size, reasons[fault])) return VALUE_ERROR;
+    }
+    return decoder_finish(&decoder, consumed);
+}
+
+Value decode_utf8(Thread *t, Span bytes, const char *errors, size_t *consumed) {
+    if (consumed) *consumed = bytes.size;
+    if (!text_poll_scan(t, bytes.size)) return VALUE_ERROR;
+    if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
+    size_t valid = utf8_valid_prefix_size(bytes), size;
+    if (valid < bytes.size) {
+        if (!consumed || utf8_diagnose(span_after(bytes, valid), &size) != UTF8_TRUNCATED)
+            return decode_faulty_utf8(t, bytes, errors, consumed);
+        *consumed = valid;
+    }
+    return text_from_span(t, TEXT_UNICODE, (Span){bytes.data, valid});
+}
+
+static int put_utf8(Encoder *encoder, uint32_t c) {
+    if (is_surrogate(c)) return 0;
+    buffer_append_code_point(&encoder->out, c);
+    return 1;
+}
+
+Value encode_utf8(Thread *t, Value text, const char *errors) {
+    if (likely(!str_has_surrogates(text)) || error_handler_named(errors) == HANDLER_surrogatepass)
+        return bytes_from_span(t, str_span(text));
+    ENCODER(encoder, t, "utf-8", errors, text);
+    encoder.is_unicode = true;
+    return encoder_run(&encoder, put_utf8, true, no_surrogates);
+}
+
+// ---- ASCII and Latin-1
+
+Value decode_ascii(Thread *t, Span bytes, const char *errors) {
+    if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
+    DECODER(decoder, t, "ascii", errors, bytes);
+    for (;;) {
+        Span rest = decoder_rest(&decoder);
+        size_t size = ascii_prefix_size(rest);
+        buffer_append(&decoder.out, rest.data, size);
+        decoder.position += size;
+        if (size == rest.size) return decoder_finish(&decoder, NULL);
+        if (!decoder_fault(&decoder, 1, "ordinal not in range(128)")) return VALUE_ERROR;
+    }
+}
+
+Value decode_latin1(Thread *t, Span bytes) {
+    if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
+    if (bytes.size == 1) return str_from_latin1((uint8_t)bytes.data[0]);
+    size_t size = bytes.size, i = 0;
+    for (; i + BLOCK_SIZE <= bytes.size; i += BLOCK_SIZE) size += block_count(block_load(bytes.data + i) < 0);
+    for (; i < bytes.size; i++) size += (uint8_t)bytes.data[i] >> 7;
+    Value result = str_allocate(t, size, bytes.size, false);
+    if (!result) return VALUE_ERROR;
+    char *out = as_str(result)->text;
+    // Each turn copies a block, keeps its ASCII start, and widens the byte after that.
+    for (i = 0; i + BLOCK_SIZE < bytes.size;) {
+        Block block = block_load(bytes.data + i);
+        size_t plain = (size_t)__builtin_ctz(block_mask(block) | 1U << BLOCK_SIZE);
+        block_store(out, block);
+        out += plain;
+        i += plain;
+        out += utf8_encode(out, (uint8_t)bytes.data[i++]);
+    }
+    while (i < bytes.size) out += utf8_encode(out, (uint8_t)bytes.data[i++]);
+    return result;
+}
+
+static int put_ascii(Encoder *encoder, uint32_t c) {
+    if (c < 128) buffer_append_byte(&encoder->out, (int)c);
+    return c < 128;
+}
+
+static int put_latin1(Encoder *encoder, uint32_t c) {
+    if (c < 256) buffer_append_byte(&encoder->out, (int)c);
+    return c < 256;
+}
+
+Value encode_ascii(Thread *t, Value text, const char *errors) {
+    if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
+    ENCODER(encoder, t, "ascii", errors, text);
+    return encoder_run(&encoder, put_ascii, true, "ordinal not in range(128)");
+}
+
+Value encode_latin1(Thread *t, Value text, const char *errors) {
+    if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
+    ENCODER(encoder, t, "latin-1", errors, text);
+    return encoder_run(&encoder, put_latin1, true, "ordinal not in range(256)");
+}
+
+// ---- UTF-16 and UTF-32
+
+static const char *wide_name(size_t unit, ByteOrder order) {
+    static const char *const names[2][3] = {{"utf-16-le", "utf-16", "utf-16-be"},
+                                            {"utf-32-le", "utf-32", "utf-32-be"}};
+    return names[unit == 4][order + 1];
+}
+
+// Decodes up to the first fault.
+static ALWAYS_INLINE void decode_units(Decoder *decoder, size_t unit, bool is_big) {
+    Span rest = decoder_rest(decoder);
+    if (!buffer_reserve(&decoder->out, rest.size + rest.size / 2)) return;
+    const char *at = rest.data, *end = at + rest.size / unit * unit;
+    char *out = decoder->out.data + decoder->out.size;
+    for (; at < end; at += unit) {
+        uint32_t c = load_unit(at, unit, is_big);
+        if (unlikely(is_surrogate(c) || c > MAX_CODE_POINT)) {
+            if (unit == 4 || !is_high_surrogate(c) || at + unit == end ||
+                !is_low_surrogate(load_unit(at + unit, unit, is_big)))
+                break;
+            c = join_surrogates(c, load_unit(at += unit, unit, is_big));
+        }
+        out += utf8_encode(out, c);
+    }
+    decoder->out.size = (size_t)(out - decoder->out.data);
+    decoder->position += (size_t)(at - rest.data);
+}
+
+Value decode_wide(Thread *t, Span bytes, const char *errors, size_t unit, ByteOrder *order,
+                  size_t *consumed) {
+    DECODER(decoder, t, NULL, errors, bytes);
+    if (*order == MARKED_ORDER && bytes.size >= unit) {
+        if (load_unit(bytes.data, unit, false) == BYTE_ORDER_MARK) *order = LITTLE_END_FIRST;
+        if (load_unit(bytes.data, unit, true) == BYTE_ORDER_MARK) *order = BIG_END_FIRST;
+        if (*order != MARKED_ORDER) decoder.position = unit;
+    }
+    bool is_big = *order == BIG_END_FIRST;
+    decoder.encoding = wide_name(unit, is_big ? BIG_END_FIRST : LITTLE_END_FIRST);
+    for (;;) {
+        if (unit == 2 && !is_big) {
+            decode_units(&decoder, 2, false);
+        } else {
+            decode_units(&decoder, unit, is_big);
+        }
+        Span rest = decoder_rest(&decoder);
+        if (rest.size == 0 || decoder.out.failed) break;
+        uint32_t c = rest.size < unit ? 0 : load_unit(rest.data, unit, is_big);
+        bool is_unfinished = rest.size < unit || (unit == 2 && is_high_surrogate(c) && rest.size < 4);
+        if (is_unfinished && consumed) break;
+        const char *reason = rest.size < unit     ? "truncated data"
+                             : is_unfinished      ? "unexpected end of data"
+                             : c > MAX_CODE_POINT ? "code point not in range(0x110000)"
+                             : unit == 4          ? "code point in surrogate code point range(0xd800, 0xe000)"
+                             : is_low_surrogate(c) ? "illegal encoding"
+                                                   : "illegal UTF-16 surrogate";
+        if (!decoder_fault(&decoder, is_unfinished ? rest.size : unit, reason)) return VALUE_ERROR;
+    }
+    return decoder_finish(&decoder, consumed);
+}
+
+static ALWAYS_INLINE int put_units(Encoder *encoder, uint32_t c, size_t unit, bool is_big) {
+    if (unlikely(is_surrogate(c))) return 0;
+    if (unit == 2 && unlikely(c > 0xFFFF)) {
+        buffer_append_unit(&encoder->out, high_surrogate_of(c), unit, is_big);
+        c = low_surrogate_of(c);
+    }
+    buffer_append_unit(&encoder->out, c, unit, is_big);
+    return 1;
+}
+
+static int put_utf16_le(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 2, false); }
+static int put_utf16_be(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 2, true); }
+static int put_utf32_le(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, false); }
+static int put_utf32_be(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, true); }
+
+Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOrder order) {
+    ENCODER(encoder, t, wide_name(unit, order), errors, text);
+    encoder.unit = unit;
+    encoder.is_unicode = true;
+    if (order == MARKED_ORDER) buffer_append_unit(&encoder.out, BYTE_ORDER_MARK, unit, false);
+    if (order == BIG_END_FIRST)
+        return encoder_run(&encoder, unit == 2 ? put_utf16_be : put_utf32_be, false, no_surrogates);
+    if (unit == 2) return encoder_run(&encoder, put_utf16_le, false, no_surrogates);
+    return encoder_run(&encoder, put_utf32_le, false, no_surrogates);
+}
