@@ -16,7 +16,7 @@ with open(path, "w") as file:
     file.write(text)
 sink = open(os.devnull, "w")  # noqa: SIM115
 source = "def f(a, b):\n    return [a + i for i in b if i]\n" * (N // 10)
-live = [[{"key": (i, [])}] for i in range(N * 50)]
+live: list[object] = [[{"key": (i, [])}] for i in range(N * 50)]
 
 FIXED = [
     "print('total', 42, file=sink)",

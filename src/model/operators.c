@@ -1,5 +1,6 @@
 // Operators: truth, hashing, comparison and arithmetic, and the order in which the operands are asked.
 #include "model/lookup.h"
+#include "model/witness.h"
 #include "types/type/class.h"
 
 // ---- Truth, identity and hashes
@@ -28,27 +29,41 @@ Hash object_hash(Thread *t, Value object) {
 
 // ---- Comparison
 
-static ALWAYS_INLINE Value ask_to_compare(Thread *t, Value self, Value other, Comparison op) {
+const Comparison mirrored_comparisons[] = {COMPARE_GT, COMPARE_GE, COMPARE_EQ,
+                                           COMPARE_NE, COMPARE_LT, COMPARE_LE};
+const char *const comparison_symbols[] = {"<", "<=", "==", "!=", ">", ">="};
+
+static ALWAYS_INLINE Value ask_to_compare(Thread *t, Value self, Value other, Comparison op,
+                                          bool is_reflected, Witness *witness) {
     const Type *type = type_of(self);
-    return type->compare ? type->compare(t, self, other, op) : VALUE_NOT_IMPLEMENTED;
+    return note_answer(witness, is_reflected,
+                       type->compare ? type->compare(t, self, other, op) : VALUE_NOT_IMPLEMENTED);
 }
 
-Value compare(Thread *t, Value left, Value right, Comparison op) {
-    static const Comparison mirrored[] = {COMPARE_GT, COMPARE_GE, COMPARE_EQ,
-                                          COMPARE_NE, COMPARE_LT, COMPARE_LE};
-    static const char *const symbols[] = {"<", "<=", "==", "!=", ">", ">="};
+static ALWAYS_INLINE Value run_comparison(Thread *t, Value left, Value right, Comparison op,
+                                          Witness *witness) {
+    Comparison mirrored = mirrored_comparisons[op];
     if (!check_stack(t, " in comparison")) return VALUE_ERROR;
 
     bool right_goes_first = type_of(left) != type_of(right) && is_subtype(type_of(right), type_of(left));
-    Value result = right_goes_first ? ask_to_compare(t, right, left, mirrored[op]) : VALUE_NOT_IMPLEMENTED;
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_to_compare(t, left, right, op);
+    Value result =
+        right_goes_first ? ask_to_compare(t, right, left, mirrored, true, witness) : VALUE_NOT_IMPLEMENTED;
+    if (result == VALUE_NOT_IMPLEMENTED) result = ask_to_compare(t, left, right, op, false, witness);
     if (likely(result != VALUE_NOT_IMPLEMENTED)) return result;
-    if (!right_goes_first) result = ask_to_compare(t, right, left, mirrored[op]);
+    if (!right_goes_first) result = ask_to_compare(t, right, left, mirrored, true, witness);
     if (result != VALUE_NOT_IMPLEMENTED) return result;
 
     if (op == COMPARE_EQ || op == COMPARE_NE) return bool_from((left == right) == (op == COMPARE_EQ));
-    return raise_type_error(t, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left,
-                            right);
+    return raise_type_error(t, "'%s' not supported between instances of '%T' and '%T'",
+                            comparison_symbols[op], left, right);
+}
+
+Value compare(Thread *t, Value left, Value right, Comparison op) {
+    return run_comparison(t, left, right, op, NULL);
+}
+
+Value witness_comparison(Thread *t, Value left, Value right, Comparison op, Witness *witness) {
+    return run_comparison(t, left, right, op, witness);
 }
 
 int compare_truth(Thread *t, Value left, Value right, Comparison op) {
@@ -72,7 +87,7 @@ int equals_slowly(Thread *t, Value left, Value right) {
 // ---- Arithmetic
 
 #define AS_SYMBOL(id, stem, symbol) symbol,
-static const char *const operator_symbols[] = {BINARY_OPERATORS(AS_SYMBOL)};
+const char *const operator_symbols[] = {BINARY_OPERATORS(AS_SYMBOL)};
 
 Value raise_unsupported_operands(Thread *t, BinaryOperator op, bool in_place, Value left, Value right) {
     const char *suffix = op == BINARY_POWER ? " or pow()" : "";
@@ -80,8 +95,17 @@ Value raise_unsupported_operands(Thread *t, BinaryOperator op, bool in_place, Va
                             in_place ? "=" : suffix, left, right);
 }
 
+static ALWAYS_INLINE Value ask_number(Thread *t, BinarySlot slot, BinaryOperator op, Value left, Value right,
+                                      Witness *witness) {
+    if (witness && slot == class_slots.number.binary[op])
+        return witness_class_operation(t, op, left, right, witness);
+    bool is_reflected = slot != type_of(left)->number.binary[op];
+    return note_answer(witness, is_reflected, slot(t, left, right));
+}
+
 // The left operand goes first, unless the right one is of a subclass.
-static ALWAYS_INLINE Value ask_numbers(Thread *t, BinaryOperator op, Value left, Value right) {
+static ALWAYS_INLINE Value ask_numbers(Thread *t, BinaryOperator op, Value left, Value right,
+                                       Witness *witness) {
     BinarySlot first = type_of(left)->number.binary[op];
     BinarySlot second = type_of(right)->number.binary[op];
     if (second == first) {
@@ -90,8 +114,9 @@ static ALWAYS_INLINE Value ask_numbers(Thread *t, BinaryOperator op, Value left,
         second = first;
         first = type_of(right)->number.binary[op];
     }
-    Value result = first ? first(t, left, right) : VALUE_NOT_IMPLEMENTED;
-    return result == VALUE_NOT_IMPLEMENTED && second ? second(t, left, right) : result;
+    Value result = first ? ask_number(t, first, op, left, right, witness) : VALUE_NOT_IMPLEMENTED;
+    return result == VALUE_NOT_IMPLEMENTED && second ? ask_number(t, second, op, left, right, witness)
+                                                     : result;
 }
 
 static Value repeat_by(Thread *t, Value (*repeat)(Thread *, Value, ptrdiff_t), Value sequence, Value times) {
@@ -102,13 +127,15 @@ static Value repeat_by(Thread *t, Value (*repeat)(Thread *, Value, ptrdiff_t), V
     return index_to_size(t, times, &overflow_error_type, &count) ? repeat(t, sequence, count) : VALUE_ERROR;
 }
 
-static Value ask_sequences(Thread *t, BinaryOperator op, Value left, Value right) {
+static ALWAYS_INLINE Value ask_sequences(Thread *t, BinaryOperator op, Value left, Value right,
+                                         Witness *witness) {
     const SequenceSlots *slots = &type_of(left)->sequence;
-    if (op == BINARY_ADD && slots->concat) return slots->concat(t, left, right);
+    if (op == BINARY_ADD && slots->concat) return note_answer(witness, false, slots->concat(t, left, right));
     if (op != BINARY_MULTIPLY) return VALUE_NOT_IMPLEMENTED;
-    if (slots->repeat) return repeat_by(t, slots->repeat, left, right);
+    if (slots->repeat) return note_answer(witness, false, repeat_by(t, slots->repeat, left, right));
     slots = &type_of(right)->sequence;
-    return slots->repeat ? repeat_by(t, slots->repeat, right, left) : VALUE_NOT_IMPLEMENTED;
+    return slots->repeat ? note_answer(witness, true, repeat_by(t, slots->repeat, right, left))
+                         : VALUE_NOT_IMPLEMENTED;
 }
 
 static Value ask_sequence_in_place(Thread *t, BinaryOperator op, Value left, Value right) {
@@ -119,10 +146,19 @@ static Value ask_sequence_in_place(Thread *t, BinaryOperator op, Value left, Val
     return VALUE_NOT_IMPLEMENTED;
 }
 
-Value binary_operation(Thread *t, BinaryOperator op, Value left, Value right) {
-    Value result = ask_numbers(t, op, left, right);
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right);
+static ALWAYS_INLINE Value run_operation(Thread *t, BinaryOperator op, Value left, Value right,
+                                         Witness *witness) {
+    Value result = ask_numbers(t, op, left, right, witness);
+    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right, witness);
     return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, false, left, right) : result;
+}
+
+Value binary_operation(Thread *t, BinaryOperator op, Value left, Value right) {
+    return run_operation(t, op, left, right, NULL);
+}
+
+Value witness_binary_operation(Thread *t, BinaryOperator op, Value left, Value right, Witness *witness) {
+    return run_operation(t, op, left, right, witness);
 }
 
 Value in_place_operation(Thread *t, BinaryOperator op, Value left, Value right) {
@@ -131,9 +167,9 @@ Value in_place_operation(Thread *t, BinaryOperator op, Value left, Value right) 
     // To a class, an `__iadd__` inherited from list is as good as one of its own.
     if (!own && op == BINARY_ADD && is_heap_type(type)) own = type->sequence.concat_in_place;
     Value result = own ? own(t, left, right) : VALUE_NOT_IMPLEMENTED;
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_numbers(t, op, left, right);
+    if (result == VALUE_NOT_IMPLEMENTED) result = ask_numbers(t, op, left, right, NULL);
     if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequence_in_place(t, op, left, right);
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right);
+    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right, NULL);
     return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, true, left, right) : result;
 }
 

@@ -11,3 +11,4 @@ void codecs_finish(Thread *t);
 
 // Frees the table of interned strs, which owns none of them.
 void str_interned_finish(VM *vm);
+Value str_list_interned(Thread *t);  // Those in the VM's table, which leaves out the static ones.

@@ -4,6 +4,7 @@
 // interned str takes itself out as it dies.
 #include "base/hash.h"
 #include "types/bytes/internal.h"
+#include "types/list.h"
 #include "types/str/internal.h"
 #include "types/str/static_names.h"
 #include "types/str_life.h"
@@ -149,6 +150,15 @@ void str_forget_interned(Value v) {
     }
     table->entries[gap] = VALUE_EMPTY;
     table->count--;
+}
+
+Value str_list_interned(Thread *t) {
+    const InternTable *table = t->vm->interned;
+    OWNED Value list = list_new(t);
+    for (size_t i = 0; list && table && i <= table->mask; i++) {
+        if (table->entries[i] && !list_append(t, list, table->entries[i])) return VALUE_ERROR;
+    }
+    return take(&list);
 }
 
 void str_interned_finish(VM *vm) {

@@ -1,17 +1,15 @@
 // Buffers and Python code: `__buffer__` and `__release_buffer__`, both as a class defines them and as a
 // native type shows them. Python sees a buffer only as a memoryview.
 #include "model/lookup.h"
+#include "types/memoryview.h"
 #include "types/type/class.h"
-
-extern const Type memoryview_type;
 
 // Owns a view on behalf of `object`, so that releasing the view comes back here.
 typedef struct Middleman {
     Object header;
     Value object;
-    Value memory;        // What `__buffer__` returned, or VALUE_EMPTY if `native` exports the view.
-    const Type *native;  // A base of the object's type, whose slots are used whatever the class overrides.
-    int flags;
+    Value memory;  // What `__buffer__` returned, or VALUE_EMPTY if a native base exports the view.
+
 } Middleman;
 
 static Middleman *as_middleman(Value v) { return (Middleman *)v; }
@@ -21,7 +19,7 @@ static Value middleman_new(Thread *t, const Type *type, Value object, Value memo
     if (!middleman) return VALUE_ERROR;
     middleman->object = retain(object);
     middleman->memory = retain(memory);
-    middleman->native = native_base(type_of(object));
+
     return as_value(middleman);
 }
 
@@ -43,9 +41,7 @@ static void lender_release(Value self, BufferView *view) {
     if (type_of(object)->buffer.release != class_release_buffer) return;
     Value pending = error_take(t);
     // A view of the object's own memory reaches `class_release_buffer` when it goes.
-    OWNED Value exporter = get_attribute(t, memory, NAME(obj));
-    error_catch(t, &value_error_type);
-    if (exporter != object) tell_of_release(t, object, memory);
+    if (memoryview_owner_peek(memory) != object) tell_of_release(t, object, memory);
     if (!thread_is_stopping(t) || pending) error_restore_steal(t, pending);
 }
 
@@ -57,7 +53,7 @@ static const Type lender_type = {
 bool class_get_buffer(Thread *t, Value self, BufferView *view, int flags) {
     OWNED Value memory = call_special(t, self, NAME(__buffer__), VALUES(small_int(flags)));
     if (!memory) return error_pending(t) ? false : raise_with(t, &attribute_error_type, NAME(__buffer__));
-    if (!is_exactly(memory, &memoryview_type)) {
+    if (!is_memoryview(memory)) {
         return raise_type_error(t, "__buffer__ returned non-memoryview object");
     }
     OWNED Value lender = middleman_new(t, &lender_type, self, memory);
@@ -68,48 +64,33 @@ bool class_get_buffer(Thread *t, Value self, BufferView *view, int flags) {
 
 // ---- A native type as the exporter, to Python code
 
-// The view belongs to the object itself, and the middleman only carries the flags.
-static bool request_get(Thread *t, Value self, BufferView *view, int flags) {
-    const Middleman *request = as_middleman(self);
-    return request->native->buffer.get(t, request->object, view, request->flags);
-}
-
-// The view belongs to the middleman, so that the class is not told when it is released.
-static bool quiet_get(Thread *t, Value self, BufferView *view, int flags) {
-    const Middleman *quiet = as_middleman(self);
-    if (!quiet->native->buffer.get(t, quiet->object, view, flags)) return false;
-    replace(&view->owner, self);
-    return true;
-}
-
 static void quiet_release(Value self, BufferView *view) {
-    const Middleman *quiet = as_middleman(self);
-    if (quiet->object && quiet->native->buffer.release) quiet->native->buffer.release(quiet->object, view);
+    Value object = as_middleman(self)->object;
+    const Type *native = object ? native_base(type_of(object)) : &object_type;
+    if (native->buffer.release) native->buffer.release(object, view);
 }
-
-static const Type request_type = {
-    STATIC_TYPE(request_type, "_buffer_request"),
-    .size = sizeof(Middleman),
-    .fields = FIELDS(Middleman, object, memory),
-    .buffer.get = request_get,
-};
 
 static const Type quiet_type = {
-    STATIC_TYPE(quiet_type, "_buffer_wrapper"),
-    .flags = TYPE_CONTAINER,
-    .size = sizeof(Middleman),
-    .fields = FIELDS(Middleman, object, memory),
-    .buffer = {quiet_get, quiet_release},
+    STATIC_TYPE(quiet_type, "_buffer_wrapper"),  .flags = TYPE_CONTAINER,         .size = sizeof(Middleman),
+    .fields = FIELDS(Middleman, object, memory), .buffer.release = quiet_release,
 };
+
+// A view of the object's own memory, whose release the class is not told of.
+static Value quiet_view(Thread *t, Value self) {
+    OWNED Value quiet = middleman_new(t, &quiet_type, self, VALUE_EMPTY);
+    BufferView view = {0};
+    if (!quiet || !native_base(type_of(self))->buffer.get(t, self, &view, BUFFER_FULL)) return VALUE_ERROR;
+    replace(&view.owner, quiet);
+    return memoryview_from_view_steal(t, &view);
+}
 
 void class_release_buffer(Value self, BufferView *view) {
     Thread *t = thread_of(as_object(self));
     const Type *native = native_base(type_of(self));
     Value pending = error_take(t);
-    OWNED Value quiet = native->buffer.get ? middleman_new(t, &quiet_type, self, VALUE_EMPTY) : VALUE_EMPTY;
-    OWNED Value memory = quiet ? CALL(t, as_value(&memoryview_type), quiet) : VALUE_EMPTY;
+    OWNED Value memory = native->buffer.get ? quiet_view(t, self) : VALUE_EMPTY;
     tell_of_release(t, self, memory);
-    if (memory && !succeeded(call_method0(t, memory, NAME(release)))) error_catch(t, &buffer_error_type);
+    if (memory && !memoryview_release(t, memory)) error_catch(t, &buffer_error_type);
     if (!thread_is_stopping(t) || pending) error_restore_steal(t, pending);
     if (native->buffer.release) native->buffer.release(self, view);
 }
@@ -118,21 +99,15 @@ Value wrap_get_buffer(Thread *t, const Type *owner, Value self, Value flags) {
     ptrdiff_t bits;
     if (!index_to_size(t, flags, &overflow_error_type, &bits)) return VALUE_ERROR;
     if (bits > INT32_MAX || bits < INT32_MIN) return raise_overflow_error(t, "buffer flags out of range");
-    OWNED Value request = middleman_new(t, &request_type, self, VALUE_EMPTY);
-    if (!request) return VALUE_ERROR;
-    as_middleman(request)->native = owner;
-    as_middleman(request)->flags = (int)bits;
-    return CALL(t, as_value(&memoryview_type), request);
+    BufferView view = {0};
+    return owner->buffer.get(t, self, &view, (int)bits) ? memoryview_from_view_steal(t, &view) : VALUE_ERROR;
 }
 
 Value wrap_release_buffer(Thread *t, Value self, Value memory) {
-    if (!is_exactly(memory, &memoryview_type)) return raise_type_error(t, "expected a memoryview object");
-    OWNED Value exporter = get_attribute(t, memory, NAME(obj));
-    if (!exporter) {
-        if (!error_catch(t, &value_error_type)) return VALUE_ERROR;
-        return raise_value_error(t, "memoryview's buffer has already been released");
-    }
+    if (!is_memoryview(memory)) return raise_type_error(t, "expected a memoryview object");
+    Value exporter = memoryview_owner_peek(memory);
+    if (!exporter) return raise_value_error(t, "memoryview's buffer has already been released");
     if (is_exactly(exporter, &quiet_type) && as_middleman(exporter)->object == self) return VALUE_NONE;
-    if (exporter != self) return raise_value_error(t, "memoryview's buffer does not point to this object");
-    return call_method0(t, memory, NAME(release));
+    if (exporter != self) return raise_value_error(t, "memoryview's buffer is not this object");
+    return none_if(memoryview_release(t, memory));
 }

@@ -1,5 +1,6 @@
 // The slots of classes: each finds a special method on the type, calls it, and checks the result.
 #include "model/lookup.h"
+#include "model/witness.h"
 #include "types/function.h"
 #include "types/type/class.h"
 
@@ -172,7 +173,8 @@ static bool class_set_item(Thread *t, Value self, Value key, Value value) {
 
 // One slot serves both operands, so it applies the rule of operators.c itself: the left one goes first,
 // unless the right one is of a subclass that overrides the reflected method. `modulus` may be VALUE_EMPTY.
-static Value call_binary(Thread *t, BinaryOperator op, size_t slot, Value left, Value right, Value modulus) {
+static Value call_binary(Thread *t, BinaryOperator op, size_t slot, Value left, Value right, Value modulus,
+                         Witness *witness) {
     const Type *left_type = type_of(left);
     const Type *right_type = type_of(right);
     Dunder reflected = operator_dunder(op, OPERATOR_REFLECTED);
@@ -182,30 +184,37 @@ static Value call_binary(Thread *t, BinaryOperator op, size_t slot, Value left, 
         if (asks_right && is_subtype(right_type, left_type) &&
             type_lookup(t, right_type, dunder_name(t, reflected)) !=
                 type_lookup(t, left_type, dunder_name(t, reflected))) {
-            Value result = call_operator(t, right, reflected, (const Value[]){left, modulus}, count);
+            Value result = note_answer(
+                witness, true, call_operator(t, right, reflected, (const Value[]){left, modulus}, count));
             if (result != VALUE_NOT_IMPLEMENTED) return result;
             asks_right = false;
         }
-        Value result = call_operator(t, left, operator_dunder(op, OPERATOR_PLAIN),
-                                     (const Value[]){right, modulus}, count);
+        Value result = note_answer(witness, false,
+                                   call_operator(t, left, operator_dunder(op, OPERATOR_PLAIN),
+                                                 (const Value[]){right, modulus}, count));
         if (result != VALUE_NOT_IMPLEMENTED) return result;
     }
-    return asks_right ? call_operator(t, right, reflected, (const Value[]){left, modulus}, count)
-                      : VALUE_NOT_IMPLEMENTED;
+    if (!asks_right) return VALUE_NOT_IMPLEMENTED;
+    return note_answer(witness, true,
+                       call_operator(t, right, reflected, (const Value[]){left, modulus}, count));
 }
 
-#define AS_OPERATOR_SLOTS(id, stem, symbol)                                                         \
-    static Value class_binary_##stem(Thread *t, Value left, Value right) {                          \
-        return call_binary(t, BINARY_##id, offsetof(Type, number.binary[BINARY_##id]), left, right, \
-                           VALUE_EMPTY);                                                            \
-    }                                                                                               \
-    static Value class_in_place_##stem(Thread *t, Value left, Value right) {                        \
-        return call_operator(t, left, DUNDER_i##stem, &right, 1);                                   \
+Value witness_class_operation(Thread *t, BinaryOperator op, Value left, Value right, Witness *witness) {
+    size_t slot = offsetof(Type, number.binary) + op * sizeof(BinarySlot);
+    return call_binary(t, op, slot, left, right, VALUE_EMPTY, witness);
+}
+
+#define AS_OPERATOR_SLOTS(id, stem, symbol)                                  \
+    static Value class_binary_##stem(Thread *t, Value left, Value right) {   \
+        return witness_class_operation(t, BINARY_##id, left, right, NULL);   \
+    }                                                                        \
+    static Value class_in_place_##stem(Thread *t, Value left, Value right) { \
+        return call_operator(t, left, DUNDER_i##stem, &right, 1);            \
     }
 BINARY_OPERATORS(AS_OPERATOR_SLOTS)
 
 static Value class_modular_power(Thread *t, Value base, Value exponent, Value modulus) {
-    return call_binary(t, BINARY_POWER, offsetof(Type, number.modular_power), base, exponent, modulus);
+    return call_binary(t, BINARY_POWER, offsetof(Type, number.modular_power), base, exponent, modulus, NULL);
 }
 
 #define AS_BINARY_ENTRY(id, stem, symbol) class_binary_##stem,

@@ -1,6 +1,7 @@
 // `type` itself: calling a class, and reading and changing its attributes.
 #include "model/lookup.h"
 #include "model/subtypes.h"
+#include "model/witness.h"
 #include "types/native_descriptors.h"
 #include "types/type/class.h"
 #include "types/typing.h"
@@ -89,15 +90,26 @@ static Value type_construct(Thread *t, Value self, const Value *args, size_t cou
 
 // ---- Reading and changing attributes
 
+static ALWAYS_INLINE ClassAttributeSource locate(Thread *t, Value self, Value name, Value *found) {
+    Value inherited = *found = type_lookup(t, type_of(self), name);
+    if (inherited && type_of(inherited)->descriptor_get && type_of(inherited)->descriptor_set)
+        return FROM_METACLASS_DESCRIPTOR;
+    *found = type_lookup(t, as_type(self), name);
+    if (*found) return FROM_CLASS;
+    *found = inherited;
+    return inherited ? FROM_METACLASS : FROM_NOWHERE;
+}
+
+ClassAttributeSource class_attribute_source(Thread *t, Value class_object, Value name) {
+    Value found;
+    return locate(t, class_object, name, &found);
+}
+
 Value type_find_attribute(Thread *t, Value self, Value name) {
-    const Type *metaclass = type_of(self);
-    Value inherited = type_lookup(t, metaclass, name);
-    if (inherited && type_of(inherited)->descriptor_get && type_of(inherited)->descriptor_set) {
-        return bind_attribute(t, inherited, self, metaclass);
-    }
-    Value own = type_lookup(t, as_type(self), name);
-    if (own) return bind_attribute(t, own, VALUE_EMPTY, as_type(self));
-    return inherited ? bind_attribute(t, inherited, self, metaclass) : VALUE_EMPTY;
+    Value found;
+    if (locate(t, self, name, &found) == FROM_CLASS)
+        return bind_attribute(t, found, VALUE_EMPTY, as_type(self));
+    return found ? bind_attribute(t, found, self, type_of(self)) : VALUE_EMPTY;
 }
 
 static Value raise_missing_class_attribute(Thread *t, Value self, Value name) {

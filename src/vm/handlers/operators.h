@@ -65,7 +65,7 @@ static ALWAYS_INLINE bool double_operation(BinaryOperator op, double x, double y
 }
 
 static ALWAYS_INLINE void binary(Machine *m, BinaryOperator op) {
-    Value left = operand_b(m), right = operand_c(m), result;
+    Value left = operand_b(m), right = operand_c(m), result = VALUE_EMPTY;
     if (likely(both_small_ints(left, right))) {
         if (likely(small_int_operation(op, left, right, &result))) return produce_number(m, result);
     } else if (op <= BINARY_DIVIDE && likely(is_small_float(left) && is_small_float(right))) {
