@@ -152,7 +152,7 @@ typedef enum {
     O(CALL_KEYWORDS,    W, R, L, 1) /* The last in the list is the tuple of names */                            \
     O(CALL_SPREAD,      W, R, L, 0) /* r[b](*first, **second), where the second may be left out. Either may */  \
                                     /* be any object that the program gave. No FLAG_WITH_SELF */                \
-    O(MAKE_FUNCTION,    W, K, L, 0) /* The list is the closure's cells */                                       \
+    O(MAKE_FUNCTION,    W, K, L, 0) /* The list is the closure's cells. FLAG_IMPLICIT: a tuple of them */       \
     O(SET_FUNCTION,     R, R, I, 0) /* Sets the FunctionPart c of r[a] to r[b] */                               \
     O(INTRINSIC,        W, I, L, 0)                                                                             \
     O(RETURN,           _, R, _, 0) /* Every other temporary is dead */                                         \
@@ -200,6 +200,8 @@ typedef enum {
     X(IS_ASYNC_STOP, 1)         /* Whether an exception is a StopAsyncIteration */                    \
     X(SEQUENCE_LENGTH, 1)       /* For `match`: the length, or -1 if it is no sequence */             \
     X(MAPPING_LENGTH, 1)                                                                              \
+    X(SEQUENCE_KIND, 1)         /* As those two, but 0 stands for any length */                       \
+    X(MAPPING_KIND, 1)                                                                                \
     X(MATCH_KEYS, 2)            /* subject, tuple of keys: a tuple of values, or None */              \
     X(MATCH_REST, 2)            /* subject, tuple of keys: a dict of the others */                    \
     X(MATCH_CLASS, 4)           /* subject, class, positional count, tuple of names: as MATCH_KEYS */ \

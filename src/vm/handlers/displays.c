@@ -94,7 +94,8 @@ Instruction *step_make_function(Thread *t, Frame *frame, Instruction *at) {
     Value module = dict_peek_name(frame->globals, NAME(__name__));
     OWNED Value function = function_new_with(t, code, frame->globals, frame_builtins_peek(frame), module);
     if (function && at->c > 0) {
-        as_function(function)->closure = tuple_from_list(t, frame, at);
+        as_function(function)->closure =
+            at->flags & FLAG_IMPLICIT ? own_listed(frame, plain_list(at)[0]) : tuple_from_list(t, frame, at);
         if (!as_function(function)->closure) return SIGNAL(UNWIND);
     }
     return finish_with(frame, at, take(&function));

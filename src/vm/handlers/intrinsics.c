@@ -97,6 +97,8 @@ static Value run_intrinsic(Thread *t, Frame *frame, Intrinsic which, const Value
         case INTRINSIC_IS_ASYNC_STOP: return bool_from(is_instance(x[0], &stop_async_iteration_type));
         case INTRINSIC_SEQUENCE_LENGTH: return match_length(t, x[0], TYPE_SEQUENCE);
         case INTRINSIC_MAPPING_LENGTH: return match_length(t, x[0], TYPE_MAPPING);
+        case INTRINSIC_SEQUENCE_KIND: return small_int(type_has(x[0], TYPE_SEQUENCE) ? 0 : -1);
+        case INTRINSIC_MAPPING_KIND: return small_int(type_has(x[0], TYPE_MAPPING) ? 0 : -1);
         case INTRINSIC_MATCH_KEYS: return match_keys(t, x[0], x[1]);
         case INTRINSIC_MATCH_REST: return match_rest(t, x[0], x[1]);
         case INTRINSIC_MATCH_CLASS: return match_class(t, x[0], x[1], (size_t)small_int_value(x[2]), x[3]);

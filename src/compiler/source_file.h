@@ -1,0 +1,7 @@
+// The file that a compilation names, for quoting in errors.
+#pragma once
+
+#include "model/value.h"
+
+// A line, counted from 1, with its ending; None if there is no such line or file.
+Value source_file_line(Thread *t, Value filename, int line);
