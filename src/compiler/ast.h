@@ -20,7 +20,7 @@ typedef enum {
     LITERAL_IMAGINARY,  // `real`, times j.
     LITERAL_STR,        // `text`: UTF-8, with surrogates allowed.
     LITERAL_BYTES,      // `text`
-    LITERAL_OBJECT,  // `object`: any other constant of a tree that came from Python. Its repr is in `text`.
+    LITERAL_OBJECT,     // `object`: any other constant of a tree that came from Python.
 } LiteralKind;
 
 typedef struct Literal {
@@ -170,6 +170,3 @@ static inline Expr *type_param_default(const TypeParam *param) {
     return param->kind == TYPE_PARAM_TYPE_VAR ? param->type_var.default_value
                                               : param->param_spec.default_value;
 }
-
-// The source text of `expr`, as `from __future__ import annotations` keeps it. `data` is NULL on failure.
-Span ast_unparse(Syntax *syntax, const Expr *expr);

@@ -52,7 +52,6 @@ Value compile_object(Thread *t, Value source, const CompileOptions *options) {
         OWNED Value bytes = bytes_from_object(t, source);
         return bytes ? compile_bytes(t, bytes_span(bytes), options) : VALUE_ERROR;
     }
-    int is_node = is_ast_object(t, source);
-    if (is_node == 0) return raise_type_error(t, "compile() arg 1 must be a string, bytes or AST object");
-    return is_node > 0 ? compile_node(t, source, options) : VALUE_ERROR;
+    if (is_ast_object(source)) return compile_node(t, source, options);
+    return raise_type_error(t, "compile() arg 1 must be a string, bytes or AST object");
 }

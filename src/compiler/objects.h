@@ -3,7 +3,10 @@
 
 #include "compiler/session.h"
 
-int is_ast_object(Thread *t, Value v);
+bool is_ast_object(Value v);
 Value ast_to_object(Session *session, Mod *tree);
 // A tree that is safe to compile. `keep` is a list that holds the objects which the tree borrows.
 Mod *ast_from_object(Session *session, Value node, Value keep);
+
+// The source text of `expr`, as `from __future__ import annotations` keeps it.
+Value ast_unparse(Thread *t, const Expr *expr);

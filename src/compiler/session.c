@@ -45,12 +45,19 @@ Value constant_value(Thread *t, const Literal *literal) {
     return retain(literal->object);
 }
 
-static Value offending_line(const Session *session, const Diagnostic *error) {
-    if (error->text.data) return str_decode(session->t, error->text, NULL, "replace");
-    return source_file_line(session->t, session->options->filename, error->line);
+static Value offending_line(Thread *t, const Diagnostic *error, Value filename) {
+    if (error->text.data) return str_decode(t, error->text, NULL, "replace");
+    return source_file_line(t, filename, error->line);
 }
 
-static bool raise_diagnostic(const Session *session, const Diagnostic *error, Span text) {
+// `traceback` looks through this for misspelt keywords.
+static bool attach_source(Thread *t, Value exception, const Diagnostic *error) {
+    OWNED Value metadata = TUPLE_STEAL(t, small_int(error->statement_line),
+                                       small_int(error->statement_column), str_from_span(t, error->source));
+    return metadata && set_attribute(t, exception, NAME(_metadata), metadata);
+}
+
+bool raise_diagnostic(Thread *t, const Diagnostic *error, Value filename) {
     static const Type *const types[] = {
         [DIAGNOSTIC_SYNTAX_ERROR] = &syntax_error_type,
         [DIAGNOSTIC_INDENTATION_ERROR] = &indentation_error_type,
@@ -62,17 +69,17 @@ static bool raise_diagnostic(const Session *session, const Diagnostic *error, Sp
         [DIAGNOSTIC_VALUE_ERROR] = &value_error_type,
         [DIAGNOSTIC_TYPE_ERROR] = &type_error_type,
     };
-    Thread *t = session->t;
-    OWNED Value message = str_decode(t, text, NULL, "replace");
+    OWNED Value message = str_decode(t, error->message, NULL, "replace");
     if (!message) return false;
     if (error->kind >= DIAGNOSTIC_MEMORY_ERROR || error->line == 0)
         return raise_with(t, types[error->kind], message);
-    OWNED Value line = offending_line(session, error);
-    OWNED Value place =
-        line ? TUPLE(t, session->options->filename, small_int(error->line), small_int(error->offset), line,
-                     small_int(error->end_line), small_int(error->end_offset))
-             : VALUE_ERROR;
-    return place && raise_exception_steal(t, CALL(t, as_value(types[error->kind]), message, place));
+    OWNED Value line = offending_line(t, error, filename);
+    OWNED Value place = line ? TUPLE(t, filename, small_int(error->line), small_int(error->offset), line,
+                                     small_int(error->end_line), small_int(error->end_offset))
+                             : VALUE_ERROR;
+    OWNED Value exception = place ? CALL(t, as_value(types[error->kind]), message, place) : VALUE_ERROR;
+    if (!exception || (error->source.data && !attach_source(t, exception, error))) return false;
+    return raise_exception_steal(t, take(&exception));
 }
 
 static bool issue_warning(const Session *session, const Diagnostic *warning) {
@@ -80,8 +87,9 @@ static bool issue_warning(const Session *session, const Diagnostic *warning) {
     OWNED Value message = str_decode(t, warning->message, NULL, "replace");
     if (message && warn_at(t, &syntax_warning_type, message, session->options->filename, warning->line))
         return true;
-    return error_catch(t, &syntax_warning_type) &&
-           raise_diagnostic(session, warning, warning->message_as_error);
+    Diagnostic error = *warning;
+    error.message = warning->message_as_error;
+    return error_catch(t, &syntax_warning_type) && raise_diagnostic(t, &error, session->options->filename);
 }
 
 bool session_report(Session *session) {
@@ -91,5 +99,5 @@ bool session_report(Session *session) {
     for (; warning && !error_pending(session->t); warning = warning->next) issue_warning(session, warning);
     if (error_pending(session->t)) return false;
     return syntax->error.kind == DIAGNOSTIC_NONE ||
-           raise_diagnostic(session, &syntax->error, syntax->error.message);
+           raise_diagnostic(session->t, &syntax->error, session->options->filename);
 }

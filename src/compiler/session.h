@@ -16,6 +16,8 @@ void session_free(Session *session);
 // Issues the warnings so far, and then raises the error, if there is one. False if anything is raised.
 bool session_report(Session *session);
 
+bool raise_diagnostic(Thread *t, const Diagnostic *error, Value filename);
+
 Value identifier_intern(Thread *t, Identifier *name);
 // An interned str, which the session keeps.
 static inline Value identifier_peek(Session *session, Identifier *name) {

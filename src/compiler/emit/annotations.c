@@ -1,5 +1,6 @@
 // Annotations, which are gathered into an `__annotate__` function and evaluated when asked for.
 #include "compiler/emit/unit.h"
+#include "compiler/objects.h"
 
 // A variable's annotation. One that may not be reached adds its index to a set when it is.
 typedef struct DeferredAnnotation {
@@ -15,10 +16,8 @@ static bool are_kept_as_text(const Unit *u) { return u->session->syntax.flags & 
 static Register emit_annotation(Unit *u, Expr *annotation) {
     if (!are_kept_as_text(u)) return emit_type_expression(u, annotation);
     if (error_pending(u->t)) return none(u);
-    Span text = ast_unparse(&u->session->syntax, annotation);
-    if (!text.data) session_report(u->session);
     emit_line(u->p, AT(annotation));
-    return constant_steal(u->p, text.data ? str_from_span(u->t, text) : VALUE_ERROR);
+    return constant_steal(u->p, ast_unparse(u->t, annotation));
 }
 
 static void add_annotation(Unit *u, Display *d, Value name, Expr *annotation) {

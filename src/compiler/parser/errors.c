@@ -117,36 +117,27 @@ static void report_unclosed_bracket(Parser *p) {
                   message);
 }
 
+static Location token_fault_location(const Tokenizer *s) {
+    int32_t column = (int32_t)(s->cursor - s->line_start) - 1;
+    Span line = line_from(s->line_start);
+    switch (s->fault) {
+        case FAULT_END: return (Location){s->line, column, s->line, -2};
+        case FAULT_CONTINUATION: return (Location){s->line, column, s->line, -1};
+        case FAULT_DEDENT:
+            return (Location){s->line, (int32_t)line.size - !line.data[line.size], s->line, -2};
+        default: return (Location){s->line, 0, s->line, -1};
+    }
+}
+
 static void report_token_fault(Parser *p) {
     const Tokenizer *s = p->tokenizer;
-    Location start = {s->line, 0, s->line, -1};
-    Location cursor = {s->line, (int32_t)(s->cursor - s->line_start) - 1, s->line, -2};
-    switch (s->fault) {
-        case FAULT_END:
-            if (s->bracket_count > 0) {
-                report_unclosed_bracket(p);
-            } else {
-                replace_error(p, DIAGNOSTIC_SYNTAX_ERROR, cursor, "unexpected EOF while parsing");
-            }
-            break;
-        case FAULT_DEDENT:
-            cursor.column = (int32_t)line_from(s->line_start).size - !strchr(s->line_start, '\n');
-            replace_error(p, DIAGNOSTIC_INDENTATION_ERROR, cursor,
-                          "unindent does not match any outer indentation level");
-            break;
-        case FAULT_TABS:
-            replace_error(p, DIAGNOSTIC_TAB_ERROR, start,
-                          "inconsistent use of tabs and spaces in indentation");
-            break;
-        case FAULT_TOO_DEEP:
-            replace_error(p, DIAGNOSTIC_INDENTATION_ERROR, start, "too many levels of indentation");
-            break;
-        case FAULT_CONTINUATION:
-            cursor.end_column = -1;
-            replace_error(p, DIAGNOSTIC_SYNTAX_ERROR, cursor,
-                          "unexpected character after line continuation character");
-            break;
-        default: p->syntax->error = s->error; break;
+    if (s->fault == FAULT_REPORTED || s->fault == FAULT_OPEN_STRING) {
+        p->syntax->error = s->error;
+    } else if (s->fault == FAULT_END && s->bracket_count > 0) {
+        report_unclosed_bracket(p);
+    } else {
+        Diagnostic fault = token_fault_diagnostic(s->fault);
+        replace_error(p, fault.kind, token_fault_location(s), fault.message.data);
     }
 }
 

@@ -181,9 +181,7 @@ static bool warn_of_dubious_escape(Parser *p, Token *token, const char *escape) 
                         escape)) {
         return stop(p);
     }
-    const char *line = escape;
-    while (line > p->source && line[-1] != '\n') line--;
-    p->syntax->last_warning->text = line_from(line);
+    p->syntax->last_warning->text = line_from(line_start_of(p->source, escape));
     return true;
 }
 

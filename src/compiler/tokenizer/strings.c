@@ -59,7 +59,7 @@ static COLD TokenKind reject_unterminated(Tokenizer *s, const OpenString *string
     const char *start = s->source + string->offset;
     int32_t last_line = s->line;
     s->line = string->line;
-    for (s->line_start = start; s->line_start > s->source && s->line_start[-1] != '\n';) s->line_start--;
+    s->line_start = line_start_of(s->source, start);
     const OpenString *outer = s->string_count && !string->letter ? &s->strings[s->string_count - 1] : NULL;
     if (outer && outer->quote == string->quote && outer->quote_size == string->quote_size) {
         return scan_fail(s, start + 1, "%c-string: expecting '}'", outer->letter);

@@ -24,6 +24,29 @@ void tokenizer_extend(Tokenizer *s, Span source) {
     s->line = MAX(s->line, source.size > 0);
 }
 
+void tokenizer_end_input(Tokenizer *s) {
+    s->expects_more = false;
+    if (s->line_start != s->end || s->end == s->source) return;
+    s->line--;
+    s->line_start = line_start_of(s->source, s->end - 1);
+}
+
+Diagnostic token_fault_diagnostic(TokenFault fault) {
+    static const struct {
+        DiagnosticKind kind;
+        const char *message;
+    } faults[] = {
+        [FAULT_END] = {DIAGNOSTIC_SYNTAX_ERROR, "unexpected EOF while parsing"},
+        [FAULT_DEDENT] = {DIAGNOSTIC_INDENTATION_ERROR,
+                          "unindent does not match any outer indentation level"},
+        [FAULT_TABS] = {DIAGNOSTIC_TAB_ERROR, "inconsistent use of tabs and spaces in indentation"},
+        [FAULT_TOO_DEEP] = {DIAGNOSTIC_INDENTATION_ERROR, "too many levels of indentation"},
+        [FAULT_CONTINUATION] = {DIAGNOSTIC_SYNTAX_ERROR,
+                                "unexpected character after line continuation character"},
+    };
+    return (Diagnostic){.kind = faults[fault].kind, .message = span_from_c(faults[fault].message)};
+}
+
 TokenKind scan_fail(Tokenizer *s, const char *after, const char *format, ...) {
     FORMAT_MESSAGE(message, s->syntax, format);
     int32_t offset = (int32_t)utf8_length((Span){s->line_start, (size_t)(after - s->line_start)});
@@ -123,7 +146,7 @@ static TokenKind scan_comment(Tokenizer *s, const char **start) {
 static const struct {
     char text[9];
     uint8_t size, kind;
-} keywords[] = {KEYWORDS(AS_KEYWORD)};
+} keywords[] = {RESERVED_WORDS(AS_KEYWORD)};
 
 static TokenKind classify_name(Span text) {
     if (text.size >= sizeof keywords[0].text) return TOKEN_NAME;

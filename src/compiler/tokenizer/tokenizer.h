@@ -16,7 +16,7 @@
     X(TYPE_IGNORE) X(TYPE_COMMENT) X(SOFT_KEYWORD) X(FSTRING_START) X(FSTRING_MIDDLE) X(FSTRING_END) \
     X(TSTRING_START) X(TSTRING_MIDDLE) X(TSTRING_END) X(COMMENT) X(BLANK_LINE) X(ERROR) X(NEED_INPUT)
 
-#define KEYWORDS(X) \
+#define RESERVED_WORDS(X) \
     X(FALSE, False) X(NONE, None) X(TRUE, True) X(AND, and) X(AS, as) X(ASSERT, assert) X(ASYNC, async) \
     X(AWAIT, await) X(BREAK, break) X(CLASS, class) X(CONTINUE, continue) X(DEF, def) X(DEL, del) X(ELIF, elif) \
     X(ELSE, else) X(EXCEPT, except) X(FINALLY, finally) X(FOR, for) X(FROM, from) X(GLOBAL, global) X(IF, if) \
@@ -25,7 +25,7 @@
 // clang-format on
 
 #define AS_TOKEN(name, ...) TOKEN_##name,
-typedef enum { TOKENS(AS_TOKEN) KEYWORDS(AS_TOKEN) TOKEN_KIND_COUNT } TokenKind;
+typedef enum { TOKENS(AS_TOKEN) RESERVED_WORDS(AS_TOKEN) TOKEN_KIND_COUNT } TokenKind;
 
 typedef struct Token {
     uint8_t kind;      // A TokenKind.
@@ -97,11 +97,20 @@ typedef struct Tokenizer {
 void tokenizer_init(Tokenizer *tokenizer, Syntax *syntax, Span source);
 // Goes on with `source`, which starts with the text so far.
 void tokenizer_extend(Tokenizer *tokenizer, Span source);
+void tokenizer_end_input(Tokenizer *tokenizer);
 // Reads up to `room` tokens, and returns how many. It stops after TOKEN_END, TOKEN_ERROR or TOKEN_NEED_INPUT.
 size_t tokenizer_read(Tokenizer *tokenizer, Token *tokens, size_t room);
 
 // The line that starts at `start`, without its line feed.
 static inline Span line_from(const char *start) { return (Span){start, strcspn(start, "\n")}; }
+
+static inline const char *line_start_of(const char *source, const char *c) {
+    while (c > source && c[-1] != '\n') c--;
+    return c;
+}
+
+// The kind and message of a fault that the tokenizer has not reported.
+Diagnostic token_fault_diagnostic(TokenFault fault);
 
 // Warns of a backslash before `escape`, or of the three octal digits there. False if memory ran out.
 bool warn_of_escape(Syntax *syntax, Location where, const char *escape);
