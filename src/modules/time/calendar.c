@@ -139,13 +139,14 @@ FUNCTION(time_mktime, "mktime", "The timestamp of a local time.", POS(Value, tup
 
 // ---- Text
 
-Value time_as_text(Thread *t, const struct tm *fields) {
-    static const char days[][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
-    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    return str_printf(t, "%s %s%3d %02d:%02d:%02d %ld", days[fields->tm_wday], months[fields->tm_mon],
-                      fields->tm_mday, fields->tm_hour, fields->tm_min, fields->tm_sec,
-                      fields->tm_year + 1900L);
+const char weekday_names[7][4] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+const char month_names[12][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                 "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+
+static Value time_as_text(Thread *t, const struct tm *fields) {
+    return str_printf(t, "%s %s%3d %02d:%02d:%02d %ld", weekday_names[fields->tm_wday],
+                      month_names[fields->tm_mon], fields->tm_mday, fields->tm_hour, fields->tm_min,
+                      fields->tm_sec, fields->tm_year + 1900L);
 }
 
 FUNCTION(time_asctime, "asctime", "A time tuple, or now, as in 'Sat Jun  6 16:26:11 1998'.",
@@ -176,7 +177,7 @@ static bool append_formatted(Thread *t, Buffer *out, Span ascii, const struct tm
 }
 
 // Only runs of ASCII go to the C library; NULs and all other text are copied.
-Value time_format(Thread *t, Value format, const struct tm *fields) {
+static Value time_format(Thread *t, Value format, const struct tm *fields) {
     struct tm shown = *fields;
     if (!shown.tm_zone && !knows_zone(t)) shown.tm_zone = "UTC";
     BUFFER(out, &t->allocator);

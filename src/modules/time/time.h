@@ -22,5 +22,4 @@ bool fill_calendar(Thread *t, Value module);
 extern const Method time_gmtime_method, time_localtime_method, time_mktime_method, time_asctime_method,
     time_ctime_method, time_strftime_method, time_strptime_method, time_tzset_method;
 Value struct_time_new(Thread *t, const struct tm *fields);
-Value time_format(Thread *t, Value format, const struct tm *fields);  // As `strftime`.
-Value time_as_text(Thread *t, const struct tm *fields);               // As `asctime`.
+extern const char weekday_names[7][4], month_names[12][4];  // From Sunday, and from January.

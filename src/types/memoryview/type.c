@@ -1,6 +1,7 @@
 // memoryview: its life, casts and attributes.
 //
 // The exporter is asked once. All the views made from that one share a Lease, whose end releases the buffer.
+#include "types/bytes/hex.h"
 #include "types/memoryview/internal.h"
 #include "types/sequence.h"
 
@@ -166,8 +167,7 @@ METHOD(memoryview_tobytes, "tobytes",
 METHOD(memoryview_hex, "hex", "The data as hexadecimal digits, as bytes.hex gives them.",
        ARG_OR(Value, sep, VALUE_EMPTY), ARG_OR(Int, bytes_per_sep, 1)) {
     OWNED Value bytes = memoryview_tobytes_body(t, self, NULL);
-    return bytes ? call_method(t, bytes, NAME(hex), (Value[]){sep, small_int(bytes_per_sep)}, sep ? 2 : 0)
-                 : VALUE_ERROR;
+    return bytes ? hex_of_bytes(t, bytes_span(bytes), sep, bytes_per_sep, TEXT_ASCII) : VALUE_ERROR;
 }
 
 METHOD(memoryview_toreadonly, "toreadonly", "A read-only view of the same memory.") {
