@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "types/bytes/internal.h"
 #include "types/codecs/codecs.h"
+#include "types/memoryview.h"
 #include "types/text/iterator.h"
 
 enum { SHARED_SIZE = sizeof(Bytes) + 8, EMPTY_INDEX = 256 };
@@ -95,12 +96,9 @@ bool buffer_append_byte_values(Thread *t, Buffer *out, Value iterable, const cha
 static Value from_exporter(Thread *t, Value v) {
     SCOPED_VIEW BufferView view = {0};
     if (!buffer_view_get(t, v, &view, BUFFER_FULL)) return VALUE_ERROR;
-    if (!view.strides || (view.dimensions == 1 && view.strides[0] == (ptrdiff_t)view.item_size)) {
-        return bytes_from_span(t, view_span(&view));
-    }
-    OWNED Value class_object = builtin_named(t, NAME(memoryview));
-    OWNED Value strided = class_object ? CALL(t, class_object, v) : VALUE_ERROR;
-    return strided ? call_method0(t, strided, NAME(tobytes)) : VALUE_ERROR;
+    Value result = bytes_new(t, view.size);
+    if (result && view.size > 0) view_gather(&view, as_bytes(result)->data, 'C');
+    return result;
 }
 
 static Value from_object(Thread *t, const Type *type, Value v) {

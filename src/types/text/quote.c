@@ -23,7 +23,7 @@ static ALWAYS_INLINE const char *skip_plain(const char *at, const char *end, cha
     return at;
 }
 
-static void append_escape(Buffer *out, uint32_t c) {
+void buffer_append_escape(Buffer *out, uint32_t c) {
     char letter = (char)(c == '\n'                ? 'n'
                          : c == '\r'              ? 'r'
                          : c == '\t'              ? 't'
@@ -47,7 +47,7 @@ void buffer_append_quoted(Buffer *out, Span text, bool is_binary) {
         uint32_t c = is_binary ? (uint8_t)*at++ : utf8_next(&at);
         if (c >= 0x80 && !is_binary && unicode_is(c, UNICODE_PRINTABLE)) continue;
         buffer_append_span(out, span_between(written, start));
-        append_escape(out, c);
+        buffer_append_escape(out, c);
         written = at;
     }
     buffer_append_span(out, span_between(written, end));

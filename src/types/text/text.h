@@ -139,6 +139,7 @@ bool text_is_title(const Text *text);
 void buffer_append_quoted(Buffer *out, Span text, bool is_binary);
 // As \xNN, \uNNNN or \UNNNNNNNN.
 void buffer_append_hex_escape(Buffer *out, uint32_t c);
+void buffer_append_escape(Buffer *out, uint32_t c);  // Likewise, but as \n and its kin where it can.
 
 // `format % values`, for a str, bytes or bytearray. This one does run Python code.
 Value text_percent_format(Thread *t, Value format, Value values);
