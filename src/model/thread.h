@@ -23,6 +23,12 @@ struct Thread {
     uint64_t steps;
     _Atomic uint64_t poll_at;  // Anyone may zero this to get the thread's attention.
 
+    int until_sample;  // Calls and loop turns, until the interpreter next offers one to the JIT.
+    // Machine code is running, and the frames may be out of date: no Python code may start.
+    bool is_quiet;
+    uint32_t chaos;                 // For `-X jit=chaos`.
+    struct Instruction *resume_at;  // Where the interpreter goes on when machine code leaves.
+
     Frame *frame;                 // The innermost.
     char *stack_top, *stack_end;  // The free part of the current segment of the frame stack.
     struct StackSegment *segment;
@@ -35,13 +41,14 @@ struct Thread {
     Value trace_function, profile_function;
     int coroutine_origin_depth;
     int tracing_depth;
-    Value reprs_in_progress;  // For `repr_enter`: a list, made on first use.
-    Value locals;             // What `_thread._local` objects keep for this thread.
-    int destroy_depth;        // How many destructions are nested on the C stack.
-    int entry_depth;          // How many `vm_enter` calls are open.
-    uint64_t ident;           // Of the host thread that last entered.
-    uint64_t steps_counted;   // The part of `steps` that the VM's total includes.
-    Thread *next;             // In the VM's list, which `main_thread` starts.
+    Value reprs_in_progress;    // For `repr_enter`: a list, made on first use.
+    Value locals;               // What `_thread._local` objects keep for this thread.
+    int destroy_depth;          // How many destructions are nested on the C stack.
+    int entry_depth;            // How many `vm_enter` calls are open.
+    uint64_t ident;             // Of the host thread that last entered.
+    uint64_t steps_counted;     // The part of `steps` that the VM's total includes.
+    Thread *next;               // In the VM's list, which `main_thread` starts.
+    struct ThreadExtra *extra;  // See vm/runtime.h.
 };
 
 // The part of a VM that many files reach. A subsystem keeps the rest behind a pointer that starts NULL
@@ -51,6 +58,7 @@ struct VM {
     Thread *running;  // The holder of the lock.
     Thread *main_thread;
     Value spare_memory_error;  // Raised when there is no room even for a new one.
+    Value exception_group;     // The class, once it is needed.
     Value builtins, sys;       // The dicts of those modules.
     Value modules;             // The dict that `sys.modules` starts as.
     uint32_t last_dict_version;
@@ -74,6 +82,7 @@ struct VM {
     struct Limits *limits;
     struct Gate *gate;
     struct Host *host;
+    struct Jit *jit;
     struct VMExtra *extra;  // What only the model's own files need.
 };
 
@@ -83,6 +92,8 @@ static inline Thread *thread_of(const void *object) { return vm_of(object)->runn
 // ---- Polls: where collections, signals, thread switches and stops happen. Any Python code may run.
 
 bool thread_attend(Thread *t);
+// Stands in for that if there is nothing to attend to. Otherwise it gives false, and raises nothing.
+bool thread_skip_poll(Thread *t);
 
 // Counts `steps` of work: about one for each object touched or each 64 bytes scanned.
 static ALWAYS_INLINE bool poll_after(Thread *t, size_t steps) {
@@ -109,6 +120,12 @@ void thread_enter_vm(Thread *t);
 double thread_time_left(const Thread *t);
 
 // ---- Native recursion
+
+COLD bool refuse_while_quiet(Thread *t);
+
+// Before anything that may run Python code or look at frames. Machine code takes the failure as a sign to
+// bring the frames up to date and try again.
+static ALWAYS_INLINE bool check_not_quiet(Thread *t) { return likely(!t->is_quiet) || refuse_while_quiet(t); }
 
 bool raise_stack_overflow(Thread *t, const char *where);
 

@@ -17,6 +17,16 @@ Value vm_builtins_peek(Thread *t);  // The VM's own if no function is running.
 // What `super()` with no arguments means in the running function. Both are borrowed.
 bool vm_super_arguments(Thread *t, Value *class_object, Value *self);
 
+// ---- The JIT
+
+void jit_discard(Thread *t, const char *reason);  // Something that machine code assumes is no longer so.
+// These two are for a dict with OBJECT_SPECIAL. The first tells whether it is one that the JIT watches, and
+// the second whether it may be freed now.
+bool jit_notice_change(Thread *t, Value dict);
+bool jit_notice_death(Thread *t, Value dict);
+// While the thread is quiet: whether the dead object has been brought back, to be released a little later.
+bool jit_postpone_rites(Thread *t, Object *object);
+
 // ---- Imports
 
 Value import_module(Thread *t, const char *name);  // Absolute; of a dotted name, the last part.

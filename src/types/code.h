@@ -62,6 +62,8 @@ typedef struct CodeBody {
     const Handler *handlers;
     const ScopedName *scoped_names;
     struct CodeMonitor *monitor;  // NULL until instrumented.
+    struct NativeBody *native;    // NULL until the JIT compiles some of it.
+    uint32_t heat;
 } CodeBody;
 
 typedef struct Code {
@@ -73,6 +75,9 @@ typedef struct Code {
     Value name, qualname, filename;
     Value image_owner;  // Keeps the image alive; VALUE_EMPTY for one in the binary.
     Span image;
+    // The globals of its functions, not owned. If they do not all have the same, it is roaming.
+    Value home;
+    bool is_roaming, has_own_builtins;
 } Code;
 
 // Each is -1 where unknown. Columns count UTF-8 bytes.

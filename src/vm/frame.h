@@ -23,6 +23,8 @@ typedef enum {
     FRAME_HAS_NAMESPACE = 16,  // In `held`.
     FRAME_OPENED_SEGMENT = 32,
     FRAME_IN_GENERATOR = 64,
+    FRAME_RETURNS_TO_JIT = 128,  // At `continuation`, unless the frame has an object.
+    FRAME_STALE = 256,           // What machine code knows of the frame may no longer be true.
 } FrameState;
 
 struct Frame {
@@ -33,7 +35,10 @@ struct Frame {
     Value globals;    // The function's.
     uint32_t state;   // FrameState
     uint32_t local_count;
-    struct FrameObject *object;  // Owned. This and `held` mean something only if `state` says so.
+    union {                          // These and `held` mean something only if `state` says so.
+        struct FrameObject *object;  // Owned.
+        void *continuation;
+    };
     Value held;
     Value registers[];
 };

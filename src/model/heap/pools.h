@@ -71,6 +71,7 @@ typedef struct Pools {
     size_t young_limit;  // Growth by this much asks for a collection.
     bool wants_collection;
     bool in_reserve;  // The limit has been met, so its last part is open for the unwinding.
+    bool is_raising;  // A MemoryError is being made.
     int exemptions;
 
     bool is_watched;  // Every allocation takes the slow path.

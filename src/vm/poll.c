@@ -1,0 +1,189 @@
+// Polls, and the limits that they enforce.
+//
+// A thread attends every POLL_INTERVAL steps whether or not anyone has asked, which costs next to nothing.
+// So a deadline needs no timer, and an interrupt from another thread only has to set a flag.
+#include <math.h>
+#include <time.h>
+
+#include "model/heap/collector.h"
+#include "model/heap/pools.h"
+#include "types/exceptions/families.h"
+#include "vm/runtime.h"
+
+enum { POLL_INTERVAL = 1 << 13, TRIM_INTERVAL = NANOSECONDS_PER_SECOND / 2, WORTH_TRIMMING = 1 << 20 };
+
+int64_t clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+}
+
+static void ask_for_attention(Thread *t) { atomic_store_explicit(&t->poll_at, 0, memory_order_relaxed); }
+
+// ---- Stops
+
+static const Type stop_type = {
+    STATIC_TYPE(stop_type, "ouro.Stop"),
+    .base = &base_exception_type,
+    .flags = TYPE_CONTAINER | TYPE_IS_EXCEPTION,
+    .size = sizeof(Exception),
+    .dict_offset = offsetof(Exception, dict),
+    .construct = plain_exception_construct,
+    .repr = exception_repr,
+    .str = exception_str,
+    .doc = "The host has stopped the program.",
+};
+
+static bool raise_stop(Thread *t) {
+    static const char *const messages[] = {
+        [STOP_DEADLINE] = "the time limit was reached",
+        [STOP_STEPS] = "the step limit was reached",
+        [STOP_INTERRUPT] = "the host interrupted the program",
+    };
+    Limits *limits = t->vm->limits;
+    ask_for_attention(t);
+    if (!limits->stop_exception) {
+        threads_unpark_all(t->vm);
+        memory_exempt_begin(t);
+        raise_error(t, &stop_type, "%s", messages[limits->stop]);
+        memory_exempt_end(t);
+        limits->stop_exception = error_take(t);
+    }
+    error_restore_steal(t, retain(limits->stop_exception));
+    return false;
+}
+
+static bool check_limits(Thread *t) {
+    Limits *limits = t->vm->limits;
+    limits->steps += t->steps - t->steps_counted;
+    t->steps_counted = t->steps;
+    if (!limits->stop && limits->steps >= limits->last_step) limits->stop = STOP_STEPS;
+    if (!limits->stop && limits->deadline != NEVER && clock_now() >= limits->deadline)
+        limits->stop = STOP_DEADLINE;
+    return !limits->stop || raise_stop(t);
+}
+
+// An interrupt counts only once a poll has seen it, so that this changes at polls alone.
+bool thread_is_stopping(const Thread *t) { return t->vm->limits->stop_exception != VALUE_EMPTY; }
+
+bool poll_for_stop(Thread *t, size_t steps) {
+    t->steps += steps;
+    if (likely(t->steps < atomic_load_explicit(&t->poll_at, memory_order_relaxed))) return true;
+    // `poll_at` stays where it is, for the next full poll; meanwhile the clock is not read at every call.
+    const Limits *limits = t->vm->limits;
+    uint64_t uncounted = t->steps - t->steps_counted;
+    bool is_due =
+        limits->stop || uncounted >= POLL_INTERVAL || limits->steps + uncounted >= limits->last_step;
+    return !is_due || check_limits(t);
+}
+
+double thread_time_left(const Thread *t) {
+    const Limits *limits = t->vm->limits;
+    if (limits->stop) return 0;
+    if (limits->deadline == NEVER) return INFINITY;
+    return fmax(0, (double)(limits->deadline - clock_now()) / NANOSECONDS_PER_SECOND);
+}
+
+// ---- Polls
+
+static void trim_if_due(VM *vm) {
+    if (vm->heap.pools->idle < WORTH_TRIMMING) return;
+    int64_t now = clock_now();
+    if (now < vm->extra->next_trim) return;
+    vm->extra->next_trim = now + TRIM_INTERVAL;
+    heap_trim(vm->heap.pools);
+}
+
+static void stress_collector(Thread *t) {
+    VMExtra *extra = t->vm->extra;
+    ask_for_attention(t);
+    if (extra->polls_until_stress-- > 1) return;
+    extra->polls_until_stress = t->vm->collector->stress_period;
+    collect_for_stress(t);
+}
+
+bool thread_attend(Thread *t) {
+    VM *vm = t->vm;
+    if (!check_limits(t)) return false;
+    uint64_t interval = MIN((uint64_t)POLL_INTERVAL, vm->limits->last_step - vm->limits->steps);
+    atomic_store_explicit(&t->poll_at, t->steps + interval, memory_order_relaxed);
+
+    if (vm->collector->stress_period) stress_collector(t);
+    collect_if_wanted(t);
+    trim_if_due(vm);
+    if (vm->threads) thread_yield_if_due(t);
+    if (thread_is_stopping(t)) return raise_stop(t);
+    return !vm->extra->signals || signals_run_handlers(t);
+}
+
+// ---- What the host sets
+
+static void limits_changed(VM *vm) {
+    const Limits *limits = vm->limits;
+    vm->limited =
+        limits->deadline != NEVER || limits->last_step != UINT64_MAX || vm->heap.pools->limit != SIZE_MAX;
+    ask_for_attention(vm->running);
+}
+
+void vm_limit_memory(VM *vm, size_t bytes) {
+    vm->heap.pools->limit = bytes ? bytes : SIZE_MAX;
+    vm->heap.pools->in_reserve = false;
+    collector_schedule(vm);
+    limits_changed(vm);
+}
+
+void vm_limit_time(VM *vm, double seconds) {
+    const double longest = 1e9;
+    vm->limits->deadline =
+        seconds > 0 && seconds < longest ? clock_now() + (int64_t)(seconds * NANOSECONDS_PER_SECOND) : NEVER;
+    limits_changed(vm);
+}
+
+void vm_limit_steps(VM *vm, uint64_t steps) {
+    if (!steps || add_overflows(vm_steps_used(vm), steps, &vm->limits->last_step))
+        vm->limits->last_step = UINT64_MAX;
+    limits_changed(vm);
+}
+
+void vm_interrupt(VM *vm) {
+    StopReason none = STOP_NONE;
+    atomic_compare_exchange_strong(&vm->limits->stop, &none, STOP_INTERRUPT);
+    ask_for_attention(vm->main_thread);
+    thread_unpark(vm->main_thread);
+}
+
+StopReason vm_stop_reason(const VM *vm) { return vm->limits->stop; }
+
+void vm_resume(Thread *t) {
+    Limits *limits = t->vm->limits;
+    if (!limits->stop) return;
+    threads_stop(t);
+    // While the stop still holds: its traceback keeps frames alive, whose objects' finalisers must not run.
+    error_clear(t);
+    if (limits->stop_exception) clear(&as_exception(limits->stop_exception)->traceback);
+    if (limits->stop_exception) clear(&as_exception(limits->stop_exception)->context);
+    clear(&limits->stop_exception);
+    if (limits->stop == STOP_DEADLINE) limits->deadline = NEVER;
+    if (limits->stop == STOP_STEPS) limits->last_step = UINT64_MAX;
+    limits->stop = STOP_NONE;
+    limits_changed(t->vm);
+}
+
+size_t vm_memory_used(const VM *vm) { return vm->heap.pools->used; }
+
+uint64_t vm_steps_used(const VM *vm) {
+    return vm->limits->steps + vm->running->steps - vm->running->steps_counted;
+}
+
+void vm_stress_collector(VM *vm, unsigned period) {
+    vm->collector->stress_period = period;
+    ask_for_attention(vm->running);
+}
+
+void vm_fail_allocation(VM *vm, uint64_t number) {
+    vm->heap.pools->allocations_until_failure = number;
+    vm->heap.pools->has_injected_failure = false;
+    heap_watch(vm, number != 0);
+}
+
+bool vm_allocation_has_failed(const VM *vm) { return vm->heap.pools->has_injected_failure; }
