@@ -58,3 +58,43 @@ bool duration_from_object(Thread *t, Value object, int64_t unit, int64_t *nanose
     return number && ((int_fits_int64(number, &count) && !mul_overflows(count, unit, nanoseconds)) ||
                       raise_overflow_error(t, "timestamp too large to convert to C PyTime_t"));
 }
+
+bool id_from_object(Thread *t, Value object, const char *kind, id_t *id) {
+    if (!has_index(object)) return raise_type_error(t, "%s should be integer, not %T", kind, object);
+    ptrdiff_t number;
+    if (!index_to_size(t, object, NULL, &number)) return false;
+    if (number < -1) return raise_overflow_error(t, "%s is less than minimum", kind);
+    if (number >= UINT32_MAX) return raise_overflow_error(t, "%s is greater than maximum", kind);
+    *id = (id_t)number;
+    return true;
+}
+
+void vector_free(Vector *vector) {
+    for (size_t i = 0; i < vector->count; i++) buffer_view_release(&vector->views[i]);
+    memory_free(vector->views);
+}
+
+bool vector_read(Thread *t, Vector *vector, Value iterable, int flags) {
+    OWNED Value buffers = tuple_from_iterable(t, iterable);
+    if (!buffers) return false;
+    size_t count = tuple_length(buffers);
+    if (!(vector->views =
+              memory_allocate_zeroed(t, (count + 1) * (sizeof(BufferView) + sizeof(struct iovec)))))
+        return false;
+    vector->pieces = (struct iovec *)(vector->views + count);
+    vector->count = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!buffer_view_get(t, tuple_peek(buffers, i), &vector->views[i], flags)) return false;
+        vector->pieces[i] = (struct iovec){vector->views[i].data, vector->views[i].size};
+    }
+    return true;
+}
+
+Value adopt_pair(Thread *t, const int descriptors[2]) {
+    int first = gate_adopt(t, descriptors[0]), second = gate_adopt(t, descriptors[1]);
+    Value pair = first < 0 || second < 0 ? raise_os_error(t, VALUE_EMPTY)
+                                         : TUPLE(t, small_int(first), small_int(second));
+    if (!pair && first >= 0) gate_close(t, first);
+    if (!pair && second >= 0) gate_close(t, second);
+    return pair;
+}

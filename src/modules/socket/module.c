@@ -1,0 +1,388 @@
+// The `_socket` module: its constants, and the functions that need no resolver.
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "modules/socket/socket.h"
+
+// ---- Descriptors
+
+FUNCTION(socket_socketpair, "socketpair", "Return two sockets that are connected to each other.",
+         POS_OR(Int, family, 1), POS_OR(Int, type, 1), POS_OR(Int, proto, 0)) {
+    _Static_assert(AF_UNIX == 1 && SOCK_STREAM == 1, "the defaults");
+    int ends[2];
+    if (family != AF_UNIX && !gate_require(t, OURO_GRANT_NETWORK)) return VALUE_ERROR;
+    if (socketpair(family, type | SOCK_CLOEXEC, proto, ends) < 0) return raise_os_error(t, VALUE_EMPTY);
+    Value first = socket_around(t, gate_adopt(t, ends[0]), family, type, proto);
+    if (first) return TUPLE_STEAL(t, first, socket_around(t, gate_adopt(t, ends[1]), family, type, proto));
+    close(ends[1]);
+    return VALUE_ERROR;
+}
+
+FUNCTION(socket_close_descriptor, "close", "Close the descriptor of a socket.", POS(Int, fd)) {
+    return gate_close(t, fd) == 0 || errno == ECONNRESET ? VALUE_NONE : raise_os_error(t, VALUE_EMPTY);
+}
+
+FUNCTION(socket_dup, "dup", "Duplicate the descriptor of a socket.", POS(Int, fd)) {
+    int copy = gate_owns(t, fd) ? gate_adopt(t, fcntl(fd, F_DUPFD_CLOEXEC, 0)) : -1;
+    return copy < 0 ? raise_os_error(t, VALUE_EMPTY) : small_int(copy);
+}
+
+FUNCTION(socket_getdefaulttimeout, "getdefaulttimeout", "Return the timeout that new sockets get.") {
+    return socket_timeout_object(t, socket_state(t)->default_timeout);
+}
+
+FUNCTION(socket_setdefaulttimeout, "setdefaulttimeout", "Set the timeout that new sockets get.",
+         POS(Value, timeout)) {
+    int64_t nanoseconds;
+    if (!read_socket_timeout(t, timeout, &nanoseconds)) return VALUE_ERROR;
+    socket_state(t)->default_timeout = nanoseconds;
+    return VALUE_NONE;
+}
+
+// ---- This host
+
+FUNCTION(socket_gethostname, "gethostname", "Return the name of this host.") {
+    char name[HOST_NAME_MAX + 1];
+    if (!gate_require(t, OURO_GRANT_ENVIRONMENT) || !audit_event(t, "socket.gethostname", NULL, 0))
+        return VALUE_ERROR;
+    return gethostname(name, sizeof name) < 0 ? raise_os_error(t, VALUE_EMPTY) : str_from_os(t, name);
+}
+
+FUNCTION(socket_if_nameindex, "if_nameindex", "List (index, name) for each network interface.") {
+    if (!gate_require(t, OURO_GRANT_NETWORK)) return VALUE_ERROR;
+    struct if_nameindex *all = if_nameindex();
+    if (!all) return raise_os_error(t, VALUE_EMPTY);
+    Value result = list_new(t);
+    for (const struct if_nameindex *each = all; result && each->if_index; each++) {
+        Value row = TUPLE_STEAL(t, small_int(each->if_index), str_from_os(t, each->if_name));
+        if (!list_append_steal(t, result, row)) clear(&result);
+    }
+    if_freenameindex(all);
+    return result;
+}
+
+FUNCTION(socket_if_nametoindex, "if_nametoindex", "Return the index of a network interface.",
+         POS(Value, name)) {
+    OWNED Value bytes = gate_require(t, OURO_GRANT_NETWORK) ? os_path_bytes(t, name) : VALUE_ERROR;
+    if (!bytes) return VALUE_ERROR;
+    unsigned index = if_nametoindex(as_bytes(bytes)->data);
+    return index ? small_int(index) : raise_os_error(t, VALUE_EMPTY);
+}
+
+static bool read_unsigned(Thread *t, Value value, int bits, uint32_t *result) {
+    ptrdiff_t number;
+    if (!index_to_size(t, value, NULL, &number)) return false;
+    *result = (uint32_t)number;
+    if (number < 0) return raise_value_error(t, "value must be positive");
+    return number >> bits == 0 || raise_overflow_error(t, "Python int too large for C uint%d_t", bits);
+}
+
+FUNCTION(socket_if_indextoname, "if_indextoname", "Return the name of a network interface.",
+         POS(Value, index)) {
+    uint32_t number;
+    char name[IF_NAMESIZE];
+    if (!read_unsigned(t, index, 32, &number) || !gate_require(t, OURO_GRANT_NETWORK)) return VALUE_ERROR;
+    return if_indextoname(number, name) ? str_from_os(t, name) : raise_os_error(t, VALUE_EMPTY);
+}
+
+// ---- Conversions
+
+#define BYTE_ORDER_FUNCTION(name, bits, direction)                                                \
+    FUNCTION(socket_##name, #name, "Convert " #bits " bits " direction " network byte order.",    \
+             POS(Value, integer)) {                                                               \
+        uint32_t number;                                                                          \
+        return read_unsigned(t, integer, bits, &number) ? small_int(name((uint##bits##_t)number)) \
+                                                        : VALUE_ERROR;                            \
+    }
+BYTE_ORDER_FUNCTION(htons, 16, "to")
+BYTE_ORDER_FUNCTION(htonl, 32, "to")
+BYTE_ORDER_FUNCTION(ntohs, 16, "from")
+BYTE_ORDER_FUNCTION(ntohl, 32, "from")
+
+static size_t packed_size(int family) {
+    return family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+}
+
+FUNCTION(socket_inet_aton, "inet_aton", "Pack an IPv4 address into four bytes.", POS(Text, ip_addr)) {
+    struct in_addr packed;
+    if (inet_aton(ip_addr, &packed)) return bytes_from_span(t, (Span){(char *)&packed, sizeof packed});
+    return raise_error(t, &os_error_type, "illegal IP address string passed to inet_aton");
+}
+
+FUNCTION(socket_inet_pton, "inet_pton", "Pack an IPv4 or IPv6 address into bytes.", POS(Int, af),
+         POS(Text, ip)) {
+    struct in6_addr packed;
+    int outcome = inet_pton(af, ip, &packed);
+    if (outcome == 0) return raise_error(t, &os_error_type, "illegal IP address string passed to inet_pton");
+    return outcome < 0 ? raise_os_error(t, VALUE_EMPTY)
+                       : bytes_from_span(t, (Span){(char *)&packed, packed_size(af)});
+}
+
+FUNCTION(socket_inet_ntop, "inet_ntop", "Return the text of a packed address.", POS(Int, af),
+         POS(Bytes, packed_ip)) {
+    if (af != AF_INET && af != AF_INET6) return raise_value_error(t, "unknown address family %d", af);
+    if (packed_ip.size != packed_size(af))
+        return raise_value_error(t, "invalid length of packed IP address string");
+    return host_text(t, af, packed_ip.data);
+}
+
+FUNCTION(socket_inet_ntoa, "inet_ntoa", "Return the text of a packed IPv4 address.", POS(Bytes, packed_ip)) {
+    if (packed_ip.size == packed_size(AF_INET)) return host_text(t, AF_INET, packed_ip.data);
+    return raise_error(t, &os_error_type, "packed IP wrong length");
+}
+
+FUNCTION(socket_cmsg_len, "CMSG_LEN", "Return the size of an ancillary item, without padding.",
+         POS(Size, length)) {
+    if (length >= 0 && CMSG_LEN((size_t)length) <= INT_MAX)
+        return small_int((int64_t)CMSG_LEN((size_t)length));
+    return raise_overflow_error(t, "CMSG_LEN() argument out of range");
+}
+
+FUNCTION(socket_cmsg_space, "CMSG_SPACE", "Return the size of an ancillary item, with padding.",
+         POS(Size, length)) {
+    if (length >= 0 && CMSG_SPACE((size_t)length) <= INT_MAX)
+        return small_int((int64_t)CMSG_SPACE((size_t)length));
+    return raise_overflow_error(t, "CMSG_SPACE() argument out of range");
+}
+
+// ---- The module
+
+static const IntConstant constants[] = {
+    INT_CONSTANT(AF_UNSPEC),
+    INT_CONSTANT(AF_UNIX),
+    INT_CONSTANT(AF_INET),
+    INT_CONSTANT(AF_INET6),
+    INT_CONSTANT(SOMAXCONN),
+    INT_CONSTANT(SOL_SOCKET),
+    INT_CONSTANT(SOL_IP),
+    INT_CONSTANT(SOL_TCP),
+    INT_CONSTANT(AI_ADDRCONFIG),
+    INT_CONSTANT(AI_ALL),
+    INT_CONSTANT(AI_CANONNAME),
+    INT_CONSTANT(AI_NUMERICHOST),
+    INT_CONSTANT(AI_NUMERICSERV),
+    INT_CONSTANT(AI_PASSIVE),
+    INT_CONSTANT(AI_V4MAPPED),
+    INT_CONSTANT(EAI_ADDRFAMILY),
+    INT_CONSTANT(EAI_AGAIN),
+    INT_CONSTANT(EAI_BADFLAGS),
+    INT_CONSTANT(EAI_FAIL),
+    INT_CONSTANT(EAI_FAMILY),
+    INT_CONSTANT(EAI_MEMORY),
+    INT_CONSTANT(EAI_NODATA),
+    INT_CONSTANT(EAI_NONAME),
+    INT_CONSTANT(EAI_OVERFLOW),
+    INT_CONSTANT(EAI_SERVICE),
+    INT_CONSTANT(EAI_SOCKTYPE),
+    INT_CONSTANT(EAI_SYSTEM),
+    INT_CONSTANT(INADDR_ALLHOSTS_GROUP),
+    INT_CONSTANT(INADDR_ANY),
+    INT_CONSTANT(INADDR_BROADCAST),
+    INT_CONSTANT(INADDR_LOOPBACK),
+    INT_CONSTANT(INADDR_MAX_LOCAL_GROUP),
+    INT_CONSTANT(INADDR_NONE),
+    INT_CONSTANT(INADDR_UNSPEC_GROUP),
+    INT_CONSTANT(IPPROTO_AH),
+    INT_CONSTANT(IPPROTO_DSTOPTS),
+    INT_CONSTANT(IPPROTO_EGP),
+    INT_CONSTANT(IPPROTO_ESP),
+    INT_CONSTANT(IPPROTO_FRAGMENT),
+    INT_CONSTANT(IPPROTO_GRE),
+    INT_CONSTANT(IPPROTO_HOPOPTS),
+    INT_CONSTANT(IPPROTO_ICMP),
+    INT_CONSTANT(IPPROTO_ICMPV6),
+    INT_CONSTANT(IPPROTO_IDP),
+    INT_CONSTANT(IPPROTO_IGMP),
+    INT_CONSTANT(IPPROTO_IP),
+    INT_CONSTANT(IPPROTO_IPIP),
+    INT_CONSTANT(IPPROTO_IPV6),
+    INT_CONSTANT(IPPROTO_NONE),
+    INT_CONSTANT(IPPROTO_PIM),
+    INT_CONSTANT(IPPROTO_PUP),
+    INT_CONSTANT(IPPROTO_RAW),
+    INT_CONSTANT(IPPROTO_ROUTING),
+    INT_CONSTANT(IPPROTO_RSVP),
+    INT_CONSTANT(IPPROTO_SCTP),
+    INT_CONSTANT(IPPROTO_TCP),
+    INT_CONSTANT(IPPROTO_TP),
+    INT_CONSTANT(IPPROTO_UDP),
+    INT_CONSTANT(IPPROTO_UDPLITE),
+    INT_CONSTANT(IPV6_CHECKSUM),
+    INT_CONSTANT(IPV6_DONTFRAG),
+    INT_CONSTANT(IPV6_DSTOPTS),
+    INT_CONSTANT(IPV6_HOPLIMIT),
+    INT_CONSTANT(IPV6_HOPOPTS),
+    INT_CONSTANT(IPV6_JOIN_GROUP),
+    INT_CONSTANT(IPV6_LEAVE_GROUP),
+    INT_CONSTANT(IPV6_MULTICAST_HOPS),
+    INT_CONSTANT(IPV6_MULTICAST_IF),
+    INT_CONSTANT(IPV6_MULTICAST_LOOP),
+    INT_CONSTANT(IPV6_NEXTHOP),
+    INT_CONSTANT(IPV6_PATHMTU),
+    INT_CONSTANT(IPV6_PKTINFO),
+    INT_CONSTANT(IPV6_RECVDSTOPTS),
+    INT_CONSTANT(IPV6_RECVERR),
+    INT_CONSTANT(IPV6_RECVHOPLIMIT),
+    INT_CONSTANT(IPV6_RECVHOPOPTS),
+    INT_CONSTANT(IPV6_RECVPATHMTU),
+    INT_CONSTANT(IPV6_RECVPKTINFO),
+    INT_CONSTANT(IPV6_RECVRTHDR),
+    INT_CONSTANT(IPV6_RECVTCLASS),
+    INT_CONSTANT(IPV6_RTHDR),
+    INT_CONSTANT(IPV6_RTHDRDSTOPTS),
+    INT_CONSTANT(IPV6_RTHDR_TYPE_0),
+    INT_CONSTANT(IPV6_TCLASS),
+    INT_CONSTANT(IPV6_UNICAST_HOPS),
+    INT_CONSTANT(IPV6_V6ONLY),
+    INT_CONSTANT(IP_ADD_MEMBERSHIP),
+    INT_CONSTANT(IP_ADD_SOURCE_MEMBERSHIP),
+    INT_CONSTANT(IP_BIND_ADDRESS_NO_PORT),
+    INT_CONSTANT(IP_BLOCK_SOURCE),
+    INT_CONSTANT(IP_DEFAULT_MULTICAST_LOOP),
+    INT_CONSTANT(IP_DEFAULT_MULTICAST_TTL),
+    INT_CONSTANT(IP_DROP_MEMBERSHIP),
+    INT_CONSTANT(IP_DROP_SOURCE_MEMBERSHIP),
+    INT_CONSTANT(IP_FREEBIND),
+    INT_CONSTANT(IP_HDRINCL),
+    INT_CONSTANT(IP_MAX_MEMBERSHIPS),
+    INT_CONSTANT(IP_MULTICAST_IF),
+    INT_CONSTANT(IP_MULTICAST_LOOP),
+    INT_CONSTANT(IP_MULTICAST_TTL),
+    INT_CONSTANT(IP_OPTIONS),
+    INT_CONSTANT(IP_PKTINFO),
+    INT_CONSTANT(IP_RECVERR),
+    INT_CONSTANT(IP_RECVOPTS),
+    INT_CONSTANT(IP_RECVORIGDSTADDR),
+    INT_CONSTANT(IP_RECVRETOPTS),
+    INT_CONSTANT(IP_RECVTOS),
+    INT_CONSTANT(IP_RECVTTL),
+    INT_CONSTANT(IP_RETOPTS),
+    INT_CONSTANT(IP_TOS),
+    INT_CONSTANT(IP_TRANSPARENT),
+    INT_CONSTANT(IP_TTL),
+    INT_CONSTANT(IP_UNBLOCK_SOURCE),
+    INT_CONSTANT(MSG_CMSG_CLOEXEC),
+    INT_CONSTANT(MSG_CONFIRM),
+    INT_CONSTANT(MSG_CTRUNC),
+    INT_CONSTANT(MSG_DONTROUTE),
+    INT_CONSTANT(MSG_DONTWAIT),
+    INT_CONSTANT(MSG_EOR),
+    INT_CONSTANT(MSG_ERRQUEUE),
+    INT_CONSTANT(MSG_FASTOPEN),
+    INT_CONSTANT(MSG_MORE),
+    INT_CONSTANT(MSG_NOSIGNAL),
+    INT_CONSTANT(MSG_OOB),
+    INT_CONSTANT(MSG_PEEK),
+    INT_CONSTANT(MSG_TRUNC),
+    INT_CONSTANT(MSG_WAITALL),
+    INT_CONSTANT(NI_DGRAM),
+    INT_CONSTANT(NI_IDN),
+    INT_CONSTANT(NI_MAXHOST),
+    INT_CONSTANT(NI_MAXSERV),
+    INT_CONSTANT(NI_NAMEREQD),
+    INT_CONSTANT(NI_NOFQDN),
+    INT_CONSTANT(NI_NUMERICHOST),
+    INT_CONSTANT(NI_NUMERICSERV),
+    INT_CONSTANT(SCM_CREDENTIALS),
+    INT_CONSTANT(SCM_RIGHTS),
+    INT_CONSTANT(SHUT_RD),
+    INT_CONSTANT(SHUT_RDWR),
+    INT_CONSTANT(SHUT_WR),
+    INT_CONSTANT(SOCK_CLOEXEC),
+    INT_CONSTANT(SOCK_DGRAM),
+    INT_CONSTANT(SOCK_NONBLOCK),
+    INT_CONSTANT(SOCK_RAW),
+    INT_CONSTANT(SOCK_RDM),
+    INT_CONSTANT(SOCK_SEQPACKET),
+    INT_CONSTANT(SOCK_STREAM),
+    INT_CONSTANT(SO_ACCEPTCONN),
+    INT_CONSTANT(SO_BINDTODEVICE),
+    INT_CONSTANT(SO_BROADCAST),
+    INT_CONSTANT(SO_DEBUG),
+    INT_CONSTANT(SO_DOMAIN),
+    INT_CONSTANT(SO_DONTROUTE),
+    INT_CONSTANT(SO_ERROR),
+    INT_CONSTANT(SO_KEEPALIVE),
+    INT_CONSTANT(SO_LINGER),
+    INT_CONSTANT(SO_MARK),
+    INT_CONSTANT(SO_OOBINLINE),
+    INT_CONSTANT(SO_PASSCRED),
+    INT_CONSTANT(SO_PASSSEC),
+    INT_CONSTANT(SO_PEERCRED),
+    INT_CONSTANT(SO_PEERSEC),
+    INT_CONSTANT(SO_PRIORITY),
+    INT_CONSTANT(SO_PROTOCOL),
+    INT_CONSTANT(SO_RCVBUF),
+    INT_CONSTANT(SO_RCVLOWAT),
+    INT_CONSTANT(SO_RCVTIMEO),
+    INT_CONSTANT(SO_REUSEADDR),
+    INT_CONSTANT(SO_REUSEPORT),
+    INT_CONSTANT(SO_SNDBUF),
+    INT_CONSTANT(SO_SNDLOWAT),
+    INT_CONSTANT(SO_SNDTIMEO),
+    INT_CONSTANT(SO_TYPE),
+    INT_CONSTANT(TCP_CONGESTION),
+    INT_CONSTANT(TCP_CORK),
+    INT_CONSTANT(TCP_DEFER_ACCEPT),
+    INT_CONSTANT(TCP_FASTOPEN),
+    INT_CONSTANT(TCP_INFO),
+    INT_CONSTANT(TCP_KEEPCNT),
+    INT_CONSTANT(TCP_KEEPIDLE),
+    INT_CONSTANT(TCP_KEEPINTVL),
+    INT_CONSTANT(TCP_LINGER2),
+    INT_CONSTANT(TCP_MAXSEG),
+    INT_CONSTANT(TCP_MD5SIG),
+    INT_CONSTANT(TCP_NODELAY),
+    INT_CONSTANT(TCP_QUEUE_SEQ),
+    INT_CONSTANT(TCP_QUICKACK),
+    INT_CONSTANT(TCP_REPAIR),
+    INT_CONSTANT(TCP_REPAIR_OPTIONS),
+    INT_CONSTANT(TCP_REPAIR_QUEUE),
+    INT_CONSTANT(TCP_SYNCNT),
+    INT_CONSTANT(TCP_THIN_DUPACK),
+    INT_CONSTANT(TCP_THIN_LINEAR_TIMEOUTS),
+    INT_CONSTANT(TCP_TIMESTAMP),
+    INT_CONSTANT(TCP_USER_TIMEOUT),
+    INT_CONSTANT(TCP_WINDOW_CLAMP),
+};
+
+static bool fill(Thread *t, Value module) {
+    SocketState *state = socket_state(t);
+    if (!state->host_error) {
+        state->default_timeout = -1;
+        replace_steal(&state->address_error, exception_class_new(t, "socket.gaierror", &os_error_type,
+                                                                 "A failure of getaddrinfo or getnameinfo."));
+        if (!state->address_error) return false;
+        state->host_error =
+            exception_class_new(t, "socket.herror", &os_error_type, "A failure to look up a host.");
+    }
+    return module_add_steal(t, module, "herror", retain(state->host_error)) &&
+           module_add_steal(t, module, "gaierror", retain(state->address_error)) &&
+           module_add_steal(t, module, "error", as_value(&os_error_type)) &&
+           module_add_steal(t, module, "timeout", as_value(&timeout_error_type)) &&
+           module_add_steal(t, module, "SocketType", as_value(&socket_type)) &&
+           module_add_steal(t, module, "has_ipv6", VALUE_TRUE) &&
+           module_add_ints(t, module, constants, COUNT_OF(constants));
+}
+
+MODULE(_socket, .doc = "Sockets, for the socket module.",
+       .functions = METHODS(&socket_socketpair_method, &socket_close_descriptor_method, &socket_dup_method,
+                            &socket_getdefaulttimeout_method, &socket_setdefaulttimeout_method,
+                            &socket_gethostname_method, &socket_if_nameindex_method,
+                            &socket_if_nametoindex_method, &socket_if_indextoname_method,
+                            &socket_htons_method, &socket_htonl_method, &socket_ntohs_method,
+                            &socket_ntohl_method, &socket_inet_aton_method, &socket_inet_pton_method,
+                            &socket_inet_ntop_method, &socket_inet_ntoa_method, &socket_cmsg_len_method,
+                            &socket_cmsg_space_method, &socket_getaddrinfo_method, &socket_getnameinfo_method,
+                            &socket_gethostbyname_method, &socket_gethostbyname_ex_method,
+                            &socket_gethostbyaddr_method, &socket_getservbyname_method,
+                            &socket_getservbyport_method, &socket_getprotobyname_method),
+       .types = TYPES(&socket_type), .fill = fill, .state_size = sizeof(SocketState),
+       .state_fields = FIELDS(SocketState, address_error, host_error));
+
+SocketState *socket_state(Thread *t) { return module_state(t, &_socket_module); }
