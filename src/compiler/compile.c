@@ -5,13 +5,22 @@
 #include "compiler/objects.h"
 #include "compiler/parser.h"
 #include "compiler/scopes.h"
+#include "compiler/simplify.h"
 #include "compiler/source_encoding.h"
 #include "types/builtin_types.h"
 #include "vm/audit.h"
 
+static Value export_tree(Session *session, Mod *tree) {
+    const Stmt *last_future_import;
+    OWNED Value keep = list_new(session->t);
+    bool is_ready = keep && read_future_imports(&session->syntax, tree, &last_future_import) &&
+                    simplify_tree(session, tree, keep);
+    return session_report(session) && is_ready ? ast_to_object(session, tree) : VALUE_ERROR;
+}
+
 static Value compile_tree(Session *session, Mod *tree) {
     if (!session_report(session) || !tree) return VALUE_ERROR;
-    if (session->options->flags & COMPILE_ONLY_AST) return ast_to_object(session, tree);
+    if (session->options->flags & COMPILE_ONLY_AST) return export_tree(session, tree);
     const Scope *scope = analyze_scopes(&session->syntax, tree);
     return session_report(session) && scope ? emit_module(session, tree) : VALUE_ERROR;
 }

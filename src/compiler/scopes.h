@@ -94,6 +94,8 @@ struct Scope {
 // errors of scopes it reports misplaced future imports, `await` and asynchronous statements or comprehensions
 // outside async functions, `import *` in a function, and assignments to `__debug__`.
 Scope *analyze_scopes(Syntax *syntax, Mod *tree);
+// Only the first of those steps. `*last` becomes the last such import, if there is one.
+bool read_future_imports(Syntax *syntax, const Mod *tree, const Stmt **last);
 
 // `name` as `scope` spells it: `__x` in class C is `_C__x`. NULL on failure.
 Identifier *scope_mangle(Syntax *syntax, const Scope *scope, Identifier *name);

@@ -69,24 +69,26 @@ static Expr *parse_binary(Parser *p, unsigned loosest) {
 
 Expr *parse_bitwise_or(Parser *p) { return parse_binary(p, BINDS_OR); }
 
-// `from __future__ import barry_as_FLUFL` swaps `!=` for `<>`.
+// `from __future__ import barry_as_FLUFL` swaps `!=` for `<>`, which is two tokens.
 static bool accept_not_equal(Parser *p) {
-    bool is_diamond = p->source[p->token->offset] == '<';
-    if (likely(!(p->syntax->flags & COMPILE_BARRY_AS_BDFL))) {
-        if (!is_diamond) return accept(p, TOKEN_NOT_EQUAL);
-        if (p->is_explaining)
-            fail_at(p, p->token->location, "invalid syntax.  Maybe you meant '!=' instead of '<>'?");
-        return false;
+    bool is_diamond = at(p, TOKEN_LESS);
+    Location where = spanning(p->token->location, p->token[is_diamond].location);
+    if (is_diamond == !!(p->syntax->flags & COMPILE_BARRY_AS_BDFL)) {
+        p->token += 1 + is_diamond;
+        return true;
     }
-    return is_diamond
-               ? accept(p, TOKEN_NOT_EQUAL)
-               : fail_at(p, p->token->location, "with Barry as BDFL, use '<>' instead of '!='") != NULL;
+    if (!is_diamond) return fail_at(p, where, "with Barry as BDFL, use '<>' instead of '!='");
+    return p->is_explaining && fail_at(p, where, "invalid syntax.  Maybe you meant '!=' instead of '<>'?");
 }
 
 static ALWAYS_INLINE bool accept_comparison(Parser *p, AstCompareOp *op) {
     switch (p->token->kind) {
         case TOKEN_EQUAL_EQUAL: *op = AST_EQ; break;
-        case TOKEN_LESS: *op = AST_LT; break;
+        case TOKEN_LESS:
+            *op = p->token[1].kind == TOKEN_GREATER && p->token[1].offset == p->token->offset + 1 ? AST_NOT_EQ
+                                                                                                  : AST_LT;
+            if (*op == AST_NOT_EQ) return accept_not_equal(p);
+            break;
         case TOKEN_LESS_EQUAL: *op = AST_LT_E; break;
         case TOKEN_GREATER: *op = AST_GT; break;
         case TOKEN_GREATER_EQUAL: *op = AST_GT_E; break;

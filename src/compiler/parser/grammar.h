@@ -247,6 +247,7 @@ Stmt *parse_match(Parser *p);
 
 // ---- explain/. Each starts at the position and leaves it there, unless it reports an error.
 
+Expr *parse_unexplained_expression(Parser *p);
 void explain_expression(Parser *p);
 void explain_named_expression(Parser *p);
 void explain_misplaced_not(Parser *p);

@@ -80,7 +80,9 @@ static TypeParam *parse_type_param(Parser *p) {
     Identifier *name = accept_name(p);
     if (!name) return back_to(p, start);
     Token *colon = p->token;
-    Expr *bound = introduced_by(p, TOKEN_COLON, parse_expression);
+    Expr *bound = kind == TYPE_PARAM_TYPE_VAR || p->is_explaining
+                      ? introduced_by(p, TOKEN_COLON, parse_expression)
+                      : NULL;
     if (bound && kind != TYPE_PARAM_TYPE_VAR) {
         return fail_from(p, colon->location, "cannot use %s with %s",
                          bound->kind == EXPR_TUPLE ? "constraints" : "bound",

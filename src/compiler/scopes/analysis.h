@@ -40,7 +40,6 @@ bool check_assignable(Walk *walk, const Identifier *name, AstContext context, Lo
 bool allows_top_level_await(const Walk *walk);
 
 // future.c
-bool read_future_imports(Walk *walk, StmtList body);
 bool check_future_import_is_first(Walk *walk, const Stmt *import);
 
 // resolve.c

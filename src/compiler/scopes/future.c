@@ -29,12 +29,14 @@ static bool enable_feature(Syntax *syntax, const Alias *alias) {
     return syntax_fail(syntax, alias->location, "future feature %.100s is not defined", name);
 }
 
-bool read_future_imports(Walk *walk, StmtList body) {
+bool read_future_imports(Syntax *syntax, const Mod *tree, const Stmt **last) {
+    if (tree->kind != MOD_MODULE && tree->kind != MOD_INTERACTIVE) return true;
+    StmtList body = tree->module.body;
     for (size_t i = ast_docstring(body) ? 1 : 0; i < body.count && is_future_import(body.items[i]); i++) {
         FOR_EACH(alias, body.items[i]->import_from.names) {
-            if (!enable_feature(walk->syntax, alias)) return false;
+            if (!enable_feature(syntax, alias)) return false;
         }
-        walk->last_future_import = body.items[i];
+        *last = body.items[i];
     }
     return true;
 }

@@ -389,7 +389,8 @@ static bool visit_tree(Walk *walk, Mod *tree) {
         return syntax_fail_as(walk->syntax, DIAGNOSTIC_VALUE_ERROR,
                               "this compiler does not handle FunctionTypes");
     }
-    return read_future_imports(walk, tree->module.body) && visit_body(walk, tree->module.body);
+    return read_future_imports(walk->syntax, tree, &walk->last_future_import) &&
+           visit_body(walk, tree->module.body);
 }
 
 Scope *analyze_scopes(Syntax *syntax, Mod *tree) {

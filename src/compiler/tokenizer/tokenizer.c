@@ -131,13 +131,23 @@ static TokenKind classify_type_comment(Tokenizer *s, const char **start) {
     return TOKEN_TYPE_IGNORE;
 }
 
+static ALWAYS_INLINE TokenKind scan_line_end(Tokenizer *s, int size) {
+    s->at_line_start = true;
+    s->cursor += size;
+    if (!s->line_is_blank && s->bracket_count == 0) return TOKEN_NEWLINE;
+    if (s->is_lenient) return TOKEN_BLANK_LINE;
+    start_line(s, s->cursor);
+    return NO_TOKEN;
+}
+
+// A comment that is no token is part of the end of its line.
 static TokenKind scan_comment(Tokenizer *s, const char **start) {
     s->cursor += strcspn(s->cursor, "\r\n");
     if (s->is_lenient) return TOKEN_COMMENT;
-    if (likely(!(s->syntax->flags & COMPILE_TYPE_COMMENTS))) return NO_TOKEN;
-    TokenKind kind = classify_type_comment(s, start);
+    TokenKind kind =
+        unlikely(s->syntax->flags & COMPILE_TYPE_COMMENTS) ? classify_type_comment(s, start) : NO_TOKEN;
     if (kind == TOKEN_TYPE_COMMENT) s->line_is_blank = false;
-    return kind;
+    return kind == NO_TOKEN && *s->cursor == '\n' ? scan_line_end(s, 1) : kind;
 }
 
 // ---- Names
@@ -271,15 +281,6 @@ static ALWAYS_INLINE TokenKind scan_colon(Tokenizer *s) {
     return step(s, 1, TOKEN_COLON);
 }
 
-static ALWAYS_INLINE TokenKind scan_line_end(Tokenizer *s, int size) {
-    s->at_line_start = true;
-    s->cursor += size;
-    if (!s->line_is_blank && s->bracket_count == 0) return TOKEN_NEWLINE;
-    if (s->is_lenient) return TOKEN_BLANK_LINE;
-    start_line(s, s->cursor);
-    return NO_TOKEN;
-}
-
 // `*start` is the cursor, and moves on if the token's text starts later.
 static ALWAYS_INLINE TokenKind scan_token(Tokenizer *s, Token *token, const char **start) {
     const char *c = s->cursor;
@@ -327,7 +328,6 @@ static ALWAYS_INLINE TokenKind scan_token(Tokenizer *s, Token *token, const char
             if (c[1] == '/') return maybe_equal(s, 2, TOKEN_DOUBLE_SLASH, TOKEN_DOUBLE_SLASH_EQUAL);
             return maybe_equal(s, 1, TOKEN_SLASH, TOKEN_SLASH_EQUAL);
         case '<':
-            if (c[1] == '>') return step(s, 2, TOKEN_NOT_EQUAL);
             if (c[1] == '<') return maybe_equal(s, 2, TOKEN_LEFT_SHIFT, TOKEN_LEFT_SHIFT_EQUAL);
             return maybe_equal(s, 1, TOKEN_LESS, TOKEN_LESS_EQUAL);
         case '>':

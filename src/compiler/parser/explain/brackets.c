@@ -169,19 +169,23 @@ void explain_for_if_clause(Parser *p) { EXPLAIN_ANY(p, missing_in); }
 
 // ---- Dicts
 
+static void missing_colon(Parser *p) {
+    Expr *key = parse_unexplained_expression(p);
+    if (!key || at(p, TOKEN_COLON)) return;
+    Location where = {key->location.line, key->location.end_column - 1, key->location.end_line, -1};
+    fail_at(p, where, "':' expected after dictionary key");
+}
+
 static void bad_dict_item(Parser *p) {
     p->token++;
-    bool is_first = true;
-    for (Expr *key, *value; parse_dict_item(p, &key, &value); is_first = false) {
+    for (Expr *key, *value; parse_dict_item(p, &key, &value);) {
         if (!accept(p, TOKEN_COMMA)) return;
+        EXPLAIN_ANY(p, missing_colon);
     }
-    Expr *key = parse_expression(p);
-    if (!key) return;
+    if (!parse_expression(p)) return;
     Token *colon = p->token;
-    if (!accept(p, TOKEN_COLON)) {
-        Location where = {key->location.line, key->location.end_column - 1, key->location.end_line, -1};
-        if (!is_first) fail_at(p, where, "':' expected after dictionary key");
-    } else if (at(p, TOKEN_RIGHT_BRACE) || at(p, TOKEN_COMMA)) {
+    if (!accept(p, TOKEN_COLON)) return;
+    if (at(p, TOKEN_RIGHT_BRACE) || at(p, TOKEN_COMMA)) {
         fail_at(p, colon->location, "expression expected after dictionary key and ':'");
     } else if (parse_starred(p, parse_bitwise_or)) {
         fail_from(p, colon[1].location, "cannot use a starred expression in a dictionary value");

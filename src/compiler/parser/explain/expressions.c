@@ -1,7 +1,7 @@
 // Well-known mistakes in expressions.
 #include "compiler/parser/grammar.h"
 
-static Expr *parse_unexplained_expression(Parser *p) {
+Expr *parse_unexplained_expression(Parser *p) {
     bool was_explaining = p->is_explaining;
     p->is_explaining = false;
     Expr *expr = parse_plain_expression(p);

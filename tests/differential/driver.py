@@ -1,0 +1,16 @@
+"""Runs the programs on standard input, which form feeds separate, and prints one line of notes for each."""
+
+import sys
+
+
+def run(source: str) -> list[str]:
+    notes: list[str] = []
+    try:
+        exec(source, {"__name__": "program", "note": lambda value: notes.append(ascii(value))})
+    except Exception as error:
+        notes.append(ascii(error))
+    return notes
+
+
+for program in sys.stdin.read().split("\f"):
+    print("\t".join(run(program)), flush=True)
