@@ -102,11 +102,30 @@ static void stress_collector(Thread *t) {
     collect_for_stress(t);
 }
 
+static void schedule_poll(Thread *t) {
+    const Limits *limits = t->vm->limits;
+    uint64_t interval = MIN((uint64_t)POLL_INTERVAL, limits->last_step - limits->steps);
+    atomic_store_explicit(&t->poll_at, t->steps + interval, memory_order_relaxed);
+}
+
+// Whoever needs something done zeroes `poll_at`. Time limits and thread switches need a real poll each time.
+bool thread_skip_poll(Thread *t) {
+    VM *vm = t->vm;
+    uint64_t due = atomic_load_explicit(&t->poll_at, memory_order_relaxed);
+    if (!due || vm->limits->stop || vm->limits->last_step != UINT64_MAX || vm->main_thread->next)
+        return false;
+    if (vm->limits->deadline != NEVER && clock_now() >= vm->limits->deadline) return false;
+    trim_if_due(vm);
+    return atomic_compare_exchange_strong(&t->poll_at, &due, t->steps + POLL_INTERVAL);
+}
+
+bool refuse_while_quiet(Thread *t) { return raise_with(t, &system_error_type, VALUE_EMPTY); }
+
 bool thread_attend(Thread *t) {
     VM *vm = t->vm;
+    if (t->is_quiet) return poll_for_stop(t, 0);
     if (!check_limits(t)) return false;
-    uint64_t interval = MIN((uint64_t)POLL_INTERVAL, vm->limits->last_step - vm->limits->steps);
-    atomic_store_explicit(&t->poll_at, t->steps + interval, memory_order_relaxed);
+    schedule_poll(t);
 
     if (vm->collector->stress_period) stress_collector(t);
     collect_if_wanted(t);

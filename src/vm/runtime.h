@@ -24,7 +24,7 @@ typedef struct VMExtra {
     unsigned polls_until_stress;
     Value exit_callbacks;  // A list of (function, args, keywords), or VALUE_EMPTY.
     struct Signals *signals;
-    struct Warnings *warnings;
+    Value unraisable_arguments_class;
     bool is_finalized;
 } VMExtra;
 
@@ -77,6 +77,7 @@ void run_exit_callbacks(Thread *t);
 bool signals_run_handlers(Thread *t);
 void signals_finish(Thread *t);
 
-// ---- warnings.c
+// ---- reports/traceback_text.c
 
-void warnings_finish(Thread *t);
+// As `exception_format`, without the exceptions that led to it. `traceback` may be VALUE_EMPTY.
+Value exception_format_alone(Thread *t, Value exception, Value traceback);

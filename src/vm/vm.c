@@ -62,7 +62,7 @@ static void release_everything(Thread *t) {
     clear(&vm->collector->callbacks);
     clear(&vm->collector->garbage);
     clear(&vm->extra->exit_callbacks);
-    warnings_finish(t);
+    clear(&vm->extra->unraisable_arguments_class);
     codecs_finish(t);
     imports_finish(t);
     thread_clear(t);

@@ -35,7 +35,7 @@ const Program *pattern_program(Thread *t, Pattern *pattern, bool is_text) {
     Program *program = program_new(t, pattern->code, pattern->size, pattern->group_count, is_text);
     if (!program) return NULL;
     if (!pattern->programs[is_text]) return pattern->programs[is_text] = program;
-    program_free(program);  // Another thread has made one meanwhile.
+    regex_program_free(program);  // Another thread has made one meanwhile.
     return pattern->programs[is_text];
 }
 
@@ -261,7 +261,7 @@ static Value pattern_compare(Thread *t, Value self, Value other, Comparison op) 
 
 static void pattern_clear(Value self) {
     for (size_t i = 0; i < 2; i++) {
-        program_free(as_pattern(self)->programs[i]);
+        regex_program_free(as_pattern(self)->programs[i]);
         as_pattern(self)->programs[i] = NULL;
     }
 }

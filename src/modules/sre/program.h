@@ -73,6 +73,6 @@ typedef struct Program {
 
 // Checks `code`, which must outlive the program. `is_text` is whether subjects are UTF-8.
 Program *program_new(Thread *t, const Word *code, size_t size, size_t group_count, bool is_text);
-void program_free(Program *program);
+void regex_program_free(Program *program);
 void *program_allocate(Thread *t, Program *program, size_t size);
 bool program_optimize(Thread *t, Program *program);

@@ -273,11 +273,11 @@ Program *program_new(Thread *t, const Word *code, size_t size, size_t group_coun
     program->slot_count = 2 * group_count + 1;
     Translator translator = {t, program, 2 * group_count, .is_text = is_text};
     if (translate(&translator, code, size) && program_optimize(t, program)) return program;
-    program_free(program);
+    regex_program_free(program);
     return NULL;
 }
 
-void program_free(Program *program) {
+void regex_program_free(Program *program) {
     if (!program) return;
     for (size_t i = 0; i < program->block_count; i++) memory_free(program->blocks[i]);
     memory_free(program->blocks);

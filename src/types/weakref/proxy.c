@@ -115,7 +115,7 @@ METHOD(proxy_bytes, "__bytes__", "") {
     return call_method0(t, object, NAME(__bytes__));
 }
 
-METHOD(proxy_reversed, "__reversed__", "") {
+METHOD(weak_proxy_reversed, "__reversed__", "") {
     UNWRAP(object, self, VALUE_ERROR);
     return call_method0(t, object, NAME(__reversed__));
 }
@@ -154,7 +154,7 @@ METHOD(proxy_reversed, "__reversed__", "") {
 const Type weak_proxy_type = {
     STATIC_TYPE(weak_proxy_type, "weakref.ProxyType"),
     PROXY_SLOTS,
-    .methods = METHODS(&proxy_bytes_method, &proxy_reversed_method),
+    .methods = METHODS(&proxy_bytes_method, &weak_proxy_reversed_method),
 };
 
 const Type weak_callable_proxy_type = {
