@@ -197,7 +197,7 @@ static bool has_direct_base(const Class *class, const Type *base) {
 
 // Nothing registers static types, so these are the built-in ones and any others that the VM has used.
 static bool add_static_subclasses(Thread *t, const Type *type, Value list) {
-#define AS_ADDRESS(stem, name, base) &stem##_type,
+#define AS_ADDRESS(stem, ...) &stem##_type,
     static const Type *const built_in[] = {&type_type,
                                            &int_type,
                                            &bool_type,
