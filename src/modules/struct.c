@@ -320,7 +320,7 @@ static bool pack_at(Thread *t, const Layout *layout, const Value *values, char *
     for (const Run *run = layout->runs; run < layout->runs + layout->run_count; run++) {
         char *at = data + run->offset;
         for (size_t i = 0; i < run->count; i++, at += run->size, values++) {
-            uint64_t bits;
+            uint64_t bits = 0;
             if (likely(run->size == scalar_size(run->kind) &&
                        scalar_encode_quickly(run->kind, *values, &bits))) {
                 store_number(layout, at, bits, run->size);
