@@ -76,7 +76,7 @@ def test_t_strings_keep_the_text_of_their_fields():
     template = eval("t'a{ 1 +1 !r:>{2}}' t'{2=}'")
     assert template.strings == ("a", "2=", "")
     fields = [(i.value, i.expression, i.conversion, i.format_spec) for i in template.interpolations]
-    assert fields == [(2, " 1 +1", "r", ">2"), (2, "2", "r", "")]
+    assert fields == [(2, " 1 +1 ", "r", ">2"), (2, "2", "r", "")]
 
 
 def test_older_grammars_can_be_asked_for():

@@ -118,15 +118,6 @@ static Expr *parse_format_spec(Parser *p, const Template *template) {
     return NEW_EXPR(p, EXPR_JOINED_STR, colon, joined_str, parts);
 }
 
-static Literal *interpolation_text(Parser *p, Span source) {
-    while (source.size > 0 &&
-           (ascii_is_space((uint8_t)source.data[source.size - 1]) || source.data[source.size - 1] == '=')) {
-        source.size--;
-    }
-    Expr *text = new_str(p, (Location){0}, source);
-    return text ? text->constant.value : NULL;
-}
-
 static void explain_field(Parser *p, const Template *template) {
     explain_replacement_field(p, template->letter);
     ExprList parts = {0};
@@ -138,6 +129,7 @@ static bool parse_replacement_field(Parser *p, const Template *template, bool in
                                     ExprList *parts) {
     Token *opener = p->token++;
     Expr *value = parse_yield_or_star_expressions(p);
+    Token *after_value = p->token;
     bool shows_source = value && accept(p, TOKEN_EQUAL);
     Token *after_source = p->token;
     int conversion = value ? parse_conversion(p, template) : -1;
@@ -147,18 +139,22 @@ static bool parse_replacement_field(Parser *p, const Template *template, bool in
         EXPLAIN(p, explain_field(p, template));
         return false;
     }
-    bool is_interpolation = template->letter == 't' && !in_format_spec;
-    Span source = shows_source || is_interpolation ? field_source(p, opener, after_source) : (Span){0};
     if (shows_source) {
         Location from = opener->location, to = after_source->location;
-        APPEND(p, *parts, new_str(p, (Location){from.line, from.end_column, to.line, to.column}, source));
+        Location between = {from.line, from.end_column, to.line, to.column};
+        APPEND(p, *parts, new_str(p, between, field_source(p, opener, after_source)));
         if (conversion < 0 && !spec) conversion = 'r';
     }
-    Literal *text = is_interpolation ? interpolation_text(p, source) : NULL;
-    APPEND(p, *parts,
-           is_interpolation
-               ? NEW_EXPR(p, EXPR_INTERPOLATION, opener, interpolation, value, text, conversion, spec)
-               : NEW_EXPR(p, EXPR_FORMATTED_VALUE, opener, formatted_value, value, conversion, spec));
+    if (template->letter == 'f' || in_format_spec) {
+        APPEND(p, *parts,
+               NEW_EXPR(p, EXPR_FORMATTED_VALUE, opener, formatted_value, value, conversion, spec));
+    } else {
+        Expr *text = new_str(p, opener->location, field_source(p, opener, after_value));
+        if (!text) return false;
+        APPEND(p, *parts,
+               NEW_EXPR(p, EXPR_INTERPOLATION, opener, interpolation, value, text->constant.value, conversion,
+                        spec));
+    }
     return !p->failed;
 }
 

@@ -1,0 +1,88 @@
+"""Abuses every native callable that only computes, and reports the calls that crash or raise SystemError."""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+WORKER = str(Path(__file__).resolve().with_name("worker.py"))
+MODULES = ["builtins", "_abc", "_ast", "_bisect", "_blake2", "_bz2", "_codecs", "_collections", "_contextvars", "_csv", "_datetime", "_decimal", "_functools", "_heapq", "_io", "_json", "_lzma", "_md5", "_multibytecodec", "_opcode", "_operator", "_pickle", "_random", "_sha1", "_sha2", "_sha3", "_sre", "_stat", "_statistics", "_string", "_struct", "_suggestions", "_symtable", "_tokenize", "_types", "_typing", "_weakref", "array", "binascii", "cmath", "itertools", "marshal", "math", "pyexpat", "unicodedata", "zlib"]
+MEMORY = 1 << 30
+
+
+def run_worker(options: argparse.Namespace, module: str, first: int, *extra: str) -> tuple[list[str], str]:
+    """What it printed, and how it ended."""
+    command = [
+        *options.command,
+        "-W",
+        "ignore",
+        WORKER,
+        module,
+        str(options.seed),
+        str(options.rounds),
+        str(first),
+    ]
+
+    def limit_memory() -> None:
+        if not options.sanitized:
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            done = subprocess.run(
+                [*command, *extra],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=options.timeout,
+                preexec_fn=limit_memory,
+            )
+        except subprocess.TimeoutExpired as expired:
+            return (expired.stdout or b"").decode().splitlines(), "timeout"
+    ending = (
+        f"status {done.returncode}\n{done.stderr.decode(errors='replace')[:1500]}" if done.returncode else ""
+    )
+    return done.stdout.decode().splitlines(), ending
+
+
+def abuse(options: argparse.Namespace, module: str) -> int:
+    """Goes on after each crash with the next callable. Returns how many faults it found."""
+    faults = first = 0
+    while True:
+        lines, ending = run_worker(options, module, first)
+        complaints = {line.split("(")[0]: line for line in lines if line.startswith("! ")}
+        faults += len(complaints)
+        for complaint in complaints.values():
+            print(complaint)
+        if not ending:
+            return faults
+        turns = [line.split(maxsplit=2) for line in lines if line.startswith("# ")]
+        if not turns or turns[-1][1] == "done":
+            print(f"! {module} ended with {ending}")
+            return faults + 1
+        number = int(turns[-1][1])
+        calls, again = run_worker(options, module, number, "-v")
+        print(f"! {calls[-1] if again else turns[-1][2]} ended with {again or ending}", flush=True)
+        faults += 1
+        first = number + 1
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rounds", type=int, default=30, help="calls of each callable")
+    parser.add_argument("--timeout", type=float, default=120)
+    parser.add_argument("--sanitized", action="store_true", help="the command needs unlimited address space")
+    parser.add_argument("--module", action="append", help="only these")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="Ouro, and any options for it")
+    options = parser.parse_args()
+    options.command[0] = str(Path(options.command[0]).resolve())
+    faults = sum(abuse(options, module) for module in options.module or MODULES)
+    print(f"{faults} faults")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,171 @@
+"""Calls everything in one native module with random arguments. Usage: worker.py MODULE SEED ROUNDS FIRST [-v]
+
+It prints the number and name of each callable before its turn, so that its supervisor can tell where it died.
+With `-v` it prints each call instead, and stops after the callable numbered FIRST.
+"""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from arguments import GROUPS, NAMESPACE, in_use
+
+# These end the process, wait, reach outside, or change how the rest of the run would go.
+LEFT_ALONE = {
+    *[
+        "breakpoint",
+        "exit",
+        "quit",
+        "help",
+        "input",
+        "license",
+        "credits",
+        "copyright",
+        "open",
+        "open_code",
+        "print",
+    ],
+    *["FileIO", "sleep", "set_debug", "freeze", "__loader__", "__spec__", "__import__", "__subclasses__"],
+}
+DEFAULT_RECEIVERS = 4
+makers: dict[str, Any] = {}
+say = sys.stdout.write
+
+
+class Dice:
+    """Needs no module, since any module may be the one under test."""
+
+    def __init__(self, seed: int) -> None:
+        self.state = seed
+
+    def choice[T](self, items: list[T]) -> T:
+        self.state = (self.state * 6364136223846793005 + 1442695040888963407) % 2**64
+        return items[(self.state >> 33) % len(items)]
+
+    def argument(self) -> str:
+        return self.choice(GROUPS[self.choice([0, 0, 0, 1, 1, 2, 2])])
+
+
+def make(text: str) -> Any:
+    if text not in makers:
+        makers[text] = eval(f"lambda: ({text})", NAMESPACE)
+    return makers[text]()
+
+
+def announce(line: str) -> None:
+    say(ascii(line)[1:-1] + "\n")
+    sys.stdout.flush()
+
+
+def attempt(target: str, arguments: list[str], keyword: str = "") -> Any:
+    """Calls `target` and puts the result to use. Returns it, or the exception."""
+    if IS_VERBOSE:
+        announce(f"{target}({', '.join(arguments)})" + (f" with the last as {keyword}=" if keyword else ""))
+    try:
+        function = make(target)
+        values = [make(text) for text in arguments]
+        in_use[:] = values
+        keywords = {keyword: values.pop()} if keyword else {}
+        result = function(*values, **keywords)
+        if hasattr(result, "__next__"):
+            next(result, None), next(result, None)
+        elif not isinstance(result, int):
+            repr(result)
+        if values and not isinstance(values[0], int):
+            repr(values[0])
+    except SystemError as error:
+        announce(f"! {target}({', '.join(arguments)}) raised {error!r}")
+        return error
+    except Exception as error:
+        return error
+    finally:
+        in_use.clear()
+    return result
+
+
+def parameter_names(target: str) -> list[str]:
+    signature = getattr(make(target), "__text_signature__", None) or ""
+    return [
+        name
+        for part in signature.strip("()").split(",")
+        if (name := part.split("=")[0].strip()).isidentifier()
+    ]
+
+
+def hammer(dice: Dice, target: str, receivers: list[str]) -> list[str]:
+    """Returns the calls that succeeded. Their arguments are the base of later calls."""
+    names = parameter_names(target)
+    good: list[list[str]] = []
+    for _ in range(ROUNDS):
+        if good and dice.choice([True, True, False]):
+            arguments = [*dice.choice(good), *dice.choice([[], [], [], ["0"]])] or ["0"]
+            arguments[dice.choice(list(range(len(arguments))))] = dice.argument()
+        else:
+            arguments = [dice.argument() for _ in range(dice.choice([0, 1, 1, 1, 2, 2, 3, len(names)]))]
+        keyword = dice.choice(["", "", "", dice.choice(names)]) if names and arguments else ""
+        receiver = [dice.choice(receivers)] if receivers else []
+        if not isinstance(attempt(target, receiver + arguments, keyword), Exception) and not keyword:
+            good.append(arguments)
+    return [f"{target}({', '.join(arguments)})" for arguments in good]
+
+
+def samples_by_type() -> dict[type, list[str]]:
+    samples: dict[type, list[str]] = {}
+    for text in sorted({text for group in GROUPS for text in group}):
+        try:
+            kind = type(make(text))
+        except ImportError:
+            continue
+        samples.setdefault(
+            kind.__base__ or kind if kind.__name__ in ("Hostile", "Derived") else kind, []
+        ).append(text)
+    return samples
+
+
+def members(owner: str, kind: type, receivers: list[str]) -> Iterator[tuple[str, list[str]]]:
+    for name, member in sorted(vars(kind).items()):
+        # Attributes of classes stay as they are, for the sake of the calls that follow.
+        if name in LEFT_ALONE or (kind is type and name in ("__setattr__", "__delattr__")):
+            continue
+        if hasattr(member, "__set__") and kind is not type:
+            yield from (
+                (f"vars({owner})[{name!r}].__{verb}__", receivers) for verb in ("get", "set", "delete")
+            )
+        elif type(member).__name__ in ("method_descriptor", "wrapper_descriptor"):
+            yield f"{owner}.{name}", receivers
+        elif name == "__new__":
+            yield f"{owner}.{name}", [owner, f"type('Derived', ({owner},), {{}})", "int"]
+        elif callable(getattr(kind, name, None)) and not isinstance(member, type):
+            yield f"{owner}.{name}", []
+
+
+def main() -> None:
+    module = NAMESPACE[MODULE] = __import__(MODULE)
+    samples = samples_by_type()
+    owners = {
+        f"{MODULE}.{name}": value for name, value in sorted(vars(module).items()) if name not in LEFT_ALONE
+    }
+    if MODULE == "builtins":
+        owners |= {
+            f"type({texts[0]})": kind for kind, texts in samples.items() if kind not in owners.values()
+        }
+    for number, (owner, value) in enumerate(owners.items()):
+        if number < FIRST or not callable(value):
+            continue
+        announce(f"# {number} {owner}")
+        dice = Dice(SEED * 1000 + number)
+        built = hammer(dice, owner, [])
+        if isinstance(value, type) and not value.__dict__.get("__static_attributes__"):
+            usable = samples.get(value, []) + [dice.choice(built) for _ in range(DEFAULT_RECEIVERS) if built]
+            for target, receivers in members(owner, value, [*usable, *usable, f"half_built({owner})"]):
+                hammer(dice, target, receivers)
+        if IS_VERBOSE:
+            break
+
+
+MODULE = sys.argv[1]
+SEED, ROUNDS, FIRST = map(int, sys.argv[2:5])
+IS_VERBOSE = "-v" in sys.argv
+sys.unraisablehook = lambda report: None
+main()
+announce("# done")
