@@ -78,6 +78,7 @@ struct VM {
     struct Imports *imports;
     struct Codecs *codecs;
     struct Monitoring *monitoring;
+    struct CodeBody *code_bodies;  // All that are in use.
     struct Threads *threads;
     struct Limits *limits;
     struct Gate *gate;

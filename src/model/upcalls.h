@@ -35,3 +35,7 @@ Value import_attribute(Thread *t, const char *module, Value name);
 Value import_shadowing_hint(Thread *t, Value module_name, Value location, bool is_initializing);
 // The attribute of `builtins` that a `__reduce__` names, such as NAME(iter).
 Value builtin_named(Thread *t, Value name);
+
+// Lets the tools of `sys.monitoring` at code that has just been unpacked.
+struct Code;
+bool vm_watch_code(Thread *t, struct Code *code);

@@ -64,6 +64,8 @@ typedef struct CodeBody {
     struct CodeMonitor *monitor;  // NULL until instrumented.
     struct NativeBody *native;    // NULL until the JIT compiles some of it.
     uint32_t heat;
+    struct Code *code;  // Borrowed. This and the links of the VM's list are set once it is `code->body`.
+    struct CodeBody *next, **link;
 } CodeBody;
 
 typedef struct Code {

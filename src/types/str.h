@@ -106,6 +106,7 @@ static inline Value str_from_os(Thread *t, const char *text) {
 
 // ---- t-strings
 
+extern const Type interpolation_type;
 // `conversion` is 0, 's', 'r' or 'a'.
 Value interpolation_new(Thread *t, Value value, Value expression, int conversion, Value spec);
 Value template_new(Thread *t, Value strings, Value interpolations);  // Two tuples.

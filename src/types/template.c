@@ -2,7 +2,7 @@
 #include "types/builtin_types.h"
 #include "types/iterators.h"
 
-static const Type interpolation_type, template_type, template_iterator_type;
+static const Type template_type, template_iterator_type;
 
 // ---- Interpolation
 
@@ -49,7 +49,7 @@ static bool fill_interpolation_dict(Thread *t, const Type *type, Value dict) {
                           TUPLE(t, NAME(value), NAME(expression), NAME(conversion), NAME(format_spec)));
 }
 
-static const Type interpolation_type = {
+const Type interpolation_type = {
     STATIC_TYPE(interpolation_type, "string.templatelib.Interpolation"),
     .flags = TYPE_CONTAINER,
     .size = sizeof(Interpolation),

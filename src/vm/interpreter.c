@@ -11,6 +11,7 @@
 #include "vm/handlers/suspension.h"
 #include "vm/handlers/tests.h"
 #include "vm/handlers/variables.h"
+#include "vm/monitoring/monitoring.h"
 
 #define AS_SIGNAL_INSTRUCTION(name) {.opcode = OP_##name},
 const Instruction signal_instructions[] = {SIGNALS(AS_SIGNAL_INSTRUCTION)};
@@ -29,7 +30,7 @@ Opcode generic_opcode(unsigned opcode) {
 
 Value vm_run(Thread *t, Instruction *at) {
     static const void *const dispatch[OP_TOTAL] = {OPCODES(AS_LABEL) QUICK_OPCODES(AS_LABEL)
-                                                       SIGNALS(AS_SIGNAL_LABEL)};
+                                                       SIGNALS(AS_SIGNAL_LABEL) AS_LABEL(MONITORED, ~)};
     Machine m = {t, t->frame, at};
     goto *dispatch[m.at->opcode];
 
@@ -38,6 +39,13 @@ Value vm_run(Thread *t, Instruction *at) {
     AS_CASE(UNWIND, ~)
     AS_CASE(UNWIND_AGAIN, ~)
     AS_CASE(RESUME_DELEGATE, ~)
+do_MONITORED : {
+    Instruction *next = step_monitored(t, m.frame, m.at);
+    if (!next) goto *dispatch[monitored_opcode(m.frame->code->body, m.at)];
+    m.at = next;
+    m.frame = t->frame;
+    goto *dispatch[m.at->opcode];
+}
 do_LEAVE:
     return t->result;
 }

@@ -8,6 +8,7 @@
 #include "vm/gate.h"
 #include "vm/import.h"
 #include "vm/import/native_modules.h"
+#include "vm/monitoring/monitoring.h"
 #include "vm/runtime.h"
 
 enum {
@@ -63,6 +64,7 @@ static void release_everything(Thread *t) {
     clear(&vm->collector->garbage);
     clear(&vm->extra->exit_callbacks);
     clear(&vm->extra->unraisable_arguments_class);
+    monitoring_finish(vm);
     codecs_finish(t);
     imports_finish(t);
     thread_clear(t);

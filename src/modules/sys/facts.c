@@ -168,5 +168,6 @@ bool sys_add_facts(Thread *t, Value module) {
            module_add_steal(t, module, "_home", VALUE_NONE) &&
            module_add_steal(t, module, "builtin_module_names", native_module_names(t)) &&
            module_add_steal(t, module, "stdlib_module_names", library_names(t)) &&
+           module_add_steal(t, module, "monitoring", module_from_definition(t, &sys_monitoring_definition)) &&
            module_add_steal(t, module, "_jit", module_from_definition(t, &sys_jit_definition));
 }

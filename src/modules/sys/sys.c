@@ -144,6 +144,7 @@ FUNCTION(sys_getattr, "__getattr__", "Load importlib for the attributes that bel
 static bool fill_sys(Thread *t, Value module) {
     Value dict = module_dict_peek(module);
     if (!sys_add_functions(t, dict, module, sys_frame_functions) ||
+        !sys_add_functions(t, dict, module, sys_tracing_functions) ||
         !sys_add_functions(t, dict, module, sys_runtime_functions) || !sys_add_facts(t, module) ||
         !dict_merge(t, t->vm->sys, dict, MERGE_KEEP)) {
         return false;

@@ -25,7 +25,8 @@ bool sys_add_prefixes(Thread *t, const char *executable);
 bool sys_add_facts(Thread *t, Value module);
 bool sys_add_functions(Thread *t, Value dict, Value module, const Method *const *functions);
 extern const Method *const sys_hooks[];  // Each also goes by `__name__`.
-extern const ModuleDefinition sys_jit_definition;
+extern const ModuleDefinition sys_jit_definition, sys_monitoring_definition;
+extern const Method *const sys_tracing_functions[];
 extern const Method *const sys_frame_functions[];
 extern const Method *const sys_runtime_functions[];
 

@@ -64,6 +64,7 @@ static inline uint32_t code_parameter_count(const Code *code) {
 // A second body, whose instructions are as the compiler wrote them. NULL on failure.
 CodeBody *code_fresh_body(Thread *t, Code *code);
 void code_body_free(CodeBody *body);
+const Handler *code_find_handler(const CodeBody *body, size_t unit);  // Or NULL.
 bool code_verify(Thread *t, const Code *code, const CodeBody *body);
 COLD Value raise_bad_code(Thread *t, const char *fault);
 

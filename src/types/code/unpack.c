@@ -2,6 +2,7 @@
 //
 // Any bytes can be unpacked safely, and every register that comes out is in the frame. Whether the result
 // is safe to run is for verify.c to say.
+#include "model/upcalls.h"
 #include "types/builtin_types.h"
 #include "types/code/parts.h"
 
@@ -184,12 +185,36 @@ CodeBody *code_unpack(Thread *t, Code *code) {
         code_body_free(body);
         return body ? code->body : NULL;
     }
-    return code->body = body;
+    if (!body) return NULL;
+    body->code = code;
+    body->link = &t->vm->code_bodies;
+    body->next = *body->link;
+    if (body->next) body->next->link = &body->next;
+    code->body = *body->link = body;
+    return !t->vm->monitoring || vm_watch_code(t, code) ? body : NULL;
 }
 
 void code_body_free(CodeBody *body) {
     if (!body) return;
+    if (body->link) *body->link = body->next;
+    if (body->next) body->next->link = body->link;
     code_tables_release(&(CodeTables){body->constants, body->names, body->local_names, body->free_names});
     memory_free(body->monitor);
     memory_free(body);
+}
+
+const Handler *code_find_handler(const CodeBody *body, size_t unit) {
+    size_t low = 0, high = body->handler_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const Handler *handler = &body->handlers[middle];
+        if (unit < handler->start) {
+            high = middle;
+        } else if (unit >= handler->end) {
+            low = middle + 1;
+        } else {
+            return handler;
+        }
+    }
+    return NULL;
 }

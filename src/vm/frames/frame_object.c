@@ -4,10 +4,12 @@
 #include "types/builtin_types.h"
 #include "vm/frames/stack.h"
 #include "vm/generators/generator.h"
+#include "vm/monitoring/monitoring.h"
 
 Frame *frame_of_object(Value object) { return as_frame_object(object)->frame; }
 
 int frame_line(const Frame *frame) {
+    if ((frame->state & FRAME_HAS_OBJECT) && frame->object->shown_line) return frame->object->shown_line;
     // An instruction that the compiler added has no line, and belongs with the one before it.
     for (size_t unit = frame_unit(frame) + 1; unit-- > 0;) {
         int line = code_position(frame->code, unit).line;
@@ -23,6 +25,7 @@ Value frame_object(Thread *t, Frame *frame) {
     if (!self) return VALUE_ERROR;
     self->frame = frame;
     self->back = self->trace = self->extra_locals = self->overwritten = VALUE_EMPTY;
+    self->shown_line = self->traced_event = 0;
     self->trace_lines = true;
     self->trace_opcodes = false;
     object_track(self);
@@ -134,7 +137,9 @@ static Value frame_get_generator(Thread *t, Value self) {
 static bool frame_set_lineno(Thread *t, Value self, Value value) {
     if (!value) return raise_attribute_error(t, "cannot delete attribute");
     if (!is_exact_int(value)) return raise_value_error(t, "lineno must be an integer");
-    return raise_value_error(t, "f_lineno can only be set in a trace function");
+    if (!is_small_int(value) || small_int_value(value) != (int)small_int_value(value))
+        return raise_value_error(t, "lineno out of range");
+    return jump_to_line(t, self, (int)small_int_value(value));
 }
 
 static bool frame_set_trace(Thread *t, Value self, Value value) {
@@ -153,7 +158,8 @@ static bool frame_set_trace_lines(Thread *t, Value self, Value value) {
     return set_switch(t, &as_frame_object(self)->trace_lines, value);
 }
 static bool frame_set_trace_opcodes(Thread *t, Value self, Value value) {
-    return set_switch(t, &as_frame_object(self)->trace_opcodes, value);
+    return set_switch(t, &as_frame_object(self)->trace_opcodes, value) &&
+           (value == VALUE_FALSE || !t->trace_function || trace_opcodes_of(t, frame_of_object(self)));
 }
 
 static Value frame_repr(Thread *t, Value self) {

@@ -30,6 +30,7 @@ int traceback_line(Value traceback) {
     if (self->line == -1 && self->lasti >= 0 &&
         (uint32_t)self->lasti / 2 < place.code->body->instruction_units) {
         place.at = place.code->body->instructions + self->lasti / 2;
+        place.state = 0;
         self->line = frame_line(&place);
     }
     return self->line;

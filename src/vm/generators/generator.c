@@ -2,6 +2,7 @@
 #include "vm/generators/generator.h"
 
 #include "vm/frames/frame_object.h"
+#include "vm/monitoring/monitoring.h"
 
 static bool is_coroutine(const Generator *self) { return self->header.type == &coroutine_type; }
 static bool is_async_generator(const Generator *self) { return self->header.type == &async_generator_type; }
@@ -131,6 +132,7 @@ static SendStatus resume_with_exception(Thread *t, Generator *self, Value *resul
     if (!check_stack(t, "")) return SEND_FAILED;
     generator_link(t, self, EXIT_TO_C);
     if (self->handled.exception) raise_exception_steal(t, error_take(t));
+    if (unlikely(t->vm->monitoring)) report_exception(t, EVENT_PY_THROW, NULL);
     return run(t, self, SIGNAL(UNWIND), result);
 }
 

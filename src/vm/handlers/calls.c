@@ -49,13 +49,14 @@ static int open_python_call(Thread *t, Call call, Frame **callee) {
     return *callee ? 1 : -1;
 }
 
-static Instruction *make_call(Thread *t, Frame *frame, Instruction *at, Value names) {
+static Instruction *make_call(Thread *t, Frame *frame, Instruction *at, bool has_keywords, bool may_switch) {
+    Value names = has_keywords ? read_listed(frame, call_list(at)[at->c - 1]) : VALUE_EMPTY;
     Value values[LONGEST_LIST + 1];
     read_list(frame, call_list(at), (size_t)at->c, values + 1);
     size_t count = (size_t)at->c - (names ? tuple_length(names) + 1 : 0);
     Call gathered = {read_register(frame, at->b), pending_self(frame, at), values + 1, count, names};
     Frame *callee;
-    int opened = open_python_call(t, gathered, &callee);
+    int opened = may_switch ? open_python_call(t, gathered, &callee) : 0;
     if (opened < 0) return SIGNAL(UNWIND);
     if (opened) {
         consume_call(frame, at);
@@ -106,11 +107,15 @@ static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value se
 
 Instruction *step_call(Thread *t, Frame *frame, Instruction *at) {
     specialize(at, choose_call(t, at, read_register(frame, at->b), pending_self(frame, at)));
-    return make_call(t, frame, at, VALUE_EMPTY);
+    return make_call(t, frame, at, false, true);
 }
 
 Instruction *step_call_keywords(Thread *t, Frame *frame, Instruction *at) {
-    return make_call(t, frame, at, read_listed(frame, call_list(at)[at->c - 1]));
+    return make_call(t, frame, at, true, true);
+}
+
+Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords) {
+    return make_call(t, frame, at, has_keywords, false);
 }
 
 // How an error message names a callable: "module.name()".

@@ -9,6 +9,9 @@ Instruction *return_slowly(Thread *t, Frame *frame, Value result);
 // Hands the result of a frame that has gone, or VALUE_ERROR, to its caller. `held` is the frame's.
 Instruction *deliver(Thread *t, FrameState exit, Value held, Value result);
 
+// Runs a CALL or CALL_KEYWORDS to its end, even if it is of Python code.
+Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords);
+
 OUT_OF_LINE(CALL, step_call)
 OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
 OUT_OF_LINE(CALL_SPREAD, step_call_spread)

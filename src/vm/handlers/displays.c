@@ -1,6 +1,8 @@
 // Displays, f-strings and `def`.
 #include "vm/handlers/displays.h"
 
+#include "types/code/parts.h"
+
 Instruction *step_build_list(Thread *t, Frame *frame, Instruction *at) {
     size_t count = (size_t)at->c;
     Value list = list_with_capacity(t, count);
@@ -68,11 +70,20 @@ Instruction *step_list_extend(Thread *t, Frame *frame, Instruction *at) {
     return finish_if(frame, at, list_extend(t, read_register(frame, at->a), items));
 }
 
+// A program can rebind `__conditional_annotations__`, so the operand of these two may be anything.
+static bool check_set(Thread *t, Value v) {
+    return likely(is_exactly(v, &set_type)) || raise_type_error(t, "expected a set, not %T", v);
+}
+
 Instruction *step_set_add(Thread *t, Frame *frame, Instruction *at) {
-    return finish_if(frame, at, set_add(t, read_register(frame, at->a), read_register(frame, at->b)));
+    return finish_if(frame, at,
+                     check_set(t, read_register(frame, at->a)) &&
+                         set_add(t, read_register(frame, at->a), read_register(frame, at->b)));
 }
 Instruction *step_set_update(Thread *t, Frame *frame, Instruction *at) {
-    return finish_if(frame, at, set_update(t, read_register(frame, at->a), read_register(frame, at->b)));
+    return finish_if(frame, at,
+                     check_set(t, read_register(frame, at->a)) &&
+                         set_update(t, read_register(frame, at->a), read_register(frame, at->b)));
 }
 
 Instruction *step_dict_add(Thread *t, Frame *frame, Instruction *at) {
@@ -89,8 +100,18 @@ Instruction *step_dict_update(Thread *t, Frame *frame, Instruction *at) {
     return finish_if(frame, at, merged);
 }
 
+static bool is_closure_for(Value cells, Value code) {
+    if (!is_exact_tuple(cells) || tuple_length(cells) != as_code(code)->free_count) return false;
+    for (size_t i = 0; i < tuple_length(cells); i++) {
+        if (!is_exactly(tuple_peek(cells, i), &cell_type)) return false;
+    }
+    return true;
+}
+
 Instruction *step_make_function(Thread *t, Frame *frame, Instruction *at) {
     Value code = tuple_peek(frame->code->body->constants, (size_t)at->b);
+    if ((at->flags & FLAG_IMPLICIT) && !is_closure_for(read_listed(frame, plain_list(at)[0]), code))
+        return finish_if(frame, at, raise_bad_code(t, "a closure does not fit its function"));
     Value module = dict_peek_name(frame->globals, NAME(__name__));
     OWNED Value function = function_new_with(t, code, frame->globals, frame_builtins_peek(frame), module);
     if (function && at->c > 0) {
@@ -110,6 +131,8 @@ Instruction *step_set_function(Thread *t, Frame *frame, Instruction *at) {
         [PART_TYPE_PARAMETERS] = &function->type_parameters,
     };
     Value part = read_register(frame, at->b);
+    if (at->c == PART_KEYWORD_DEFAULTS ? !is_dict(part) : at->c != PART_ANNOTATE && !is_tuple(part))
+        return finish_if(frame, at, raise_bad_code(t, "a part does not fit its function"));
     replace(parts[at->c], part);
     if (at->c == PART_ANNOTATE && is_function(part)) {
         Value qualname = str_printf(t, "%S.__annotate__", function_qualname_peek(as_value(function)));

@@ -1,31 +1,24 @@
 // Raising, unwinding, matching exceptions, and entering `with`.
 #include "vm/handlers/exceptions.h"
 
+#include "types/code/parts.h"
 #include "vm/generators/generator.h"
 #include "vm/handlers/calls.h"
+#include "vm/monitoring/monitoring.h"
 
-static const Handler *find_handler(const Frame *frame) {
-    const CodeBody *body = frame->code->body;
-    size_t unit = frame_unit(frame), low = 0, high = body->handler_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const Handler *handler = &body->handlers[middle];
-        if (unit < handler->start) {
-            high = middle;
-        } else if (unit >= handler->end) {
-            low = middle + 1;
-        } else {
-            return handler;
-        }
-    }
-    return NULL;
+static void report_unwinding(Thread *t, const Frame *frame, bool is_again) {
+    report_exception(t, is_again ? EVENT_RERAISE : EVENT_RAISE, NULL);
+    const Handler *handler = code_find_handler(frame->code->body, frame_unit(frame));
+    report_exception(t, handler ? EVENT_EXCEPTION_HANDLED : EVENT_PY_UNWIND, handler);
 }
 
 Instruction *unwind(Thread *t, bool is_in_traceback) {
     Frame *frame = t->frame;
     if (unlikely(!error_pending(t))) raise_error(t, &system_error_type, "error return without exception set");
     if (!is_in_traceback) traceback_add(t, frame);
-    const Handler *handler = thread_is_stopping(t) ? NULL : find_handler(frame);
+    if (unlikely(t->vm->monitoring)) report_unwinding(t, frame, is_in_traceback);
+    const Handler *handler =
+        thread_is_stopping(t) ? NULL : code_find_handler(frame->code->body, frame_unit(frame));
     if (handler) {
         Value exception = error_take(t);
         frame_clear_temporaries(frame, handler->target_register);
@@ -70,6 +63,8 @@ Instruction *step_raise(Thread *t, Frame *frame, Instruction *at) {
 }
 
 Instruction *step_reraise(Thread *t, Frame *frame, Instruction *at) {
+    if (!is_exception(read_register(frame, at->b)))
+        return finish_if(frame, at, raise_bad_code(t, "it raises what is no exception"));
     error_restore_steal(t, own_b(frame, at));
     return SIGNAL(UNWIND_AGAIN);
 }
@@ -107,6 +102,8 @@ Instruction *step_split_group(Thread *t, Frame *frame, Instruction *at) {
             raise_type_error(t, "catching ExceptionGroups with except* is not allowed. Use except instead."));
     }
     Value *pair = register_at(frame, at->a), matched, rest;
+    if (pair[0] != VALUE_NONE && !is_exception(pair[0]))
+        return finish_if(frame, at, raise_bad_code(t, "it splits what is no exception"));
     if (!exception_group_match(t, pair[0], pattern, &matched, &rest)) return SIGNAL(UNWIND);
     if (matched != VALUE_NONE) {
         // A lone exception has just been wrapped, and its group starts from here.

@@ -1,4 +1,5 @@
 // The rare operations behind INTRINSIC.
+#include "types/code/parts.h"
 #include "types/typing.h"
 #include "vm/generators/generator.h"
 #include "vm/handlers/displays.h"
@@ -115,9 +116,47 @@ static Value run_intrinsic(Thread *t, Frame *frame, Intrinsic which, const Value
     __builtin_unreachable();
 }
 
+static bool is_exception_or_none(Value v) { return v == VALUE_NONE || is_exception(v); }
+static bool is_interpolation(Value v) { return is_exactly(v, &interpolation_type); }
+
+static bool holds_only(Value items, const Type *type, bool (*is_fit)(Value)) {
+    if (!is_exactly(items, type)) return false;
+    for (size_t i = 0; i < list_length(items); i++) {
+        if (!is_fit(type == &list_type ? list_peek(items, i) : tuple_peek(items, i))) return false;
+    }
+    return true;
+}
+
+// What the compiler sees to, and the verifier does not.
+static bool are_fit_arguments(Intrinsic which, const Value *x) {
+    switch (which) {
+        case INTRINSIC_JOIN: return is_exact_list(x[0]);
+        case INTRINSIC_TRACEBACK_OF: return is_exception(x[0]);
+        case INTRINSIC_MERGE_GROUP:
+            return is_exception(x[0]) && holds_only(x[1], &list_type, is_exception_or_none);
+        case INTRINSIC_MATCH_KEYS:
+        case INTRINSIC_MATCH_REST: return is_exact_tuple(x[1]);
+        case INTRINSIC_MATCH_CLASS:
+            return is_small_int(x[2]) && small_int_value(x[2]) >= 0 &&
+                   holds_only(x[3], &tuple_type, is_exact_str);
+        case INTRINSIC_INTERPOLATION:
+            return is_str(x[3]) && (x[2] == small_int(0) || x[2] == small_int('s') ||
+                                    x[2] == small_int('r') || x[2] == small_int('a'));
+        case INTRINSIC_TEMPLATE:
+            return holds_only(x[0], &tuple_type, is_str) && holds_only(x[1], &tuple_type, is_interpolation) &&
+                   tuple_length(x[0]) == tuple_length(x[1]) + 1;
+        case INTRINSIC_TYPE_ALIAS: return is_str(x[0]) && (x[1] == VALUE_NONE || is_exact_tuple(x[1]));
+        case INTRINSIC_GENERIC_BASE: return is_exact_tuple(x[0]);
+        default:
+            return which < INTRINSIC_TYPE_VARIABLE || which > INTRINSIC_TYPE_VARIABLE_TUPLE || is_str(x[0]);
+    }
+}
+
 Instruction *step_intrinsic(Thread *t, Frame *frame, Instruction *at) {
     Value arguments[MOST_INTRINSIC_ARGUMENTS] = {0};
     read_list(frame, plain_list(at), (size_t)at->c, arguments);
+    if (!are_fit_arguments((Intrinsic)at->b, arguments))
+        return finish_if(frame, at, raise_bad_code(t, "an intrinsic has the wrong arguments"));
     Value result = run_intrinsic(t, frame, (Intrinsic)at->b, arguments);
     consume_list(frame, plain_list(at), (size_t)at->c);
     return finish_with(frame, at, result);

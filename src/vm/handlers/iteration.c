@@ -1,6 +1,8 @@
 // Starting and ending loops, and unpacking any iterable.
 #include "vm/handlers/iteration.h"
 
+#include "vm/monitoring/monitoring.h"
+
 Instruction *step_get_iterator(Thread *t, Frame *frame, Instruction *at) {
     return finish_with(frame, at, get_iterator(t, read_register(frame, at->b)));
 }
@@ -31,6 +33,8 @@ Instruction *step_for_start(Thread *t, Frame *frame, Instruction *at) {
 }
 
 Instruction *step_for_end(Thread *t, Frame *frame, Instruction *at) {
+    if (unlikely(t->vm->monitoring) && error_matches(t, &stop_iteration_type))
+        report_exception(t, EVENT_RAISE, NULL);
     if (error_pending(t) && !error_catch(t, &stop_iteration_type)) return SIGNAL(UNWIND);
     clear(register_at(frame, at->b));
     return at + 1;

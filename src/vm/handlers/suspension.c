@@ -2,6 +2,7 @@
 #include "vm/handlers/suspension.h"
 
 #include "vm/handlers/calls.h"
+#include "vm/monitoring/monitoring.h"
 
 Instruction *step_make_generator(Thread *t, Frame *frame, Instruction *at) {
     Value generator = generator_new(t, frame);
@@ -14,6 +15,7 @@ Instruction *step_make_generator(Thread *t, Frame *frame, Instruction *at) {
 }
 
 Instruction *step_delegate(Thread *t, Frame *frame, Instruction *at) {
+    if (unlikely(at->opcode == OP_MONITORED)) return resume_monitored_delegate(t, frame, at);
     Value *operands = register_at(frame, at->b), iterator = operands[0];
     OWNED Value sent = take(&operands[1]);
     if (is_generator_or_coroutine(iterator) && generator_can_resume(t, as_generator(iterator)) &&
