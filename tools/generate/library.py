@@ -3,7 +3,8 @@
 Usage: library.py OUTPUT LIB_FOLDER MODULE...
 
 MODULE is the name of a top-level module to keep, or "all", or "none". A file in lib/ takes the place of
-CPython's of the same name; one in lib/overlays/ is appended to it.
+CPython's of the same name; one in lib/overlays/ is appended to it or, if it starts with
+"# Goes before: LINE", put in before that line.
 """
 
 import struct
@@ -14,6 +15,7 @@ from pathlib import Path
 
 LEFT_OUT = {"test", "idlelib", "tkinter", "turtle", "turtledemo", "site-packages", "lib-dynload", "overlays"}
 LEFT_OUT_PREFIXES = ("config-", "_sysconfig_vars", "_sysconfigdata_", "build-details", "sitecustomize")
+INSERTION = b"# Goes before: "
 ENTRY = struct.Struct("=6I")
 
 
@@ -33,11 +35,19 @@ def is_kept(name: str) -> bool:
     return top_level_name(name) not in LEFT_OUT and not name.startswith(LEFT_OUT_PREFIXES)
 
 
+def with_overlay(source: bytes, overlay: bytes) -> bytes:
+    if not overlay.startswith(INSERTION):
+        return source + b"\n\n" + overlay
+    line = overlay.partition(b"\n")[0].removeprefix(INSERTION)
+    place = source.index(b"\n" + line + b"\n")
+    return source[:place] + b"\n" + overlay + source[place:]
+
+
 def gather(own: Path, modules: list[str]) -> dict[str, bytes]:
     files = dict(read_folder(Path(sysconfig.get_path("stdlib"))))
     files.update(read_folder(own))
     for path, overlay in read_folder(own / "overlays"):
-        files[path] += b"\n\n" + overlay
+        files[path] = with_overlay(files[path], overlay)
     return {path: data for path, data in files.items() if "all" in modules or top_level_name(path) in modules}
 
 

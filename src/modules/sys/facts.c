@@ -10,14 +10,6 @@
 
 #define FIELD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#if defined(__x86_64__)
-#define MULTIARCH "x86_64-linux-gnu"
-#elif defined(__aarch64__)
-#define MULTIARCH "aarch64-linux-gnu"
-#else
-#define MULTIARCH "linux-gnu"
-#endif
-
 enum { PYTHON_HEX_VERSION = 0x030e00f0, OURO_HEX_VERSION = 0x000100f0, DEFAULT_DIGITS = 4300 };
 
 static const RecordSpec version_spec = {"sys.version_info", "The parts of a version number.",

@@ -50,8 +50,7 @@ bool sys_add_prefixes(Thread *t, const char *executable) {
                                    read_environment_file(t, path_folder(given), &settings));
     if (error_pending(t)) return false;
     Span sharing = configured(buffer_span(&settings), SPAN("include-system-site-packages"));
-    sys_state(t)->hides_base_packages =
-        sharing.size && (sharing.size != 4 || strncasecmp(sharing.data, "true", 4) != 0);
+    bool sees_base = !sharing.size || (sharing.size == 4 && strncasecmp(sharing.data, "true", 4) == 0);
     // An environment that holds a copy of the program, and not a link, says where the original is.
     Span original = configured(buffer_span(&settings), SPAN("executable"));
     if (original.size && span_equals(real, given)) real = original;
@@ -59,7 +58,8 @@ bool sys_add_prefixes(Thread *t, const char *executable) {
     const char *home = gate_python_variable(t, "PYTHONHOME");
     Span base_prefix = home ? (Span){home, strcspn(home, ":")} : path_folder(path_folder(real));
     if (!is_virtual) prefix = base_prefix;
-    return set_path(t, NAME(executable), given) &&
+    return dict_set(t, t->vm->sys, NAME(_sees_base_packages), bool_from(sees_base)) &&
+           set_path(t, NAME(executable), given) &&
            set_path(t, NAME(_base_executable), is_virtual ? real : given) &&
            set_path(t, NAME(prefix), prefix) && set_path(t, NAME(exec_prefix), prefix) &&
            set_path(t, NAME(base_prefix), base_prefix) && set_path(t, NAME(base_exec_prefix), base_prefix);
@@ -165,7 +165,7 @@ bool site_start(Thread *t) {
         has_work |= finds_customizer(t, list_peek(search_path, i));
     int is_base = error_pending(t) ? -1 : equals(t, prefix, base_prefix);
     if (is_base < 0 || (!is_base && !add_prefix_folder(t, folders, prefix, &has_work))) return false;
-    if (!sys_state(t)->hides_base_packages &&
+    if (dict_peek_name(t->vm->sys, NAME(_sees_base_packages)) == VALUE_TRUE &&
         !(add_user_folder(t, folders, &has_work) && add_prefix_folder(t, folders, base_prefix, &has_work))) {
         return false;
     }

@@ -31,8 +31,7 @@ extern const Method *const sys_frame_functions[];
 extern const Method *const sys_runtime_functions[];
 
 typedef struct SysState {
-    Value hooks_class;         // Of what `get_asyncgen_hooks` returns.
-    bool hides_base_packages;  // In a virtual environment that does not see what is installed outside it.
+    Value hooks_class;  // Of what `get_asyncgen_hooks` returns.
     int dlopen_flags;
 } SysState;
 SysState *sys_state(Thread *t);

@@ -44,6 +44,14 @@ bool module_run(Thread *t, Value module, Value code);
 
 #define CACHE_TAG "ouro-314"
 
+#if defined(__x86_64__)
+#define MULTIARCH "x86_64-linux-gnu"
+#elif defined(__aarch64__)
+#define MULTIARCH "aarch64-linux-gnu"
+#else
+#define MULTIARCH "linux-gnu"
+#endif
+
 // The first four bytes of a cache file, little-endian. It follows the compiler's source.
 uint32_t cache_magic(void);
 Value code_of_library_file(Thread *t, const LibraryEntry *entry, Value filename);

@@ -1,0 +1,50 @@
+"""How importlib takes over from the native import system (src/vm/import/takeover.c)."""
+
+
+def _connect(bootstrap: object) -> None:
+    import _thread
+    import _weakref
+
+    vars(bootstrap).update(sys=sys, _imp=_imp, _thread=_thread, _warnings=_warnings, _weakref=_weakref)
+    vars(bootstrap)["_bootstrap_external"] = sys.modules[__name__]
+    _set_bootstrap_module(bootstrap)
+
+
+def _adopt(name: str, loader: object, origin: str | None, is_initializing: bool) -> object:
+    """Return the spec of a module that was imported natively."""
+    spec = _bootstrap.ModuleSpec(name, loader, origin=origin or "built-in")
+    spec._initializing = is_initializing
+    if origin:
+        spec.has_location = True
+        if origin.endswith("/__init__.py"):
+            spec.submodule_search_locations = [_path_split(origin)[0]]
+    return spec
+
+
+def _take_over() -> None:
+    _bootstrap._setup(sys, _imp)
+    settings = vars(sys)
+    settings.setdefault("path_importer_cache", {})
+    settings.setdefault("meta_path", [_bootstrap.BuiltinImporter, _bootstrap.FrozenImporter, PathFinder])
+    if "path_hooks" not in settings:
+        sys.path_hooks = [FileFinder.path_hook(*_get_supported_file_loaders())]
+        if spec := _bootstrap.FrozenImporter.find_spec("zipimport"):
+            sys.path_hooks.insert(0, _bootstrap._load_unlocked(spec).zipimporter)
+
+
+def _get_supported_file_loaders() -> list[tuple[type, list[str]]]:
+    """Return each loader of files with its suffixes. Extensions, which cannot be loaded, come last."""
+    return [
+        (SourceFileLoader, SOURCE_SUFFIXES),
+        (SourcelessFileLoader, BYTECODE_SUFFIXES),
+        (ExtensionFileLoader, EXTENSION_SUFFIXES),
+    ]
+
+
+def _get_code(self: SourceFileLoader, fullname: str) -> object:
+    """Return the module's code. That of the embedded library needs no cache."""
+    code = _imp._library_code(self.path) if type(self) is SourceFileLoader else None
+    return code or SourceLoader.get_code(self, fullname)
+
+
+SourceFileLoader.get_code = _get_code
