@@ -182,7 +182,7 @@ METHOD(writer_init, "BufferedWriter", "", ARG(Value, raw), ARG_OR(Size, buffer_s
     return none_if(start(t, self, &buffered_writer_type, raw, buffer_size));
 }
 
-METHOD(random_init, "BufferedRandom", "", ARG(Value, raw), ARG_OR(Size, buffer_size, 131072)) {
+METHOD(both_init, "BufferedRandom", "", ARG(Value, raw), ARG_OR(Size, buffer_size, 131072)) {
     return none_if(start(t, self, &buffered_random_type, raw, buffer_size));
 }
 
@@ -293,7 +293,7 @@ const Type buffered_writer_type = {
 
 const Type buffered_random_type = {
     BUFFERED_TYPE(buffered_random_type, "_io.BufferedRandom"),
-    .init = &random_init_method,
+    .init = &both_init_method,
     .next = buffered_next,
     .methods = METHODS(COMMON_METHODS, READING_METHODS, WRITING_METHODS),
     .doc = "Reads and writes a seekable raw stream in large pieces.",
