@@ -1,0 +1,5 @@
+"""Where the `encodings` package finds the Korean codecs."""
+
+from _cjk import getcodec
+
+__all__ = ["getcodec"]
