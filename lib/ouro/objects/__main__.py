@@ -53,7 +53,7 @@ def report(before: Census, limit: int | None) -> None:
     rows = []
     for name in [name for name in growth if growth[name].objects > 0 and name in types][:SUSPECTS]:
         # The largest of a wide sample, and among equals the middle one, is seldom one that was there before.
-        sample = sorted(instances(types[name], sys.maxsize), key=_objects.size)
+        sample: list[object] = sorted(instances(types[name], sys.maxsize), key=_objects.size)
         typical = sample[-1] if len(sample) > 2 * growth[name].objects else sample[len(sample) // 2]
         del sample
         rows.append((name, str(why_alive(typical))))

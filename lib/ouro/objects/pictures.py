@@ -17,6 +17,7 @@ ARROWS = {
     "inherits from": "arrowhead=empty",
     "then looks in": 'style=dotted, color="#777777", arrowhead=vee, constraint=false',
 }
+ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\": "\\\\", "]": "&#93;"})
 FONT = 'fontname="Helvetica", fontsize=11'
 DRAWING_SECONDS = 60
 
@@ -39,8 +40,7 @@ class Node:
 
 def escape(text: str) -> str:
     """For an HTML-like label, in which Graphviz would read markup, entities and backslashes."""
-    replacements = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\": "\\\\", "]": "&#93;"}
-    return printable(text).translate(str.maketrans(replacements)) or " "
+    return printable(text).translate(ESCAPES) or " "
 
 
 def draw_row(index: int, row: Row) -> str:
