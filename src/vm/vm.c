@@ -1,4 +1,8 @@
 // Making a VM, and giving back its memory. finalize.c ends the program that ran in it.
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
 #include "model/lookup.h"
@@ -40,7 +44,21 @@ static bool start(Thread *t) {
     return vm->spare_memory_error && start_builtins(t);
 }
 
+// The key of string hashes belongs to the process, since its VMs share the static strs.
+static void start_process(void) {
+    const char *fixed = getenv("PYTHONHASHSEED");
+    uint64_t seed = (uint64_t)clock_now();
+    if (fixed && *fixed >= '0' && *fixed <= '9') {
+        seed = strtoull(fixed, NULL, 10);
+    } else if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed) {
+        seed ^= (uintptr_t)&seed;
+    }
+    str_start_process(seed);
+}
+
 Thread *vm_new(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_process);
     VM *vm = heap_new();
     if (!vm) return NULL;
     Thread *t = vm->running = vm->main_thread;
