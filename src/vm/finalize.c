@@ -1,21 +1,8 @@
-// The end of a program: its threads, its exit callbacks, and then the objects of its modules.
+// The end of a program: its threads, its exit callbacks, and then the objects that its modules hold.
 #include "model/heap/collector.h"
+#include "modules/io/io.h"
 #include "types/builtin_types.h"
 #include "vm/runtime.h"
-
-void run_exit_callbacks(Thread *t) {
-    OWNED Value callbacks =
-        t->vm->extra->exit_callbacks ? list_from_iterable(t, t->vm->extra->exit_callbacks) : VALUE_EMPTY;
-    error_clear(t);
-    for (size_t i = callbacks ? list_length(callbacks) : 0; i-- > 0;) {
-        const Value *parts = tuple_items(list_peek(callbacks, i));
-        Value keywords = parts[2] == VALUE_NONE ? VALUE_EMPTY : parts[2];
-        if (succeeded(call_with_dict(t, parts[0], tuple_items(parts[1]), tuple_length(parts[1]), keywords)))
-            continue;
-        error_report_unraisable(t, VALUE_EMPTY, "Exception ignored in atexit callback %R", parts[0]);
-    }
-    clear(&t->vm->extra->exit_callbacks);
-}
 
 static void wait_for_threads(Thread *t) {
     OWNED Value threading = retain(dict_peek_name(t->vm->modules, NAME(threading)));
@@ -24,133 +11,176 @@ static void wait_for_threads(Thread *t) {
     error_report_unraisable(t, VALUE_EMPTY, "Exception ignored on threading shutdown");
 }
 
+// Those that are registered on the way are dropped.
+void run_exit_callbacks(Thread *t) {
+    Value *registered = &t->vm->extra->exit_callbacks;
+    if (!*registered) return;
+    OWNED Value callbacks = tuple_from_iterable(t, *registered);
+    if (!callbacks)
+        error_report_unraisable(t, VALUE_EMPTY, "Exception ignored while copying atexit callbacks");
+    for (size_t i = callbacks ? tuple_length(callbacks) : 0; i-- > 0;) {
+        const Value *parts = tuple_items(tuple_peek(callbacks, i));
+        if (succeeded(call_with_dict(t, parts[0], tuple_items(parts[1]), tuple_length(parts[1]), parts[2])))
+            continue;
+        error_report_unraisable(t, VALUE_EMPTY, "Exception ignored in atexit callback %R", parts[0]);
+    }
+    clear(registered);
+}
+
 static bool flush_stream(Thread *t, Value name) {
-    OWNED Value file = retain(sys_peek(t, name));
-    if (!file || file == VALUE_NONE) return true;
-    bool is_closed = is_true_steal(t, get_attribute(t, file, NAME(closed))) > 0;
-    error_clear(t);
-    return is_closed || succeeded(call_method0(t, file, NAME(flush)));
+    OWNED Value stream = retain(sys_peek(t, name));
+    if (!stream || stream == VALUE_NONE || file_flush(t, stream)) return true;
+    OWNED Value failure = error_take(t);
+    bool is_closed = is_true_steal(t, get_attribute(t, stream, NAME(closed))) > 0;
+    error_restore_steal(t, is_closed || name != NAME(stdout) ? VALUE_EMPTY : take(&failure));
+    error_report_unraisable(t, VALUE_EMPTY, "Exception ignored while flushing sys.stdout");
+    return is_closed;
 }
 
 static bool flush_streams(Thread *t) {
     bool is_flushed = flush_stream(t, NAME(stdout));
-    if (!is_flushed) error_report_unraisable(t, VALUE_EMPTY, "Exception ignored while flushing sys.stdout");
-    is_flushed &= flush_stream(t, NAME(stderr));
-    error_clear(t);
-    return is_flushed;
+    return flush_stream(t, NAME(stderr)) && is_flushed;
 }
+
+// ---- Finalisers. Tearing objects down matters only to them, so it stops as soon as none is left to run.
 
 typedef struct Gathering {
     Visitor visitor;
+    Thread *t;
     Value found;
 } Gathering;
 
-static bool is_standard_stream_layer(Thread *t, Value object) {
-    const Value names[] = {NAME(__stdin__), NAME(__stdout__), NAME(__stderr__)},
-                inner[] = {NAME(buffer), NAME(raw)};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        OWNED Value layer = retain(sys_peek(t, names[i]));
-        for (size_t depth = 0; layer && !type_has(layer, TYPE_HEAP); depth++) {
-            if (layer == object) return true;
-            replace_steal(&layer,
-                          depth < COUNT_OF(inner) ? get_attribute(t, layer, inner[depth]) : VALUE_EMPTY);
-        }
-        error_clear(t);
-    }
-    return false;
-}
-
 static void gather_finalizable(Visitor *visitor, Value object) {
-    const Object *self = as_object(object);
-    if (!self->type->finalize || (self->flags & OBJECT_FINALIZED)) return;
-    Thread *t = thread_of(self);
-    if (!list_append(t, ((Gathering *)visitor)->found, object)) error_clear(t);
+    const Gathering *gathering = (Gathering *)visitor;
+    if (!as_object(object)->type->finalize || (as_object(object)->flags & OBJECT_FINALIZED)) return;
+    if (!list_append(gathering->t, gathering->found, object)) error_clear(gathering->t);
 }
 
-// Those objects whose finalisers are still to run, but for the standard streams, which are only flushed.
-static Value awaiting_finalizers(Thread *t) {
-    Gathering gathering = {{gather_finalizable}, list_new(t)};
-    OWNED Value all = gathering.found;
-    OWNED Value chosen = all ? list_new(t) : VALUE_ERROR;
-    if (chosen) heap_visit_containers(t->vm, OBJECT_TRACKED | OBJECT_MARK_B, &gathering.visitor);
-    for (size_t i = 0; chosen && i < list_length(all); i++) {
-        if (!is_standard_stream_layer(t, list_peek(all, i)) && !list_append(t, chosen, list_peek(all, i)))
-            break;
+static void spare_stream(Thread *t, Value objects, Value name) {
+    const Value inner[] = {NAME(buffer), NAME(raw), VALUE_EMPTY};
+    OWNED Value layer = retain(sys_peek(t, name));
+    for (const Value *next = inner; layer && !type_has(layer, TYPE_HEAP); next++) {
+        for (size_t i = 0; i < list_length(objects); i++) {
+            if (list_peek(objects, i) == layer) list_splice(t, objects, i, i + 1, NULL, 0);
+        }
+        replace_steal(&layer, *next ? get_attribute(t, layer, *next) : VALUE_EMPTY);
     }
     error_clear(t);
-    return take(&chosen);
+}
+
+// The standard streams are left out, since they are only flushed.
+static Value awaiting_finalizers(Thread *t) {
+    Gathering gathering = {{gather_finalizable}, t, list_new(t)};
+    error_clear(t);
+    if (!gathering.found) return VALUE_EMPTY;
+    heap_visit_containers(t->vm, OBJECT_TRACKED | OBJECT_MARK_B, &gathering.visitor);
+    spare_stream(t, gathering.found, NAME(__stdin__));
+    spare_stream(t, gathering.found, NAME(__stdout__));
+    spare_stream(t, gathering.found, NAME(__stderr__));
+    return gathering.found;
 }
 
 static bool has_finalizers_to_run(Thread *t) {
     OWNED Value objects = awaiting_finalizers(t);
-    return !objects || list_length(objects) > 0;
+    return !objects || list_length(objects);
 }
 
-// As CPython does: names with one leading underscore first, and each becomes None.
-static void clear_namespace(Thread *t, Value dict) {
+// A file that is still reachable must not lose what was written to it.
+static void flush_survivors(Thread *t) {
+    OWNED Value objects = awaiting_finalizers(t);
+    for (size_t i = objects ? list_length(objects) : 0; i-- > 0;) {
+        Value object = list_peek(objects, i);
+        if (type_lookup(t, type_of(object), NAME(flush))) release(call_method0(t, object, NAME(flush)));
+        error_clear(t);
+    }
+}
+
+// ---- Modules
+
+static void overwrite(Value dict, Value name, Value value) {
+    Value *place = dict_place_of_name(dict, name);
+    if (place && *place != value && !dict_set(thread_of(as_object(dict)), dict, name, value))
+        error_clear(thread_of(as_object(dict)));
+}
+
+// These are where a program's objects most often hide.
+static void reset_sys(Thread *t) {
+    const Value dropped[] = {NAME(path),       NAME(argv),
+                             NAME(ps1),        NAME(ps2),
+                             NAME(last_exc),   NAME(last_type),
+                             NAME(last_value), NAME(last_traceback),
+                             NAME(path_hooks), NAME(path_importer_cache),
+                             NAME(meta_path),  NAME(__interactivehook__)};
+    const Value streams[][2] = {
+        {NAME(stdin), NAME(__stdin__)}, {NAME(stdout), NAME(__stdout__)}, {NAME(stderr), NAME(__stderr__)}};
+    overwrite(t->vm->builtins, NAME(_), VALUE_NONE);
+    for (size_t i = 0; i < COUNT_OF(dropped); i++) overwrite(t->vm->sys, dropped[i], VALUE_NONE);
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        overwrite(t->vm->sys, streams[i][0], sys_peek(t, streams[i][1]) ?: VALUE_NONE);
+}
+
+// Empties `sys.modules`, and returns a list of weak references to what it held.
+static Value unload_modules(Thread *t) {
+    Value modules = t->vm->modules, references = list_new(t);
+    for (DictCursor at = {0}; references && dict_next(modules, &at);) {
+        if (!is_module(at.value)) continue;
+        if (!list_append_steal(t, references, weak_reference_new(t, at.value, VALUE_EMPTY))) break;
+        if (is_str(at.key)) overwrite(modules, at.key, VALUE_NONE);
+    }
+    error_clear(t);
+    dict_clear(modules);
+    return references;
+}
+
+// Names with one leading underscore go first, which makes the order of finalisers a little more predictable.
+static void blank_namespace(Value dict) {
     for (int pass = 0; pass < 2; pass++) {
         for (DictCursor at = {0}; dict_next(dict, &at);) {
-            if (!is_str(at.key) || at.value == VALUE_NONE || str_equals(at.key, NAME(__builtins__))) continue;
-            bool is_private = str_text(at.key)[0] == '_' && str_text(at.key)[1] != '_';
-            OWNED Value name = retain(at.key);
-            if ((pass == 1 || is_private) && !dict_set(t, dict, name, VALUE_NONE)) error_clear(t);
+            if (!is_str(at.key) || str_equals(at.key, NAME(__builtins__))) continue;
+            const char *name = str_text(at.key);
+            if (pass || (name[0] == '_' && name[1] != '_')) overwrite(dict, at.key, VALUE_NONE);
         }
     }
 }
 
-static void forget_in_sys(Thread *t) {
-    const Value names[] = {NAME(last_exc), NAME(last_type), NAME(last_value), NAME(last_traceback)};
-    const Value streams[][2] = {
-        {NAME(stdin), NAME(__stdin__)}, {NAME(stdout), NAME(__stdout__)}, {NAME(stderr), NAME(__stderr__)}};
-    for (size_t i = 0; i < COUNT_OF(names); i++) dict_remove(t, t->vm->sys, names[i], NULL);
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        Value original = sys_peek(t, streams[i][1]);
-        if (original) dict_set(t, t->vm->sys, streams[i][0], original);
+static void blank_surviving_modules(Thread *t, Value references) {
+    for (size_t i = list_length(references); i-- > 0;) {
+        OWNED Value module = retain(weak_reference_peek(list_peek(references, i)));
+        OWNED Value dict = module ? retain(module_dict_peek(module)) : VALUE_EMPTY;
+        if (dict && dict != t->vm->sys && dict != t->vm->builtins) blank_namespace(dict);
     }
-    error_clear(t);
 }
 
-// The program's own module goes first, while the library that its finalisers use is whole.
-static void drop_main_module(Thread *t) {
-    if (dict_remove(t, t->vm->modules, NAME(__main__), NULL) < 0) error_clear(t);
+// What `builtins` and `sys` hold goes last, and the streams last of all, so that finalisers can still print.
+static void drop_foreign_objects(Value dict) {
+    for (DictCursor at = {0}; dict_next(dict, &at);) {
+        if (is_str(at.key) && (type_of(at.value)->flags & TYPE_HEAP)) overwrite(dict, at.key, VALUE_NONE);
+    }
+}
+
+static void finalize_modules(Thread *t) {
+    if (t->vm->collector->is_enabled) collect(t, OLDEST_GENERATION);
+    reset_sys(t);
+    OWNED Value references = unload_modules(t);
+    drop_foreign_objects(t->vm->builtins);
     collect(t, OLDEST_GENERATION);
-}
-
-static void clear_modules(Thread *t) {
-    OWNED Value modules = mapping_items(t, t->vm->modules);
-    for (size_t i = modules ? list_length(modules) : 0; i-- > 0;) {
-        Value module = tuple_peek(list_peek(modules, i), 1);
-        Value dict = is_module(module) ? module_dict_peek(module) : VALUE_EMPTY;
-        if (dict && dict != t->vm->sys && dict != t->vm->builtins) clear_namespace(t, dict);
-    }
-    error_clear(t);
+    if (!has_finalizers_to_run(t)) return;
+    if (references) blank_surviving_modules(t, references);
+    drop_foreign_objects(t->vm->sys);
+    thread_clear(t);
     collect(t, OLDEST_GENERATION);
+    flush_survivors(t);
 }
 
-// Whatever is still reachable: an open file must not lose what was written to it.
-static void finalize_survivors(Thread *t) {
-    OWNED Value objects = awaiting_finalizers(t);
-    for (size_t i = objects ? list_length(objects) : 0; i-- > 0;) {
-        if (!type_has(list_peek(objects, i), TYPE_HEAP)) object_finalize(t, list_peek(objects, i));
-    }
-}
-
-// Tearing objects down matters only for their finalisers, so it stops as soon as none is left to run.
 bool vm_finalize(Thread *t) {
     VM *vm = t->vm;
-    if (vm->extra->is_finalized) return true;
+    if (vm->finalizing) return true;
     wait_for_threads(t);
     run_exit_callbacks(t);
-    bool is_flushed = flush_streams(t);
     vm->finalizing = true;
-    if (vm->sys && has_finalizers_to_run(t)) {
-        forget_in_sys(t);
-        thread_clear(t);
-        drop_main_module(t);
-        if (has_finalizers_to_run(t)) clear_modules(t);
-        finalize_survivors(t);
-        is_flushed = is_flushed && flush_streams(t);
-    }
+    bool is_flushed = flush_streams(t);
+    signals_finish(t);
+    if (!thread_is_stopping(t) && has_finalizers_to_run(t)) finalize_modules(t);
     vm->extra->is_finalized = true;
-    return is_flushed;
+    return is_flushed && flush_streams(t);
 }

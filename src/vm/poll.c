@@ -53,15 +53,17 @@ static bool raise_stop(Thread *t) {
     return false;
 }
 
-static bool check_limits(Thread *t) {
+static bool is_within_limits(Thread *t) {
     Limits *limits = t->vm->limits;
     limits->steps += t->steps - t->steps_counted;
     t->steps_counted = t->steps;
     if (!limits->stop && limits->steps >= limits->last_step) limits->stop = STOP_STEPS;
     if (!limits->stop && limits->deadline != NEVER && clock_now() >= limits->deadline)
         limits->stop = STOP_DEADLINE;
-    return !limits->stop || raise_stop(t);
+    return !limits->stop;
 }
+
+static bool check_limits(Thread *t) { return is_within_limits(t) || raise_stop(t); }
 
 // An interrupt counts only once a poll has seen it, so that this changes at polls alone.
 bool thread_is_stopping(const Thread *t) { return t->vm->limits->stop_exception != VALUE_EMPTY; }
@@ -130,9 +132,12 @@ bool thread_attend(Thread *t) {
     if (vm->collector->stress_period) stress_collector(t);
     collect_if_wanted(t);
     trim_if_due(vm);
-    if (vm->threads) thread_yield_if_due(t);
+    if (thread_is_due_to_yield(t)) {
+        thread_leave_vm(t);
+        thread_enter_vm(t);
+    }
     if (thread_is_stopping(t)) return raise_stop(t);
-    return !vm->extra->signals || signals_run_handlers(t);
+    return signals_run_handlers(t);
 }
 
 // ---- What the host sets

@@ -24,6 +24,7 @@ typedef struct VMExtra {
     unsigned polls_until_stress;
     Value exit_callbacks;  // A list of (function, args, keywords), or VALUE_EMPTY.
     struct Signals *signals;
+    struct Warnings *warnings;
     Value unraisable_arguments_class;
     bool is_finalized;
 } VMExtra;
@@ -33,7 +34,9 @@ typedef struct ThreadExtra {
     const char *stack_lowest, *stack_highest;  // Of the host thread `ident`.
     Thread *next_in_line;                      // For the VM's lock.
     sem_t turn;                                // Posted when that lock is handed to it.
-    bool has_left;                             // It is between `thread_leave_vm` and `thread_enter_vm`.
+    const void *waits_for;                     // The subject of `thread_wait`, until it is woken.
+    int64_t waits_since;
+    bool has_left;  // It is between `thread_leave_vm` and `thread_enter_vm`.
 } ThreadExtra;
 
 // The real monotonic clock, in nanoseconds: limits and waits must not follow a host's stand-in.
@@ -59,7 +62,7 @@ bool thread_park(Thread *t, int64_t until);
 void thread_unpark(Thread *thread);  // Any thread, or a signal handler, may call this.
 void threads_unpark_all(const VM *vm);
 
-void thread_yield_if_due(Thread *t);
+bool thread_is_due_to_yield(const Thread *t);
 void threads_after_fork(Thread *t);  // In the child, where `t` is the only thread left.
 // Stops the other threads. False if some are stuck in system calls, so the VM's memory must stay.
 bool threads_stop(Thread *t);
@@ -68,16 +71,44 @@ void threads_finish(Thread *t);
 double vm_switch_interval(const VM *vm);  // Seconds.
 void vm_set_switch_interval(VM *vm, double seconds);
 
+// ---- locks.c
+
+// Sleeps until `is_ready(subject)`, and returns 1; or 0 once the time `until` has come; or -1 on failure.
+// Whoever makes a subject ready must wake a thread that waits for it, or all of them.
+int thread_wait(Thread *t, const void *subject, bool (*is_ready)(const void *subject), int64_t until);
+void threads_wake_one(const VM *vm, const void *subject);
+void threads_wake_all(const VM *vm, const void *subject);
+
+// All zeros is a free lock.
+typedef struct Lock {
+    uint64_t owner;  // The ident of the thread that took it.
+    size_t depth;
+} Lock;
+
+static inline bool lock_is_owned(const Thread *t, const Lock *lock) {
+    return lock->depth && lock->owner == t->ident;
+}
+int lock_take(Thread *t, Lock *lock, int64_t until);        // Results are as for `thread_wait`.
+int lock_take_again(Thread *t, Lock *lock, int64_t until);  // Its owner does not wait.
+void lock_give(Thread *t, Lock *lock);                      // Undoes one taking.
+
 // ---- finalize.c
 
 void run_exit_callbacks(Thread *t);
 
+// ---- reports/uncaught.c
+
+// Writes to `sys.stderr`, and leaves a pending exception untouched.
+void print_to_stderr(Thread *t, const char *format, ...);
+// Writes `heading`, unless that is empty, and the traceback of `exception`, with no help from a hook.
+bool exception_write(Thread *t, Value file, Value heading, Value exception);
+
 // ---- signals.c
 
+bool signals_are_pending(const Thread *t);
 bool signals_run_handlers(Thread *t);
 void signals_finish(Thread *t);
 
-// ---- reports/traceback_text.c
+// ---- reports/warnings.c
 
-// As `exception_format`, without the exceptions that led to it. `traceback` may be VALUE_EMPTY.
-Value exception_format_alone(Thread *t, Value exception, Value traceback);
+void warnings_finish(Thread *t);

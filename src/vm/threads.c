@@ -87,14 +87,12 @@ void thread_enter_vm(Thread *t) {
 }
 
 // The turn is timed from when another thread is first seen to wait.
-void thread_yield_if_due(Thread *t) {
+bool thread_is_due_to_yield(const Thread *t) {
     Threads *threads = t->vm->threads;
-    if (!threads->first_in_line) return;
+    if (!threads || !threads->first_in_line) return false;
     int64_t now = clock_now();
     if (!threads->held_since) threads->held_since = now;
-    if (now - threads->held_since + 1000 < t->vm->extra->switch_interval) return;
-    thread_leave_vm(t);
-    thread_enter_vm(t);
+    return now - threads->held_since + 1000 >= t->vm->extra->switch_interval;
 }
 
 double vm_switch_interval(const VM *vm) {
