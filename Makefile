@@ -1,0 +1,88 @@
+# Short names for the CMake builds, and for what runs on them. `make help` lists them.
+
+# CPython 3.14 is looked for once, and only by the targets that need it.
+CPYTHON ?= $(eval CPYTHON := $(or $(shell tools/find_python.sh),$(error no CPython 3.14)))$(CPYTHON)
+KIND ?= release
+FILE ?= examples/tour.py
+PREFIX ?= /usr/local
+TESTS ?= $(shell pyenv prefix 3.13.0 2>/dev/null)/lib/python3.13/test
+JOBS ?= $(shell nproc)
+
+OURO = build/$(KIND)/ouro
+CONFIGURE_release = -DCMAKE_BUILD_TYPE=Release
+CONFIGURE_debug = -DCMAKE_BUILD_TYPE=Debug
+CONFIGURE_sanitize = -DCMAKE_BUILD_TYPE=Debug -DOURO_SANITIZE=ON
+GENERATOR = $(if $(shell command -v ninja),-G Ninja)
+BUILD = cmake --build build/$(KIND) --parallel $(JOBS) --target
+LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
+C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
+
+.PHONY: all release debug sanitize command run test conformance ecosystem lint tidy format bench bench-peers \
+        bench-operations install package clean help
+.PRECIOUS: build/%/CMakeCache.txt
+MAKEFLAGS += --no-print-directory
+
+all: release  ## Build the tuned command, build/ouro.
+	@ln -sf release/ouro build/ouro
+
+release debug sanitize:  ## Build one kind, as build/KIND/ouro. Other targets take KIND=debug and so on.
+	@$(MAKE) command KIND=$@
+
+build/%/CMakeCache.txt:
+	@command -v cmake >/dev/null || { echo "Ouro is built with CMake: install cmake."; exit 1; }
+	cmake -S . -B build/$* $(GENERATOR) $(CONFIGURE_$*) -DOURO_PYTHON=$(CPYTHON) $(CMAKE_OPTIONS) || { rm -f $@; exit 1; }
+
+command: build/$(KIND)/CMakeCache.txt
+	@$(BUILD) ouro
+
+run: command  ## Run an example, or FILE=program.py.
+	@$(OURO) $(FILE) $(ARGS)
+
+test: command  ## Run the tests; ARGS=WORD picks those with WORD in their path.
+	@$(BUILD) test_programs
+	@$(CPYTHON) tests/run.py --ouro $(OURO) $(ARGS)
+
+conformance: command  ## Score Ouro on CPython's own test suite, in TESTS=FOLDER.
+	@$(CPYTHON) tools/conformance/run --tests $(TESTS) --oracle $(CPYTHON) --jobs $(JOBS) \
+		--floors tools/conformance/floors.tsv $(ARGS) $(OURO)
+
+ecosystem: command  ## Run the tests of real packages, beside CPython.
+	@$(CPYTHON) tools/ecosystem.py --ouro $(OURO) $(ARGS)
+
+lint:  ## Check formatting, layers and Python's types.
+	clang-format --dry-run --Werror $(C_FILES)
+	$(CPYTHON) tools/check_layers.py
+	$(LINTERS)ruff format --check --quiet
+	$(LINTERS)ruff check --quiet
+	$(LINTERS)mypy
+
+tidy: command  ## Run clang-tidy on the runtime, or on ARGS=FILES.
+	@echo $(or $(ARGS),$(shell find src -name '*.c')) | xargs -P $(JOBS) -n 8 clang-tidy -p build/$(KIND) --quiet
+
+format:  ## Format all C and Python.
+	@clang-format -i $(C_FILES)
+	@$(LINTERS)ruff format --quiet
+
+bench: release  ## Time the workloads beside other Pythons.
+	@$(CPYTHON) bench/run_workloads.py $(ARGS)
+
+bench-peers:  ## Install those other Pythons under build/.
+	@$(CPYTHON) bench/peers.py
+
+bench-operations: release  ## Time single operations, and measure memory.
+	@$(CPYTHON) bench/run_operations.py $(ARGS)
+	@$(CPYTHON) bench/run_memory.py
+
+install: command  ## Install the command and the library under PREFIX.
+	@$(BUILD) libraries
+	@cmake --install build/$(KIND) --prefix $(PREFIX)
+
+package: command  ## Make an archive of what `install` installs.
+	@$(BUILD) libraries
+	@cd build/$(KIND) && cpack
+
+clean:  ## Remove all that was built.
+	rm -rf build
+
+help:
+	@sed -n 's/^\([a-z -]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-24s%s\n", $$1, $$2 }'
