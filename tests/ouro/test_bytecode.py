@@ -1,0 +1,71 @@
+"""The verifier, and what `dis` shows."""
+
+import dis
+import marshal
+import random
+import types
+
+from harness import raises
+
+SAMPLE = """
+def f(items, *, limit=3):
+    total = [x * 2 for x in items if x < limit]
+    try:
+        with memoryview(b"") as view:
+            a, *b = sorted(total, key=lambda x: -x - limit)
+    except* ValueError as group:
+        a = group
+    match total:
+        case [first, *_] | {"k": first}:
+            return f"{first!r:>4}", a
+"""
+
+
+def test_compiled_code_passes_the_verifier():
+    space = {}
+    exec(marshal.loads(marshal.dumps(compile(SAMPLE, "sample", "exec"))), space)
+    assert space["f"]([1, 2, 3]) == ("   2", 4)
+
+
+def test_parts_that_do_not_fit_are_refused():
+    code = (lambda a: len(a)).__code__
+    for changes in (
+        {"co_names": ()},
+        {"co_stacksize": 0},
+        {"co_flags": code.co_flags | 0x20},
+        {"co_argcount": 0},
+    ):
+        with raises(ValueError):
+            types.FunctionType(code.replace(**changes), {})()
+
+
+def test_damaged_instructions_are_refused_or_harmless():
+    code = next(
+        each for each in compile(SAMPLE, "sample", "exec").co_consts if isinstance(each, types.CodeType)
+    )
+    chance, refused = random.Random(1), 0
+    for _ in range(500):
+        damaged = bytearray(code.co_code)
+        damaged[chance.randrange(len(damaged))] = chance.randrange(128)
+        try:
+            dis.get_instructions(code.replace(co_code=bytes(damaged)))
+        except ValueError:
+            refused += 1
+    assert 250 < refused < 500
+
+
+def test_variables_are_used_in_place():
+    def f(a, b):
+        if a < b:
+            a += 1
+        return a
+
+    assert [str(each).split(maxsplit=1) for each in dis.get_instructions(f)][:2] == [
+        ["JUMP_IF_LT*", "L1, a, b"],
+        ["ADD*", "a, a, 1"],
+    ]
+
+
+def test_constants_are_folded_unless_large():
+    assert (lambda: (1 + 2, -3, "ab"[0])).__code__.co_consts == ((3, -3, "a"),)
+    assert (lambda: 2**1000).__code__.co_consts == (2, 1000)
