@@ -20,7 +20,8 @@ void run_exit_callbacks(Thread *t) {
         error_report_unraisable(t, VALUE_EMPTY, "Exception ignored while copying atexit callbacks");
     for (size_t i = callbacks ? tuple_length(callbacks) : 0; i-- > 0;) {
         const Value *parts = tuple_items(tuple_peek(callbacks, i));
-        if (succeeded(call_with_dict(t, parts[0], tuple_items(parts[1]), tuple_length(parts[1]), parts[2])))
+        if (succeeded(call_with_dict(t, parts[0], tuple_items(parts[1]), tuple_length(parts[1]),
+                                     parts[2] == VALUE_NONE ? VALUE_EMPTY : parts[2])))
             continue;
         error_report_unraisable(t, VALUE_EMPTY, "Exception ignored in atexit callback %R", parts[0]);
     }
