@@ -59,6 +59,8 @@ typedef struct OuroFlags {
 /* All zeros is a closed interpreter. Lists end with NULL. `ouro_new` copies what it needs. */
 typedef struct OuroConfig {
     unsigned grants; /* OuroGrant bits. */
+    /* Folders or files that scripts may read, or also change, with no way out through `..` or links. */
+    const char *const *readable_paths, *const *writable_paths;
     OuroHooks hooks;
     OuroFlags flags;
     bool handle_signals;              /* Ctrl-C raises KeyboardInterrupt. One interpreter in a process. */

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "options.h"
+#include "sandbox.h"
 
-enum { STATUS_LOST_OUTPUT = 120, STATUS_SIGNALLED = 128 };
+enum { STATUS_LOST_OUTPUT = 120, STATUS_OUT_OF_TIME = 124, STATUS_SIGNALLED = 128 };
 
 static bool join_absolute(char path[PATH_MAX], const char *folder, int folder_size, const char *name) {
     char current[PATH_MAX] = "";
@@ -50,6 +51,13 @@ static int die_of_interrupt(void) {
     return STATUS_SIGNALLED + SIGINT;
 }
 
+static void confine(Ouro *ouro, const Options *options) {
+    if (options->max_seconds > 0) sandbox_set_last_resort(options->max_seconds + 1, STATUS_OUT_OF_TIME);
+    if (!options->is_sandboxed) return;
+    sandbox_confine_files(&options->config);
+    sandbox_confine_system_calls();
+}
+
 static int run_interpreter(const Options *options) {
     Ouro *ouro = ouro_new(&options->config);
     if (!ouro) {
@@ -57,6 +65,7 @@ static int run_interpreter(const Options *options) {
               stderr);
         return EXIT_FAILURE;
     }
+    confine(ouro, options);
     int status = run_all(ouro, options);
     if (!ouro_finish(ouro)) status = STATUS_LOST_OUTPUT;
 #ifdef OURO_SANITIZE

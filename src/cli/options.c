@@ -1,11 +1,14 @@
 // Reading the command line, and the PYTHON* variables that stand for its options.
 #include "options.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Reader {
     Options *options;
@@ -45,7 +48,50 @@ static int show_help(const Reader *reader, bool of_options, bool of_variables, b
     return EXIT_SUCCESS;
 }
 
+// 0 unless `text` is a positive number, with perhaps one of `suffixes`, each worth 1024 of the one before.
+static double quantity(const char *text, const char *suffixes) {
+    const double most = 1e15;
+    char *end;
+    double number = strtod(text, &end);
+    const char *suffix = *end ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
+    if (suffix) number *= (double)(1ULL << 10 * (suffix + 1 - suffixes));
+    return end[suffix != NULL] || !(number > 0 && number < most) ? 0 : number;
+}
+
+static bool is_named(const char *word, const char *name) {
+    return strncmp(word, name, strlen(name)) == 0 && strcspn(word, "=") == strlen(name);
+}
+
+static int read_limit(Reader *reader, const char *word) {
+    Options *options = reader->options;
+    const char *equals_sign = strchr(word, '=');
+    if (!equals_sign && reader->next == reader->count)
+        return refuse(reader, "Argument expected for the %s option", word);
+    const char *value = equals_sign ? equals_sign + 1 : reader->words[reader->next++];
+    if (is_named(word, "--max-memory")) {
+        options->max_memory = (size_t)quantity(value, "KMG");
+        if (!options->max_memory)
+            return refuse(reader, "--max-memory needs a size such as 64M, not '%s'", value);
+    } else if (is_named(word, "--max-seconds")) {
+        options->max_seconds = quantity(value, "");
+        if (options->max_seconds == 0)
+            return refuse(reader, "--max-seconds needs a positive number, not '%s'", value);
+    } else {
+        if (access(value, F_OK) != 0) return refuse(reader, "Cannot allow '%s': %s", value, strerror(errno));
+        append(is_named(word, "--allow-read") ? &options->readable_paths : &options->writable_paths, value);
+    }
+    return STATUS_UNDECIDED;
+}
+
 static int read_long_option(Reader *reader, const char *word) {
+    if (is_named(word, "--max-memory") || is_named(word, "--max-seconds") || is_named(word, "--allow-read") ||
+        is_named(word, "--allow-write")) {
+        return read_limit(reader, word);
+    }
+    if (strcmp(word, "--sandbox") == 0) {
+        reader->options->is_sandboxed = true;
+        return STATUS_UNDECIDED;
+    }
     if (strcmp(word, "--help") == 0) return show_help(reader, true, false, false);
     if (strcmp(word, "--help-env") == 0) return show_help(reader, false, true, false);
     if (strcmp(word, "--help-xoptions") == 0) return show_help(reader, false, false, true);
@@ -201,6 +247,18 @@ static bool is_sound_digit_limit(const char *source, const char *text) {
     return false;
 }
 
+static void close_sandbox(Options *options) {
+    enum { DEFAULT_MEMORY = 256 << 20, DEFAULT_SECONDS = 10 };
+    if (!options->max_memory) options->max_memory = DEFAULT_MEMORY;
+    if (options->max_seconds == 0) options->max_seconds = DEFAULT_SECONDS;
+    if (options->program == OURO_PROGRAM_PATH) append(&options->readable_paths, options->argument);
+    options->config.grants = OURO_GRANT_STREAMS;
+    options->config.readable_paths = options->readable_paths.items;
+    options->config.writable_paths = options->writable_paths.items;
+    // Importing from a writable folder leaves nothing behind.
+    options->config.flags.dont_write_bytecode = true;
+}
+
 int options_read(Options *options, int count, char **words) {
     *options = (Options){.program = OURO_PROGRAM_INPUT,
                          .config = {.grants = OURO_GRANT_EVERYTHING, .handle_signals = true}};
@@ -218,6 +276,11 @@ int options_read(Options *options, int count, char **words) {
         !is_sound_digit_limit("PYTHONINTMAXSTRDIGITS", variable(options, "PYTHONINTMAXSTRDIGITS"))) {
         return EXIT_FAILURE;
     }
+    if (options->is_sandboxed) {
+        close_sandbox(options);
+    } else if (options->readable_paths.count || options->writable_paths.count) {
+        return refuse(&reader, "--allow-read and --allow-write mean nothing without --sandbox");
+    }
     options->config.original_argv = (const char *const *)words;
     options->config.argv = options->arguments.items;
     options->config.warn_options = options->warn_options.items;
@@ -230,4 +293,6 @@ void options_free(Options *options) {
     free(options->warn_options.items);
     free(options->x_options.items);
     free(options->owned_warn_options);
+    free(options->readable_paths.items);
+    free(options->writable_paths.items);
 }

@@ -17,6 +17,10 @@ typedef struct Options {
     const char *argument;
     TextList arguments, warn_options, x_options;
     char *owned_warn_options;
+    bool is_sandboxed;
+    TextList readable_paths, writable_paths;
+    size_t max_memory;   // 0 for no limit.
+    double max_seconds;  // Likewise.
 } Options;
 
 // Returns the status to exit with at once, as after `--help` or a mistake; else STATUS_UNDECIDED.

@@ -80,6 +80,8 @@ typedef enum { INTENT_READ, INTENT_WRITE } Intent;
 // Whether this VM may read or change what is at `*location`, which it may restate. If not, sets errno.
 // Every system call that takes a path comes after this. The embedded library is never reached this way.
 bool gate_reach(Thread *t, Location *location, Intent intent);
+// The same for a file that is open. Reading one is no licence to change its mode, owner or times.
+bool gate_reach_descriptor(Thread *t, int descriptor, Intent intent);
 
 // These also see the embedded library, as the read-only LIBRARY_FOLDER.
 int gate_open(Thread *t, Location location, int flags, int mode);  // Adds O_CLOEXEC.

@@ -51,7 +51,8 @@ bool path_read(Thread *t, Path *path, const char *label, Value given, Value fold
 }
 
 bool path_reach(Thread *t, Path *path, Intent intent) {
-    return path->is_descriptor ? gate_owns(t, path->descriptor) : gate_reach(t, &path->location, intent);
+    return path->is_descriptor ? gate_reach_descriptor(t, path->descriptor, intent)
+                               : gate_reach(t, &path->location, intent);
 }
 
 bool path_check_options(Thread *t, const Path *path, const char *function, bool follow_links) {

@@ -20,8 +20,21 @@ bool gate_reach(Thread *t, Location *location, Intent intent) {
     }
     if (location->folder != AT_FDCWD && !gate_owns(t, location->folder)) return false;
     if (gate_allows(t, OURO_GRANT_FILES)) return true;
+    if (t->vm->gate && folders_allow(t->vm->gate, *location, intent)) return true;
     errno = EACCES;
     return false;
+}
+
+bool gate_reach_descriptor(Thread *t, int descriptor, Intent intent) {
+    if (!gate_owns(t, descriptor)) return false;
+    if (intent == INTENT_READ || gate_allows(t, OURO_GRANT_FILES)) return true;
+    if (folders_allow_descriptor(t->vm->gate, descriptor, intent)) return true;
+    errno = EACCES;
+    return false;
+}
+
+static bool has_only_folders(const Thread *t) {
+    return !gate_allows(t, OURO_GRANT_FILES) && t->vm->gate && t->vm->gate->folder_count;
 }
 
 // A descriptor must be real, so it is that of a copy in memory.
@@ -46,7 +59,11 @@ int gate_open(Thread *t, Location location, int flags, int mode) {
     Span relative;
     if (is_embedded(location, &relative)) return open_embedded(t, relative, flags);
     bool changes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC));
-    if (!gate_reach(t, &location, changes ? INTENT_WRITE : INTENT_READ)) return -1;
+    Intent intent = changes ? INTENT_WRITE : INTENT_READ;
+    if (has_only_folders(t) && (location.folder == AT_FDCWD || gate_owns(t, location.folder))) {
+        return gate_adopt(t, folders_open(t->vm->gate, location, intent, flags | O_CLOEXEC, mode));
+    }
+    if (!gate_reach(t, &location, intent)) return -1;
     return gate_adopt(t, BLOCKING_CALL(t, openat(location.folder, location.name, flags | O_CLOEXEC, mode)));
 }
 
@@ -120,7 +137,7 @@ bool gate_list_folder(Thread *t, Location location, FolderVisit each, void *cont
 }
 
 bool gate_current_folder(Thread *t, Buffer *out) {
-    if (!gate_allows(t, OURO_GRANT_FILES)) {
+    if (!gate_allows(t, OURO_GRANT_FILES) && !has_only_folders(t)) {
         errno = EACCES;
         return false;
     }

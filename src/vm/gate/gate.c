@@ -15,7 +15,9 @@ bool gate_start(Thread *t, const OuroConfig *settings) {
     gate->settings =
         (OuroConfig){.grants = settings->grants, .hooks = settings->hooks, .flags = settings->flags};
     t->vm->gate = gate;
-    return true;
+    return (folders_grant(gate, settings->readable_paths, INTENT_READ) &&
+            folders_grant(gate, settings->writable_paths, INTENT_WRITE)) ||
+           raise_memory_error(t);
 }
 
 void gate_finish(VM *vm) {
@@ -25,6 +27,7 @@ void gate_finish(VM *vm) {
     for (size_t i = gate->resource_count; i-- > 0;) {
         if (gate->resources[i].release) gate->resources[i].release(gate->resources[i].resource);
     }
+    folders_finish(gate);
     free(gate->resources);
     free(gate->descriptors);
     free(gate);

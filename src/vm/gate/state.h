@@ -10,6 +10,11 @@ typedef struct Resource {
     uint32_t next_free;  // Counting from 1.
 } Resource;
 
+typedef struct Folder {
+    char *path;  // Absolute, with no links.
+    Intent intent;
+} Folder;
+
 typedef struct Gate {
     OuroConfig settings;
     Resource *resources;
@@ -18,7 +23,17 @@ typedef struct Gate {
     // Indexed by descriptor. Not kept for a VM that is granted everything, which owns them all.
     ResourceId *descriptors;
     size_t descriptor_capacity;
+    Folder *folders;
+    size_t folder_count, folder_capacity;
 } Gate;
+
+// ---- folders.c, for a VM that is not granted all files
+
+bool folders_grant(Gate *gate, const char *const *paths, Intent intent);  // False if there is no memory.
+void folders_finish(Gate *gate);
+bool folders_allow(const Gate *gate, Location location, Intent intent);
+bool folders_allow_descriptor(const Gate *gate, int descriptor, Intent intent);
+int folders_open(const Gate *gate, Location location, Intent intent, int flags, int mode);
 
 // Makes `index` valid in an array from `malloc`, whose new items are zeros.
 bool gate_grow_array(void *array_place, size_t *capacity, size_t index, size_t item_size);
