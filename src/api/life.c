@@ -1,6 +1,7 @@
 // Making and ending an interpreter, and reporting the error that its program ended with.
 #include "api/api.h"
 #include "modules/io/io.h"
+#include "jit/jit.h"
 #include "modules/sys/sys.h"
 #include "vm/gate.h"
 #include "vm/import.h"
@@ -14,6 +15,11 @@ static bool add_main_module(Ouro *ouro) {
                     dict_peek_name(t->vm->modules, NAME(builtins)));
 }
 
+static bool configure_jit(Thread *t) {
+    const char *options = sys_setting(t, NAME(jit), "OURO_JIT");
+    return !options || jit_configure(t, options);
+}
+
 Ouro *ouro_new(const OuroConfig *config) {
     static const OuroConfig closed = {0};
     if (!config) config = &closed;
@@ -21,7 +27,7 @@ Ouro *ouro_new(const OuroConfig *config) {
     if (!t) return NULL;
     Ouro *ouro = memory_allocate_zeroed(t, sizeof *ouro);
     if (ouro) ouro->thread = t;
-    if (!ouro || !gate_start(t, config) || !sys_start(t, config) || !add_main_module(ouro)) {
+    if (!ouro || !gate_start(t, config) || !sys_start(t, config) || !add_main_module(ouro) || !configure_jit(t)) {
         vm_free(t);
         return NULL;
     }

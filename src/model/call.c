@@ -12,7 +12,7 @@ Value call(Thread *t, Value callable, const Value *args, size_t count, Value nam
     const Type *type = type_of(callable);
     if (type == &function_type) return vm_call_function(t, callable, VALUE_EMPTY, args, count, names);
     if (unlikely(!type->call)) return raise_type_error(t, "'%T' object is not callable", callable);
-    if (!check_stack(t, while_calling)) return VALUE_ERROR;
+    if (!check_stack(t, while_calling) || !check_not_quiet(t)) return VALUE_ERROR;
     return type->call(t, callable, args, count, names);
 }
 
@@ -62,6 +62,7 @@ Value call_with_dict(Thread *t, Value callable, const Value *args, size_t count,
 }
 
 Value call_found(Thread *t, Value found, Value self, const Value *args, size_t count, Value names) {
+    if (unlikely(t->is_quiet) && type_has(self, TYPE_HEAP)) return refuse_while_quiet(t);
     if (likely(type_has(found, TYPE_BINDS_SELF))) {
         OWNED Value method = retain(found);
         return call_with_self(t, method, self, args, count, names);

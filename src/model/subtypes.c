@@ -40,9 +40,7 @@ static int claims_to_derive(Thread *t, Value derived, Value base) {
     return found;
 }
 
-// Whether `object.__class__` is sure to be its type, which saves asking.
-static bool has_ordinary_class(Thread *t, Value object) {
-    const Type *type = type_of(object);
+bool type_has_ordinary_class(Thread *t, const Type *type) {
     if (!is_heap_type(type) && !type->get_attribute) return true;
     if (type->get_attribute && type->get_attribute != get_attribute_or_fall_back) return false;
     return type_lookup(t, type, NAME(__class__)) == t->vm->types->class_descriptor;
@@ -51,7 +49,7 @@ static bool has_ordinary_class(Thread *t, Value object) {
 int is_instance_without_hooks(Thread *t, Value object, Value class_object) {
     if (is_type(class_object)) {
         if (is_subtype(type_of(object), as_type(class_object))) return 1;
-        if (has_ordinary_class(t, object)) return 0;
+        if (type_has_ordinary_class(t, type_of(object))) return 0;
     } else if (!check_is_class(t, class_object,
                                "isinstance() arg 2 must be a type, a tuple of types, or a union")) {
         return -1;

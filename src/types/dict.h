@@ -2,7 +2,7 @@
 //
 // `version` lets caches hold the address of a value: it is 0 until someone asks for it, and goes back to 0
 // whenever a key comes or goes or the entries move. The dict of a class has OBJECT_SPECIAL; changing such
-// a dict by any route other than its class calls `class_dict_was_changed`.
+// a dict by any route other than its class calls `class_dict_was_changed`. So has one that the JIT watches.
 #pragma once
 
 #include "model/protocols.h"

@@ -3,7 +3,18 @@
 
 #include "types/builtin_types.h"
 
+// Machine code takes a code object's globals and builtins for granted, for as long as it has only had one of each.
+static void note_namespaces(Thread *t, Code *code, Value globals, Value builtins) {
+    if (!code->home) code->home = globals;
+    bool roams = code->home != globals && !code->is_roaming;
+    bool has_own_builtins = builtins != t->vm->builtins && !code->has_own_builtins;
+    if ((roams || has_own_builtins) && code->body && code->body->native) jit_discard(t, "code has new globals");
+    code->is_roaming |= roams;
+    code->has_own_builtins |= has_own_builtins;
+}
+
 Value function_new_with(Thread *t, Value code, Value globals, Value builtins, Value module) {
+    if (unlikely(as_code(code)->home != globals || builtins != t->vm->builtins)) note_namespaces(t, as_code(code), globals, builtins);
     Function *self = object_new_raw(t, &function_type, POOL_CONTAINERS, sizeof(Function));
     if (!self) return VALUE_ERROR;
     *self = (Function){self->header, .code = retain(code), .globals = retain(globals),
@@ -82,6 +93,8 @@ static bool set_code(Thread *t, Value self, Value code) {
               "function)")) {
         return false;
     }
+    if (function_code(self)->body && function_code(self)->body->native) jit_discard(t, "a function has new code");
+    note_namespaces(t, as_code(code), function->globals, function->builtins);
     // These were the old code's only by default, and must stay.
     if (!succeeded(get_doc(t, self))) return false;
     replace(&function->name, function_name_peek(self));

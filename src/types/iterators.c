@@ -161,12 +161,6 @@ const Type reversed_type = {
 
 // ---- Iterators that hold two things
 
-typedef struct Adapter {
-    Object header;
-    Value source;   // An iterator, a tuple of them, or a callable.
-    Value operand;  // A function, a sentinel or a count.
-    bool is_strict;
-} Adapter;
 
 static Adapter *as_adapter(Value v) { return (Adapter *)v; }
 

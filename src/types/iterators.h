@@ -63,3 +63,11 @@ Value array_iterator_pickle(Thread *t, Value self, Value maker, Value empty);
 Value iterators_of(Thread *t, Rest iterables);
 // The next item for which the truth of `predicate`, or with None of the item itself, is `wanted`.
 Value next_matching(Thread *t, Value iterator, Value predicate, bool wanted);
+
+// An iterator that draws from others, such as `enumerate` or `zip`.
+typedef struct Adapter {
+    Object header;
+    Value source;   // An iterator, a tuple of them, or a callable.
+    Value operand;  // A function, a sentinel or a count.
+    bool is_strict;
+} Adapter;

@@ -1,16 +1,8 @@
 // The interpreter's loop, and the ways into it from C. The handlers are in handlers/, by subject.
 #include "vm/interpreter.h"
 
-#include "vm/handlers/attributes.h"
-#include "vm/handlers/calls.h"
-#include "vm/handlers/displays.h"
-#include "vm/handlers/exceptions.h"
-#include "vm/handlers/items.h"
-#include "vm/handlers/iteration.h"
-#include "vm/handlers/operators.h"
-#include "vm/handlers/suspension.h"
-#include "vm/handlers/tests.h"
-#include "vm/handlers/variables.h"
+#include "jit/jit.h"
+#include "vm/handlers/all.h"
 #include "vm/monitoring/monitoring.h"
 
 #define AS_SIGNAL_INSTRUCTION(name) {.opcode = OP_##name},
@@ -28,7 +20,7 @@ Opcode generic_opcode(unsigned opcode) {
     do_##name : op_##name(&m); \
     goto *dispatch[m.at->opcode];
 
-Value vm_run(Thread *t, Instruction *at) {
+static NOINLINE Value interpret(Thread *t, Instruction *at) {
     static const void *const dispatch[OP_TOTAL] = {OPCODES(AS_LABEL) QUICK_OPCODES(AS_LABEL)
                                                        SIGNALS(AS_SIGNAL_LABEL) AS_LABEL(MONITORED, ~)};
     Machine m = {t, t->frame, at};
@@ -46,12 +38,21 @@ do_MONITORED : {
     m.frame = t->frame;
     goto *dispatch[m.at->opcode];
 }
+do_SAMPLE:
+    m.at = jit_run(t, t->resume_at, JIT_SAMPLE_PERIOD);
+    m.frame = t->frame;
+    goto *dispatch[m.at->opcode];
 do_LEAVE:
     return t->result;
 }
 
+Value vm_run(Thread *t, Instruction *at) {
+    if (t->frame->code->body->native) at = jit_run(t, at, 1);
+    return at == SIGNAL(LEAVE) ? t->result : interpret(t, at);
+}
+
 Value vm_call_function(Thread *t, Value function, Value self, const Value *args, size_t count, Value names) {
-    if (!check_stack(t, "")) return VALUE_ERROR;
+    if (!check_stack(t, "") || !check_not_quiet(t)) return VALUE_ERROR;
     Frame *frame;
     if (likely(!names && takes_exactly(t, function, count + (self != VALUE_EMPTY)))) {
         frame = frame_open_steal(t, retain(function), function_code(function), EXIT_TO_C);
@@ -66,7 +67,7 @@ Value vm_call_function(Thread *t, Value function, Value self, const Value *args,
 }
 
 Value vm_run_body(Thread *t, Value function, Value namespace) {
-    if (!check_stack(t, "")) return VALUE_ERROR;
+    if (!check_stack(t, "") || !check_not_quiet(t)) return VALUE_ERROR;
     Frame *frame = frame_open_call(t, function, VALUE_EMPTY, NULL, 0, VALUE_EMPTY, EXIT_TO_C);
     if (!frame) return VALUE_ERROR;
     if (!(frame->code->flags & CODE_OPTIMIZED)) {

@@ -46,6 +46,7 @@
     X(UNWIND)          /* An exception was raised at the frame's saved instruction */ \
     X(UNWIND_AGAIN)    /* The same, but its traceback already has this frame */     \
     X(RESUME_DELEGATE) /* Sends r[b+1] on to the saved DELEGATE's iterator */       \
+    X(SAMPLE)          /* `t->resume_at` is next, unless the JIT takes over */      \
     X(LEAVE)           /* `vm_run` returns `t->result` */
 // clang-format on
 
@@ -63,6 +64,8 @@ Opcode generic_opcode(unsigned opcode);
 
 // Runs `t->frame` from `at` until a frame with EXIT_TO_C returns, yields or fails.
 Value vm_run(Thread *t, Instruction *at);
+// Runs one instruction or signal, and returns the next.
+Instruction *vm_step(Thread *t, Frame *frame, Instruction *at);
 
 // The unit after an instruction that has a cache. All that it points to is borrowed, and lives for as long
 // as the guard beside it holds.
@@ -185,9 +188,13 @@ static inline Instruction *finish_if(Frame *frame, Instruction *at, bool succeed
 
 // Goes on at `next` after a poll.
 static ALWAYS_INLINE Instruction *poll_then(Thread *t, Frame *frame, Instruction *at, Instruction *next) {
-    if (likely(++t->steps < atomic_load_explicit(&t->poll_at, memory_order_relaxed))) return next;
-    frame->at = at;
-    return thread_attend(t) ? next : SIGNAL(UNWIND);
+    if (unlikely(++t->steps >= atomic_load_explicit(&t->poll_at, memory_order_relaxed))) {
+        frame->at = at;
+        if (!thread_attend(t)) return SIGNAL(UNWIND);
+    }
+    if (likely(--t->until_sample >= 0)) return next;
+    t->resume_at = next;
+    return SIGNAL(SAMPLE);
 }
 
 // Starts a frame that has its arguments.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "jit/jit.h"
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
 #include "model/lookup.h"
@@ -102,6 +103,7 @@ static void release_everything(Thread *t) {
     types_finish(t, true);
     weak_references_finish(t);
     collector_finish(t);
+    jit_finish(t);
     thread_finish(t);
     str_interned_finish(vm);
 }
@@ -111,6 +113,7 @@ size_t vm_free(Thread *t) {
     bool checks_leaks =
         VM_CHECKS_LEAKS && vm->extra->is_finalized && !vm->main_thread->next && !vm->limits->stop;
     vm->finalizing = true;
+    jit_rest(t);
     signals_finish(t);
     // A thread that is stuck in a system call may yet write to the heap, so that has to stay. The lock is
     // never released, so the thread gets no further.

@@ -6,6 +6,7 @@
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
 #include "model/instance.h"
+#include "model/upcalls.h"
 #include "types/weakref.h"
 
 enum { DEEPEST_DESTRUCTION = 64 };
@@ -65,6 +66,8 @@ static ALWAYS_INLINE bool has_last_rites(const Object *object) {
 
 NOINLINE static void destroy_with_last_rites(Object *object) {
     Thread *t = thread_of(object);
+    bool has_rites = (object->flags & (OBJECT_WEAKLY_REFERENCED | OBJECT_FINALIZED)) != OBJECT_FINALIZED;
+    if (unlikely(t->is_quiet) && has_rites && jit_postpone_rites(t, object)) return;
     if (object->type->finalize) {
         object->refcount = 1;
         object_finalize(t, as_value(object));

@@ -67,6 +67,7 @@ FUNCTION(sys_getrecursionlimit, "getrecursionlimit", "Return how deeply Python c
 FUNCTION(sys_setrecursionlimit, "setrecursionlimit", "Set how deeply Python calls may nest.",
          POS(Int, limit)) {
     if (limit < 1) return raise_value_error(t, "recursion limit must be greater or equal than 1");
+    jit_discard(t, "the recursion limit changed");
     int depth = t->vm->recursion_limit - t->calls_left;
     if (depth >= limit) {
         return raise_error(

@@ -47,6 +47,7 @@ typedef struct DictIterator {
 } DictIterator;
 
 extern const Type dict_keys_type, dict_values_type, dict_items_type;
+extern const Type dict_iterator_types[2][3];  // By whether it goes backwards, and by DictPart.
 
 static ALWAYS_INLINE Value dict_entry_part(Thread *t, const DictEntry *entry, DictPart part) {
     if (part == DICT_ITEMS) return TUPLE(t, entry->key, entry->value);

@@ -4,6 +4,7 @@
 // is released until the table is sound.
 #include "types/dict/table.h"
 
+#include "model/upcalls.h"
 #include "types/keys.h"
 
 #define SLOT_LIVE (UINT32_C(1) << 31)
@@ -43,7 +44,7 @@ static ALWAYS_INLINE Hash hash_of(Thread *t, Value key) {
 Hash dict_key_hash(Thread *t, Value key) { return hash_of(t, key); }
 
 static ALWAYS_INLINE void value_changed(Thread *t, const Dict *dict) {
-    if (unlikely(dict->header.flags & OBJECT_SPECIAL)) class_dict_was_changed(t);
+    if (unlikely(dict->header.flags & OBJECT_SPECIAL) && !jit_notice_change(t, as_value(dict))) class_dict_was_changed(t);
 }
 
 static ALWAYS_INLINE void keys_changed(Thread *t, Dict *dict) {
@@ -412,6 +413,7 @@ void dict_clear(Value dict) {
 }
 
 void dict_dealloc(Value self) {
+    if (unlikely(as_object(self)->flags & OBJECT_SPECIAL) && !jit_notice_death(thread_of(as_object(self)), self)) return;
     if (as_dict(self)->table) table_free(as_dict(self)->table);
     object_free(self);
 }

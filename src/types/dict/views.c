@@ -59,7 +59,7 @@ static const Method *const iterator_methods[] = {&dict_iterator_length_hint_meth
 
 #define ITERATOR_TYPE(backwards, part, name)                                \
     [backwards][part] = {                                                   \
-        STATIC_TYPE(iterator_types[backwards][part], name),                 \
+        STATIC_TYPE(dict_iterator_types[backwards][part], name),                 \
         ITERATOR_SLOTS(DictIterator, dict, dict, dict_iterator_next),       \
         .flags = TYPE_CONTAINER,                                            \
         .dealloc = dict_iterator_dealloc,                                   \
@@ -67,7 +67,7 @@ static const Method *const iterator_methods[] = {&dict_iterator_length_hint_meth
         .methods = iterator_methods,                                        \
     }
 
-static const Type iterator_types[2][3] = {
+const Type dict_iterator_types[2][3] = {
     ITERATOR_TYPE(false, DICT_KEYS, "dict_keyiterator"),
     ITERATOR_TYPE(false, DICT_VALUES, "dict_valueiterator"),
     ITERATOR_TYPE(false, DICT_ITEMS, "dict_itemiterator"),
@@ -86,7 +86,7 @@ void dict_iterator_start(DictIterator *iterator, Value dict, DictPart part, bool
 
 Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards) {
     DictIterator *iterator =
-        object_new_raw(t, &iterator_types[backwards][part], POOL_CONTAINERS, sizeof(DictIterator));
+        object_new_raw(t, &dict_iterator_types[backwards][part], POOL_CONTAINERS, sizeof(DictIterator));
     if (!iterator) return VALUE_ERROR;
     dict_iterator_start(iterator, dict, part, backwards);
     object_track(iterator);

@@ -145,6 +145,7 @@ static bool overwrite(Thread *t, FrameObject *object, Value *place, Value value)
         if (!object->overwritten) object->overwritten = list_new(t);
         if (!object->overwritten || !list_append(t, object->overwritten, *place)) return false;
     }
+    object->frame->state |= FRAME_STALE;
     replace(place, value);
     return true;
 }

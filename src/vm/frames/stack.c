@@ -7,7 +7,7 @@
 #include "vm/frames/frame_object.h"
 #include "vm/interpreter.h"
 
-enum { FIRST_SEGMENT_SIZE = 4096, LARGEST_SEGMENT_SIZE = 256 * 1024, SEGMENT_SLACK = 16 };
+enum { FIRST_SEGMENT_SIZE = 8192, LARGEST_SEGMENT_SIZE = 256 * 1024, SEGMENT_SLACK = INLINING_ROOM + 16 };
 
 typedef struct StackSegment {
     struct StackSegment *previous, *spare;

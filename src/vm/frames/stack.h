@@ -6,12 +6,15 @@
 
 #include "vm/frame.h"
 
+// A segment has this much room beyond `stack_end`, for the frames that machine code inlines.
+enum { INLINING_ROOM = 1024 };
+
 // Makes room for `size` bytes at `t->stack_top`, and returns the FrameState that the frame there needs,
 // or -1 on failure.
 int frame_stack_extend(Thread *t, size_t size);
 
 static ALWAYS_INLINE bool frame_fits(const Thread *t, const CodeBody *body) {
-    return body->frame_size <= (uintptr_t)t->stack_end - (uintptr_t)t->stack_top;
+    return (uintptr_t)t->stack_top + body->frame_size <= (uintptr_t)t->stack_end;
 }
 
 // Takes over a reference to `function`. The frame must fit.

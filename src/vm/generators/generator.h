@@ -47,7 +47,7 @@ static ALWAYS_INLINE void generator_link(Thread *t, Generator *self, FrameState 
     self->state = GENERATOR_RUNNING;
     self->handled.outer = t->handled;
     t->handled = &self->handled;
-    frame->state = (frame->state & ~(uint32_t)EXIT_KIND_MASK) | exit;
+    frame->state = (frame->state & (FRAME_IN_GENERATOR | FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE)) | exit;
     frame_link(t, frame);
 }
 

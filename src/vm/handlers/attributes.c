@@ -21,8 +21,7 @@ static Value *cache_module_attribute(Thread *t, Instruction *at, Value module, V
     return place;
 }
 
-// Where a class has `name`, if its metaclass has no say in that.
-static Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
+Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     const Type *metaclass = type_of(class_object);
     bool looks_as_type_does = metaclass->get_attribute == type_type.get_attribute ||
                               type_lookup(t, metaclass, NAME(__getattribute__)) ==
@@ -31,8 +30,7 @@ static Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     return (Value *)type_lookup_place(t, as_type(class_object), name);
 }
 
-// Whether looking `found` up on its class gives it as it is, whatever later happens to its own type.
-static bool is_plain_on_class(Value found) { return is_function(found) || !type_of(found)->descriptor_get; }
+
 
 static bool is_shadowed(const AttributePlan *plan, Value object, Value name) {
     Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
@@ -157,7 +155,7 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
     return at + 2;
 }
 
-enum { SUPER_AS_METHOD = 1, SUPER_WITHOUT_ARGUMENTS = 2 };
+
 
 // A method that `super` finds for an instance depends only on the two classes, so it can be cached.
 static Value find_through_super(Thread *t, Instruction *at, const Value *operands, Value name,

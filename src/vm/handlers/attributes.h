@@ -15,6 +15,14 @@ OUT_OF_LINE(DELETE_ATTRIBUTE, step_delete_attribute)
 OUT_OF_LINE(LOAD_METHOD, step_load_method)
 OUT_OF_LINE(LOAD_SUPER, step_load_super)
 
+enum { SUPER_AS_METHOD = 1, SUPER_WITHOUT_ARGUMENTS = 2 };
+
+// Where a class has `name`, if its metaclass has no say in that.
+Value *plain_class_attribute(Thread *t, Value class_object, Value name);
+
+// Whether looking `found` up on its class gives it as it is, whatever later happens to its own type.
+static inline bool is_plain_on_class(Value found) { return is_function(found) || !type_of(found)->descriptor_get; }
+
 static ALWAYS_INLINE Value *field_at(Value object, int32_t offset) {
     return (Value *)((char *)object + offset);
 }

@@ -3,8 +3,7 @@
 
 #include "vm/generators/generator.h"
 
-// The Python `__init__` that is all there is to calling `callable`; or VALUE_EMPTY.
-static Value plain_initializer(Thread *t, Value callable) {
+Value plain_initializer(Thread *t, Value callable) {
     if (!is_called_as_type(callable)) return VALUE_EMPTY;
     const Type *type = as_type(callable);
     if (type->create != object_type.create || (type->flags & (TYPE_HEAP | TYPE_ABSTRACT)) != TYPE_HEAP)

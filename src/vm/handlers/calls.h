@@ -12,6 +12,9 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result);
 // Runs a CALL or CALL_KEYWORDS to its end, even if it is of Python code.
 Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords);
 
+// The Python `__init__` that is all there is to calling `callable`; or VALUE_EMPTY.
+Value plain_initializer(Thread *t, Value callable);
+
 OUT_OF_LINE(CALL, step_call)
 OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
 OUT_OF_LINE(CALL_SPREAD, step_call_spread)

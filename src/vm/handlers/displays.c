@@ -12,30 +12,25 @@ Instruction *step_build_list(Thread *t, Frame *frame, Instruction *at) {
     return finish_with(frame, at, list);
 }
 
-static Instruction *finish_display(Frame *frame, Instruction *at, Value result) {
-    consume_list(frame, plain_list(at), (size_t)at->c);
-    return finish_with(frame, at, result);
-}
 
-Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) {
+
+Value set_from_values(Thread *t, const Value *items, size_t count) {
     OWNED Value set = set_new(t, &set_type, VALUE_EMPTY);
-    for (int32_t i = 0; set && i < at->c; i++) {
-        if (!set_add(t, set, read_listed(frame, plain_list(at)[i]))) return SIGNAL(UNWIND);
+    for (size_t i = 0; set && i < count; i++) {
+        if (!set_add(t, set, items[i])) return VALUE_ERROR;
     }
-    return finish_display(frame, at, take(&set));
+    return take(&set);
 }
 
-Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) {
-    const int32_t *list = plain_list(at);
-    OWNED Value dict = dict_with_capacity(t, (size_t)at->c / 2);
-    for (int32_t i = 0; dict && i < at->c; i += 2) {
-        if (!dict_set(t, dict, read_listed(frame, list[i]), read_listed(frame, list[i + 1])))
-            return SIGNAL(UNWIND);
+Value dict_from_pairs(Thread *t, const Value *items, size_t count) {
+    OWNED Value dict = dict_with_capacity(t, count / 2);
+    for (size_t i = 0; dict && i < count; i += 2) {
+        if (!dict_set(t, dict, items[i], items[i + 1])) return VALUE_ERROR;
     }
-    return finish_display(frame, at, take(&dict));
+    return take(&dict);
 }
 
-static Value join_fields(Thread *t, const Value *fields, size_t count) {
+Value join_fields(Thread *t, const Value *fields, size_t count) {
     size_t strs = 0;
     while (strs < count && is_exact_str(fields[strs])) strs++;
     if (strs == count) return str_join_values(t, EMPTY_STR, fields, count);
@@ -51,11 +46,17 @@ static Value join_fields(Thread *t, const Value *fields, size_t count) {
     return str_from_buffer(t, &text);
 }
 
-Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) {
-    Value fields[LONGEST_LIST];
-    read_list(frame, plain_list(at), (size_t)at->c, fields);
-    return finish_display(frame, at, join_fields(t, fields, (size_t)at->c));
+static Instruction *build_with(Thread *t, Frame *frame, Instruction *at, Builder *build) {
+    Value items[LONGEST_LIST];
+    read_list(frame, plain_list(at), (size_t)at->c, items);
+    Value result = build(t, items, (size_t)at->c);
+    consume_list(frame, plain_list(at), (size_t)at->c);
+    return finish_with(frame, at, result);
 }
+
+Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, set_from_values); }
+Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, dict_from_pairs); }
+Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, join_fields); }
 
 Instruction *step_format(Thread *t, Frame *frame, Instruction *at) {
     Value spec = read_register(frame, at->c);

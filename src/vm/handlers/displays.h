@@ -3,6 +3,9 @@
 
 #include "vm/machine.h"
 
+typedef Value Builder(Thread *t, const Value *items, size_t count);
+Builder set_from_values, dict_from_pairs, join_fields;
+
 OUT_OF_LINE(BUILD_LIST, step_build_list)
 OUT_OF_LINE(BUILD_SET, step_build_set)
 OUT_OF_LINE(BUILD_DICT, step_build_dict)

@@ -39,7 +39,7 @@ Instruction *step_delete_item(Thread *t, Frame *frame, Instruction *at) {
 
 static bool is_plain_bound(Value bound) { return is_small_int(bound) || bound == VALUE_NONE; }
 
-static Value get_slice(Thread *t, Value container, Value start, Value stop) {
+Value get_slice(Thread *t, Value container, Value start, Value stop) {
     const Type *type = type_of(container);
     if ((type == &str_type || type == &list_type) && is_plain_bound(start) && is_plain_bound(stop)) {
         size_t length = type == &str_type ? str_length(container) : list_length(container);

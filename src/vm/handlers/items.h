@@ -4,6 +4,7 @@
 #include "vm/machine.h"
 
 Step step_get_item, step_set_item, step_missing_key;
+Value get_slice(Thread *t, Value container, Value start, Value stop);
 
 OUT_OF_LINE(DELETE_ITEM, step_delete_item)
 OUT_OF_LINE(GET_SLICE, step_get_slice)

@@ -16,18 +16,13 @@ static Value method_name(BinaryOperator op, bool reflected) {
     }
 }
 
-// The Python function that has the first and, if it declines, the last word on `self op other`; or
-// VALUE_EMPTY if the operator has more candidates than that.
-static Value only_candidate(Thread *t, BinaryOperator op, Value self, Value other, bool reflected,
-                            bool in_place) {
-    const Type *type = type_of(self);
-    if (!(type->flags & TYPE_HEAP) || (is_pointer(other) && type_of(other) != type)) return VALUE_EMPTY;
-    if ((type->flags & (TYPE_IS_INT | TYPE_IS_FLOAT)) || type->sequence.concat || type->sequence.repeat)
-        return VALUE_EMPTY;
+Value only_operator_method(Thread *t, BinaryOperator op, const Type *type, bool reflected, bool in_place) {
+    if (!(type->flags & TYPE_HEAP) || (type->flags & (TYPE_IS_INT | TYPE_IS_FLOAT))) return VALUE_EMPTY;
+    if (type->sequence.concat || type->sequence.repeat) return VALUE_EMPTY;
     if (in_place && !reflected && type->number.in_place[op]) return VALUE_EMPTY;
     Value name = method_name(op, reflected);
     Value method = name ? type_lookup(t, type, name) : VALUE_EMPTY;
-    return method && is_function(method) && takes_exactly(t, method, 2) ? method : VALUE_EMPTY;
+    return method && is_function(method) ? method : VALUE_EMPTY;
 }
 
 // `s += x` and `a + b + c` grow the left string in place, if this instruction holds its only reference.
@@ -45,8 +40,9 @@ Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperato
 
     bool reflected = !is_pointer(left);
     Value self = reflected ? right : left, other = reflected ? left : right;
-    Value method = only_candidate(t, op, self, other, reflected, in_place);
-    if (!method)
+    bool are_alike = !is_pointer(other) || type_of(other) == type_of(self);
+    Value method = are_alike ? only_operator_method(t, op, type_of(self), reflected, in_place) : VALUE_EMPTY;
+    if (!method || !takes_exactly(t, method, 2))
         return finish_with(
             frame, at,
             in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));

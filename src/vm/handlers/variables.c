@@ -1,6 +1,7 @@
 // Variables: the slow paths, and filling the caches of globals.
 #include "vm/handlers/variables.h"
 
+#include "jit/jit.h"
 #include "vm/import.h"
 
 static Value raise_undefined(Thread *t, Value name) {
@@ -65,23 +66,23 @@ static Value load_global(Thread *t, const Frame *frame, Value name) {
 }
 
 // The dict of a class must hear of every change, so no cache may write to it.
-static bool is_cacheable(Value dict) {
-    return is_exact_dict(dict) && !(as_object(dict)->flags & OBJECT_SPECIAL);
+static bool is_cacheable(const Thread *t, Value dict) {
+    return is_exact_dict(dict) && (!(as_object(dict)->flags & OBJECT_SPECIAL) || jit_watches(t->vm, dict));
 }
 
 // Finds a global, or a builtin if `builtin_opcode` is not 0, and caches its place. NULL if it cannot.
 static Value *cache_global(Thread *t, const Frame *frame, Instruction *at, unsigned global_opcode,
                            unsigned builtin_opcode) {
-    if (!is_cacheable(frame->globals)) return NULL;
+    if (!is_cacheable(t, frame->globals)) return NULL;
     Value name = name_operand(frame, at), builtins = frame_builtins_peek(frame);
     Cache cache = {.place = dict_place_of_name(frame->globals, name)};
     unsigned opcode = global_opcode;
-    if (!cache.place && builtin_opcode && is_cacheable(builtins)) {
+    if (!cache.place && builtin_opcode && is_cacheable(t, builtins)) {
         cache.builtins_version = dict_version(t, builtins);
         if (cache.builtins_version) cache.place = dict_place_of_name(builtins, name);
         opcode = builtin_opcode;
     }
-    if (!cache.place) return NULL;
+    if (!cache.place || (!builtin_opcode && !jit_allow_rebinding(t, name))) return NULL;
     cache.dict_version = dict_version(t, frame->globals);
     if (cache.dict_version) {
         *cache_of(at) = cache;

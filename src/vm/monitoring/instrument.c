@@ -94,6 +94,7 @@ CodeMonitor *monitor_of(Thread *t, Code *code) {
 }
 
 void refresh_site(const Monitoring *monitoring, CodeBody *body, size_t unit) {
+    if (body->native) jit_discard(thread_of(body), "a tool is monitoring");
     const Site *site = &body->monitor->sites[unit];
     bool is_wanted = false;
     for (int tool = 0; tool < TOOL_COUNT && !is_wanted; tool++)

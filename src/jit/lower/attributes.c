@@ -1,0 +1,264 @@
+// Attributes and methods. The object model's plans say where each one is; a guard on the type and the shape
+// makes the plan hold.
+#include "vm/handlers/attributes.h"
+
+#include "jit/lower/lower.h"
+#include "model/lookup.h"
+
+Term *method_term(Compiler *c, const Type *owner, Value method) {
+    Term *term = constant_term(c, method);
+    term->version = version_stamp(owner);
+    return term;
+}
+
+// Planning looks at no more of an object than its header.
+static Object header_for(const Term *term) {
+    const Type *type = known_type(term);
+    bool has_shape = (type->flags & TYPE_HEAP) && term->kind != TERM_CONSTANT;
+    return (Object){.refcount = 1, .bits = has_shape ? term->shape << 8 : 0, .type = type};
+}
+
+static AttributePlan plan_for_load(Compiler *c, const Term *object) {
+    Object header = header_for(object);
+    return *plan_load(c->t, as_value(&header), name_of(c));
+}
+
+static unsigned field_slot(const Term *virtual, int32_t offset) {
+    return block_start(virtual->block) + (unsigned)(offset - virtual_field_offset(virtual, 0)) / sizeof(Value);
+}
+
+static bool is_virtual_instance(const Term *term) { return term->kind == TERM_VIRTUAL && term->type != &tuple_type; }
+
+static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
+    if (is_virtual_instance(object)) return term_at(c, field_slot(object, plan.offset));
+    Operand place = word_at(in_register(c, object), plan.offset);
+    Value sample = sample_field(c, object, plan.offset);
+    if (plan.kind == PLAN_SLOT) return load_unless_empty(c, place, sample);
+    if (plan.kind == PLAN_INLINE) return term_from(c, TERM_BOUND, place, sample);
+    asm_move(c->a, reg(REG_A), place);
+    place = word_at(REG_A, (int64_t)(offsetof(Overflow, values) + plan.index * sizeof(Value)));
+    return term_from(c, TERM_BOUND, place, sample ? ((Overflow *)sample)->values[plan.index] : VALUE_EMPTY);
+}
+
+// What is at a fixed place that may be written at any time.
+static Term *load_place(Compiler *c, const Value *place) { return term_from(c, TERM_BOUND, ABSOLUTE(place), *place); }
+static Term *load_callable_of(Compiler *c, const Value *place) { return hold(c, load_unless_empty(c, ABSOLUTE(place), *place)); }
+
+static Term *module_attribute(Compiler *c, Term *module) {
+    Value dict = module_dict_peek(module->constant);
+    if (!dict || type_lookup(c->t, &module_type, name_of(c))) return NULL;
+    const Watch *watch = watch_name(c->t, c->generation, dict, name_of(c));
+    if (!watch) return NULL;
+    guard_equal(c, ABSOLUTE(&as_object(module->constant)->type), WORD(&module_type));
+    return watched_term(c, watch);
+}
+
+static bool is_constant_module(const Term *term) { return term->kind == TERM_CONSTANT && is_exactly(term->constant, &module_type); }
+
+// Where the class that `term` is has the attribute, if it is one and that is all there is to it.
+static const Value *class_attribute_place(Compiler *c, Term *term) {
+    Value sample = term->kind <= TERM_CONSTANT && !(known_type(term) && !(known_type(term)->flags & TYPE_IS_TYPE)) ? sample_of(c, term) : VALUE_EMPTY;
+    const Value *place = sample && is_type(sample) ? plain_class_attribute(c->t, sample, name_of(c)) : NULL;
+    return place && expect_class(c, term) ? place : NULL;
+}
+
+static const Value *place_in_own_dict(Value object, const AttributePlan *plan, Value name) {
+    Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
+    return dict ? dict_place_of_name(dict, name) : NULL;
+}
+
+// These two serve any object whose attribute can be had with no call. They lend it, or give VALUE_EMPTY.
+static Value peek_attribute(Thread *t, Value object, Value name) {
+    const AttributePlan *plan = plan_load(t, object, name);
+    Value found = peek_by_plan(plan, object);
+    if (found || (plan->kind != PLAN_DICT && plan->kind != PLAN_CLASS_VALUE)) return found;
+    const Value *place = place_in_own_dict(object, plan, name);
+    return place ? *place : plan->kind == PLAN_CLASS_VALUE ? *plan->place : VALUE_EMPTY;
+}
+
+static Value peek_method(Thread *t, Value object, Value name) {
+    const AttributePlan *plan = plan_load(t, object, name);
+    return plan->kind == PLAN_METHOD && !place_in_own_dict(object, plan, name) ? *plan->place : VALUE_EMPTY;
+}
+
+static Term *look_up(Compiler *c, Value (*peek)(Thread *, Value, Value), Term *object) {
+    CALL_C(c, peek, THREAD, TERM(object), PLAIN(WORD(name_of(c))));
+    return result_or_retry(c, 0);
+}
+
+// The attribute of an object of known type, if no call is needed for it.
+static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
+    switch (plan.kind) {
+        case PLAN_INLINE:
+        case PLAN_SLOT:
+        case PLAN_OVERFLOW: return load_field(c, object, plan);
+        case PLAN_CLASS_VALUE: return plan.offset ? look_up(c, peek_attribute, object) : load_place(c, plan.place);
+        case PLAN_DICT: return look_up(c, peek_attribute, object);
+        default: return NULL;
+    }
+}
+
+static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan) {
+    const Type *type = known_type(object);
+    Value descriptor = *plan.place;
+    if (plan.offset || type_lookup(c->t, type, NAME(__getattr__))) return false;
+    if (is_exactly(descriptor, &property_type)) {
+        const Value *getter = &((Property *)descriptor)->getter;
+        return *getter && is_function(*getter) && call_function(c, CALL_SITE(load_callable_of(c, getter), object), EXIT_STORE, NULL);
+    }
+    const Type *kind = type_of(descriptor);
+    if (kind->flags & TYPE_PURE_GETTER) {
+        CALL_C(c, kind->descriptor_get, THREAD, PLAIN(WORD(descriptor)), TERM(object), PLAIN(WORD(type)));
+        return give_result(c, result_or_retry(c, 1));
+    }
+    Value get = is_static_type(kind) ? VALUE_EMPTY : type_lookup(c->t, kind, NAME(__get__));
+    if (!get || !is_function(get)) return false;
+    Term *self = hold(c, lasting_term(c, descriptor));
+    if (!specialize_type(c, self)) return false;
+    Term *owner = hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type)));
+    return call_function(c, CALL_SITE(method_term(c, kind, get), self, object, owner), EXIT_STORE, NULL);
+}
+
+bool lower_get_attribute(Compiler *c) {
+    Term *object = term_b(c), *result = NULL;
+    const Value *place;
+    if (is_constant_module(object)) {
+        result = module_attribute(c, object);
+    } else if ((place = class_attribute_place(c, object))) {
+        if (is_plain_on_class(*place)) result = load_place(c, place);
+    } else if (specialize_type(c, object)) {
+        AttributePlan plan = plan_for_load(c, object);
+        if (plan.kind == PLAN_DESCRIPTOR) return get_through_descriptor(c, object, plan);
+        result = load_by_plan(c, object, plan);
+    } else if (c->attempt == MOST_ATTEMPTS) {
+        result = look_up(c, peek_attribute, object);
+    }
+    return result && give_result(c, result);
+}
+
+// ---- Methods
+
+static bool give_method(Compiler *c, Term *callable, Term *self) {
+    unsigned slot = slot_for(c, instruction_of(c)->a);
+    if (!callable) return false;
+    hold(c, callable);
+    if (self) hold(c, self);
+    give_result(c, callable);
+    set_slot(c, slot + 1, self);
+    return true;
+}
+
+// `found` is a classmethod or a staticmethod of `class_object`.
+static bool give_wrapped_method(Compiler *c, Value found, Term *class_object) {
+    const Value *callable = &((MethodWrapper *)found)->callable;
+    return *callable && give_method(c, load_callable_of(c, callable), is_exactly(found, &classmethod_type) ? class_object : NULL);
+}
+
+static bool is_method_wrapper(Value v) { return is_exactly(v, &classmethod_type) || is_exactly(v, &staticmethod_type); }
+
+bool lower_load_method(Compiler *c) {
+    Term *object = term_b(c);
+    if (is_constant_module(object)) return give_method(c, module_attribute(c, object), NULL);
+    const Value *place = class_attribute_place(c, object);
+    if (place) {
+        if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, object);
+        if (is_function(*place)) return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
+        return is_plain_on_class(*place) && give_method(c, load_place(c, place), NULL);
+    }
+    const Type *type = specialize_type(c, object);
+    if (!type) return c->attempt == MOST_ATTEMPTS && give_method(c, look_up(c, peek_method, object), object);
+    AttributePlan plan = plan_for_load(c, object);
+    if (plan.kind == PLAN_METHOD) {
+        if (plan.offset) look_up(c, peek_method, object);
+        return give_method(c, method_term(c, type, *plan.place), object);
+    }
+    if (plan.kind == PLAN_DESCRIPTOR && !plan.offset && is_method_wrapper(*plan.place)) {
+        return give_wrapped_method(c, *plan.place, hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type))));
+    }
+    return give_method(c, load_by_plan(c, object, plan), NULL);
+}
+
+bool lower_load_super(Compiler *c) {
+    const Instruction *at = instruction_of(c);
+    Term *start = operand(c, at->a + (int32_t)sizeof(Value)), *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
+    if (!(at->b & SUPER_AS_METHOD) || !is_constant(term_a(c), as_value(&super_type))) return false;
+    const Type *type = likely_type(c, self);
+    if (!type || is_static_type(type) || (type->flags & TYPE_IS_TYPE) || !expect_class(c, start) || !specialize_type(c, self)) return false;
+    Value mro = type_state(c->t, type)->mro;
+    size_t index = 0;
+    while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
+    const Value *place = mro_find(c->t, mro, index + 1, name_of(c));
+    return place && type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
+}
+
+// ---- Storing
+
+static bool has_virtual_field(Compiler *c, const Term *virtual) {
+    for (unsigned i = 0; i < BLOCK_WORDS; i++) {
+        const Term *field = term_at(c, block_start(virtual->block) + i);
+        if (field && field->kind == TERM_VIRTUAL) return true;
+    }
+    return false;
+}
+
+// Another term may be the very same object.
+static void change_shape(Compiler *c, Term *object, uint32_t shape) {
+    FOR_EACH_TERM(other, &c->state) {
+        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type && other->shape == object->shape;
+        if (may_be_same) *other = (Term){TERM_OBJECT, other->reg, NO_REG, .uses = other->uses, .owned = other->owned};
+    }
+    Operand bits = FIELD(in_register(c, object), Object, bits);
+    asm_add(c->a, bits, (int32_t)((shape - object->shape) << 8));
+    object->shape = shape;
+}
+
+static bool store_in_field(Compiler *c, Term *object, Term *value, AttributePlan plan) {
+    // No virtual object may come to hold itself, however indirectly.
+    if (value->kind == TERM_VIRTUAL && (value == object || has_virtual_field(c, value))) make_value(c, value);
+    if (is_virtual_instance(object)) {
+        set_slot(c, field_slot(object, plan.offset), value);
+        if (plan.kind == PLAN_ADD) object->shape = plan.next_shape;
+        return go_on(c);
+    }
+    make_value(c, value);
+    Operand place = word_at(in_register(c, object), plan.offset);
+    if (plan.kind == PLAN_OVERFLOW) {
+        asm_move(c->a, reg(REG_B), place);
+        place = word_at(REG_B, (int64_t)(offsetof(Overflow, values) + plan.index * sizeof(Value)));
+    }
+    if (plan.kind == PLAN_ADD) {
+        store_reference(c, place, value, has_flag(c, CONSUME_B));
+        change_shape(c, object, plan.next_shape);
+    } else {
+        replace_in_memory(c, place, value, has_flag(c, CONSUME_B));
+    }
+    return go_on(c);
+}
+
+static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value descriptor) {
+    if (is_exactly(descriptor, &property_type)) {
+        const Value *setter = &((Property *)descriptor)->setter;
+        return *setter && is_function(*setter) && call_function(c, CALL_SITE(load_callable_of(c, setter), object, value), EXIT_DISCARD, NULL);
+    }
+    const Type *kind = type_of(descriptor);
+    Value set = is_static_type(kind) ? VALUE_EMPTY : type_lookup(c->t, kind, NAME(__set__));
+    if (!set || !is_function(set)) return false;
+    Term *self = hold(c, lasting_term(c, descriptor));
+    return specialize_type(c, self) && call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
+}
+
+bool lower_set_attribute(Compiler *c) {
+    Term *object = term_a(c), *value = term_b(c);
+    const Type *type = likely_type(c, object);
+    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object)) return false;
+    Object header = header_for(object);
+    AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
+    switch (plan.kind) {
+        case PLAN_ADD:
+        case PLAN_INLINE:
+        case PLAN_OVERFLOW:
+        case PLAN_SLOT: return !is_static_type(type) && store_in_field(c, object, value, plan);
+        case PLAN_DESCRIPTOR: return set_through_descriptor(c, object, value, *plan.place);
+        default: return false;
+    }
+}

@@ -1,0 +1,115 @@
+// Making, resuming and suspending generators, as vm/generators/generator.h does.
+#include "jit/lower/lower.h"
+#include "vm/generators/generator.h"
+
+#define IN_GENERATOR(member) \
+    sized(word_at(REG_FRAME, (int64_t)offsetof(Generator, member) - (int64_t)offsetof(Generator, frame)), sizeof(((Generator *)0)->member))
+
+// The frame was never linked: the generator takes it over from where it was inlined.
+bool lower_make_generator(Compiler *c) {
+    Level *level = level_of(c);
+    if (c->state.depth == 0 || level->exit != EXIT_STORE) return false;
+    asm_compare(c->a, FIELD(REG_THREAD, Thread, coroutine_origin_depth), imm(0));
+    guard_hard(c, IF_NOT_EQUAL);
+    sync_level(c, level);
+    // Each slot of the level needs a reference of its own, besides any that the callers have.
+    for (unsigned slot = level->base; slot < level_end(level); slot++) {
+        Term *term = term_at(c, slot);
+        if (term) set_owned(c, term, MAX(term->owned, term->uses));
+    }
+    write_header(c, level, EXIT_STORE);
+    asm_move(c->a, slot_memory(level->base + offsetof(Frame, at) / sizeof(Value)), WORD(level->at));
+    evict(c, (WORD_REGISTERS | FLOAT_REGISTERS) & ~PRESERVED_REGISTERS);
+    asm_address(c->a, REG_A, slot_memory(level->base));
+    CALL_C(c, generator_new, THREAD, PLAIN(reg(REG_A)));
+    asm_test(c->a, reg(REG_A), reg(REG_A));
+    CodeOffset is_made = asm_skip(c->a, IF_NOT_EQUAL);
+    count_references(c, as_value(level->code), -1);
+    leave_if(c, ALWAYS, STUB_RAISE);
+    asm_end_skip(c->a, is_made);
+
+    Term *generator = hold(c, term_from(c, TERM_OBJECT, reg(REG_A), VALUE_EMPTY));
+    generator->owned = 1;
+    for (unsigned slot = level->base; slot < level_end(level); slot++) {
+        Term *term = term_at(c, slot);
+        if (term) term->owned--;
+        c->pinned = 0;
+        drop(c, slot);
+        c->state.slots[slot].memory = MEMORY_HARMLESS;
+    }
+    c->state.depth--;
+    take_result(c, generator);
+    return true;
+}
+
+static void link_generator(Compiler *c, Reg generator) {
+    Assembler *a = c->a;
+    Operand frame = word_at(generator, offsetof(Generator, frame));
+    asm_address(a, REG_B, frame);
+    asm_move(a, FIELD(REG_B, Frame, previous), reg(REG_FRAME));
+    continuation_address(c, level_of(c));
+    asm_move(a, reg(REG_FRAME), reg(REG_B));
+    asm_move(a, FIELD(REG_FRAME, Frame, continuation), reg(REG_A));
+    asm_move(a, FIELD(REG_FRAME, Frame, state), imm(FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR));
+    asm_move(a, FIELD(REG_THREAD, Thread, frame), reg(REG_FRAME));
+    asm_add(a, FIELD(REG_THREAD, Thread, calls_left), -1);
+    asm_move(a, IN_GENERATOR(state), imm(GENERATOR_RUNNING));
+    asm_move(a, reg(REG_A), FIELD(REG_THREAD, Thread, handled));
+    asm_move(a, IN_GENERATOR(handled.outer), reg(REG_A));
+    asm_address(a, REG_A, IN_GENERATOR(handled));
+    asm_move(a, FIELD(REG_THREAD, Thread, handled), reg(REG_A));
+}
+
+bool resume_generator(Compiler *c, Term *generator) {
+    Assembler *a = c->a;
+    Value sample = sample_of(c, generator);
+    if (!sample || !is_exactly(sample, &generator_type) || as_generator(sample)->state > GENERATOR_SUSPENDED) return false;
+    const Frame *frame = generator_frame(as_generator(sample));
+    const uint32_t unusual = FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE;
+    if ((frame->state & unusual) || !can_compile(frame->code) || !native_body(c->t, c->generation, frame->code)) return false;
+
+    Reg r = in_register(c, generator);
+    asm_compare(a, FIELD(r, Generator, state), imm(GENERATOR_SUSPENDED));
+    guard_hard(c, IF_ABOVE);
+    guard_equal(c, word_at(r, offsetof(Generator, frame) + offsetof(Frame, at)), WORD(frame->at));
+    asm_test(a, sized(word_at(r, offsetof(Generator, frame) + offsetof(Frame, state)), sizeof frame->state), imm(unusual));
+    guard_hard(c, IF_NOT_EQUAL);
+    asm_compare(a, FIELD(REG_THREAD, Thread, calls_left), imm(MOST_LEVELS));
+    guard_hard(c, IF_LESS_OR_EQUAL);
+    check_for_poll(c);
+    sync_frames(c);
+    link_generator(c, in_register(c, generator));
+
+    Instruction *at = frame->at;
+    state_start(&c->state, frame->code, at + 1, live_registers(c->t, frame->code, at + 1));
+    FOR_EACH_SLOT(slot, &c->state) {
+        if (term_at(c, slot)) *sample_place(c, term_at(c, slot)) = frame->registers[slot - HEADER_WORDS];
+    }
+    c->pinned = 0;
+    c->frame = NULL;
+    c->is_side_path = true;
+    if (at->opcode == OP_YIELD) {
+        unsigned sent = slot_for(c, at->a);
+        if (!(at->flags & FLAG_IMPLICIT)) set_slot(c, sent, constant_term(c, VALUE_NONE));
+    }
+    return true;
+}
+
+bool lower_yield(Compiler *c) {
+    Assembler *a = c->a;
+    uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
+    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) && state != (FRAME_IN_GENERATOR | EXIT_TO_C)) return false;
+    Term *item = term_b(c);
+    FOR_EACH_TERM(term, &c->state) make_value(c, term);
+    store_reference(c, word_at(REG_NATIVE_STACK, 0), item, has_flag(c, CONSUME_B));
+    consume_operands(c, level_of(c));
+    sync_frames(c);
+
+    asm_move(a, IN_GENERATOR(state), imm(GENERATOR_SUSPENDED));
+    asm_move(a, reg(REG_A), IN_GENERATOR(handled.outer));
+    asm_move(a, FIELD(REG_THREAD, Thread, handled), reg(REG_A));
+    unlink_frame(c);
+    asm_move(a, FIELD(REG_FRAME, Frame, previous), imm(0));
+    leave_frame(c, state);
+    return true;
+}

@@ -1,0 +1,198 @@
+// Subscripts, slices and unpacking.
+#include "vm/handlers/items.h"
+
+#include "jit/lower/lower.h"
+#include "types/dict/slots.h"
+
+static Value plain_index(Compiler *c, Term *key) { return key->kind == TERM_CONSTANT ? key->constant : *sample_place(c, key); }
+
+// Leaves in REG_A the position that `key`, a small int, stands for, and guards that it is within `length`.
+static void find_position(Compiler *c, Term *key, Operand length) {
+    Assembler *a = c->a;
+    if (key->kind == TERM_CONSTANT) {
+        asm_move(a, reg(REG_A), imm(small_int_value(key->constant)));
+    } else {
+        asm_move(a, reg(REG_A), wherever(c, key));
+        asm_shift(a, SHIFT_RIGHT_SIGNED, REG_A, imm(1));
+    }
+    bool is_negative = (int64_t)plain_index(c, key) < 0;
+    if (is_negative && key->kind != TERM_CONSTANT) {
+        asm_test(a, reg(REG_A), reg(REG_A));
+        guard(c, IF_NOT_NEGATIVE);
+    }
+    if (is_negative) asm_compute(a, DO_ADD, reg(REG_A), length);
+    asm_compare(a, reg(REG_A), length);
+    (c->attempt < 2 ? guard : guard_hard)(c, IF_ABOVE_OR_EQUAL);
+}
+
+// The place of an item of a list or a tuple. It uses both scratch registers.
+static Operand item_place(Compiler *c, Term *sequence, Term *key) {
+    Reg r = in_register(c, sequence);
+    find_position(c, key, FIELD(r, List, length));
+    if (known_type(sequence) == &tuple_type) return indexed(r, REG_A, 3, offsetof(Tuple, items));
+    asm_move(c->a, reg(REG_B), FIELD(r, List, items));
+    return indexed(REG_B, REG_A, 3, 0);
+}
+
+// The items of a list are usually alike, so any will do if the index is not known.
+static Value sample_item(Compiler *c, const Term *sequence, Value key) {
+    Value sample = *sample_place(c, sequence);
+    if (!sample || !is_exactly(sample, known_type(sequence)) || list_length(sample) == 0) return VALUE_EMPTY;
+    size_t position;
+    if (!key || !is_small_int(key) || !position_within(key, list_length(sample), &position)) return VALUE_EMPTY;
+    if (is_exact_tuple(sample)) return tuple_peek(sample, position);
+    return c->trusts_heap ? list_peek(sample, position) : VALUE_EMPTY;
+}
+
+static Term *load_item(Compiler *c, Term *sequence, Term *key) {
+    size_t position;
+    if (sequence->kind == TERM_VIRTUAL && key->kind == TERM_CONSTANT && position_within(key->constant, sequence->shape, &position)) {
+        return term_at(c, block_start(sequence->block) + (unsigned)position);
+    }
+    return term_from(c, TERM_BOUND, item_place(c, sequence, key), sample_item(c, sequence, plain_index(c, key)));
+}
+
+static Term *load_ascii_character(Compiler *c, Term *text, Term *key) {
+    Reg r = in_register(c, text);
+    asm_test(c->a, FIELD(r, Str, state), imm(STR_ASCII));
+    guard(c, IF_EQUAL);
+    find_position(c, key, FIELD(r, Str, size));
+    Term *character = term_from(c, TERM_TYPED, sized(indexed(r, REG_A, 0, offsetof(Str, text)), 1), VALUE_EMPTY);
+    asm_multiply(c->a, character->reg, imm(SHARED_CHARACTER_SIZE));
+    asm_compute(c->a, DO_ADD, reg(character->reg), WORD(shared_characters));
+    give_type(character, &str_type, 0);
+    character->owned = 1;  // It is immortal.
+    return character;
+}
+
+static Operand byte_place(Compiler *c, Term *bytes, Term *key) {
+    Reg r = in_register(c, bytes);
+    find_position(c, key, FIELD(r, Bytes, size));
+    if (known_type(bytes) == &bytes_type) return sized(indexed(r, REG_A, 0, offsetof(Bytes, data)), 1);
+    asm_move(c->a, reg(REG_B), FIELD(r, ByteArray, data));
+    return sized(indexed(REG_B, REG_A, 0, 0), 1);
+}
+
+static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *type) {
+    if (type == &list_type || type == &tuple_type) return load_item(c, container, key);
+    if (type == &bytes_type || type == &bytearray_type) return tagged_int(c, byte_place(c, container, key));
+    Value sample = *sample_place(c, container);
+    bool seems_ascii = sample && is_exact_str(sample) ? str_is_ascii(sample) : c->attempt == 0;
+    if (type == &str_type && seems_ascii) return load_ascii_character(c, container, key);
+    CALL_C(c, type->mapping.get, THREAD, TERM(container), TERM(key));
+    return result_or_retry(c, 1);
+}
+
+// A dict, or an instance of a subclass that differs at most in what it does about a missing key.
+static bool looks_up_as_dict(Compiler *c, const Type *type, Value method) {
+    return (type->flags & TYPE_IS_DICT) && type_lookup(c->t, type, method) == type_lookup(c->t, &dict_type, method);
+}
+
+static Value python_method(Compiler *c, const Type *type, Value name) {
+    Value method = is_static_type(type) ? VALUE_EMPTY : type_lookup(c->t, type, name);
+    return method && is_function(method) ? method : VALUE_EMPTY;
+}
+
+bool lower_get_item(Compiler *c) {
+    Term *container = term_b(c), *key = term_c(c);
+    const Type *type = likely_type(c, container), *key_type = likely_type(c, key);
+    if (!type || !type->mapping.get) return false;
+    Value method = python_method(c, type, NAME(__getitem__));
+    if (method) return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
+    if (looks_up_as_dict(c, type, NAME(__getitem__))) {
+        if (!is_plain_type(key_type) || !specialize_type(c, container)) return false;
+        CALL_C(c, dict_peek, THREAD, TERM(container), TERM(key));
+        return give_result(c, result_or_retry(c, 0));
+    }
+    bool is_indexed = is_static_type(type) || (type->flags & (TYPE_IS_TUPLE | TYPE_IS_LIST));
+    if (!is_indexed || !key_type || !specialize_type(c, container)) return false;
+    if (expect_small_int(c, key)) return give_result(c, load_by_index(c, container, key, type));
+    if (!expect_type(c, key, &slice_type)) return false;
+    CALL_C(c, type->mapping.get, THREAD, TERM(container), TERM(key));
+    return give_result(c, result_or_retry(c, 1));
+}
+
+static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *value) {
+    make_value(c, key);
+    if (value) make_value(c, value);
+    before_freeing(c);
+    CALL_C(c, known_type(container)->mapping.set, THREAD, TERM(container), TERM(key), value ? TERM(value) : PLAIN(imm(VALUE_EMPTY)));
+    retry_if_zero(c, sizeof(bool));
+    c->trusts_heap = false;
+    return go_on(c);
+}
+
+static bool is_quiet_dict_change(Compiler *c, Term *container, Term *key, Value method) {
+    const Type *type = likely_type(c, container);
+    return looks_up_as_dict(c, type, method) && is_plain_type(likely_type(c, key)) && specialize_type(c, container) &&
+           guard_unwatched_dict(c, container);
+}
+
+bool lower_set_item(Compiler *c) {
+    Term *container = term_a(c), *key = term_b(c), *value = term_c(c);
+    const Type *type = likely_type(c, container);
+    if (!type || !type->mapping.set) return false;
+    Value method = python_method(c, type, NAME(__setitem__));
+    if (method) {
+        return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, method), container, key, value), EXIT_DISCARD, NULL);
+    }
+    if (type->flags & TYPE_IS_DICT) return is_quiet_dict_change(c, container, key, NAME(__setitem__)) && set_through_slot(c, container, key, value);
+    if (!is_static_type(type) || !likely_type(c, key) || !specialize_type(c, container) || !expect_small_int(c, key)) return false;
+    if (type == &bytearray_type && expect_small_int(c, value)) {
+        Reg byte = term_from(c, TERM_INT, word_of(c, value), VALUE_EMPTY)->reg;
+        asm_shift(c->a, SHIFT_RIGHT_SIGNED, byte, imm(1));
+        asm_compare(c->a, reg(byte), imm(UINT8_MAX));
+        guard_hard(c, IF_ABOVE);
+        asm_move(c->a, byte_place(c, container, key), reg(byte));
+        return go_on(c);
+    }
+    if (type != &list_type) return set_through_slot(c, container, key, value);
+    make_value(c, value);
+    replace_in_memory(c, item_place(c, container, key), value, has_flag(c, CONSUME_C));
+    return go_on(c);
+}
+
+bool lower_delete_item(Compiler *c) {
+    Term *container = term_a(c), *key = term_b(c);
+    return likely_type(c, container) && is_quiet_dict_change(c, container, key, NAME(__delitem__)) && set_through_slot(c, container, key, NULL);
+}
+
+bool lower_get_slice(Compiler *c) {
+    Term *container = term_b(c), *bounds[2];
+    read_operand_list(c, plain_list(instruction_of(c)), 2, bounds);
+    const Type *type = likely_type(c, container);
+    bool is_builtin = type == &str_type || type == &list_type || type == &tuple_type || type == &bytes_type || type == &bytearray_type;
+    if (!is_builtin || !specialize_type(c, container)) return false;
+    CALL_C(c, get_slice, THREAD, TERM(container), TERM(bounds[0]), TERM(bounds[1]));
+    Term *result = result_or_retry(c, 1);
+    give_type(result, type, 0);
+    return give_result(c, result);
+}
+
+bool lower_unpack(Compiler *c) {
+    const Instruction *at = instruction_of(c);
+    Term *source = term_b(c);
+    unsigned count = (unsigned)at->c;
+    const Type *type = likely_type(c, source);
+    bool is_tuple = type && (type->flags & TYPE_IS_TUPLE) && type->iter == tuple_type.iter;
+    // Storing an item may free an object, but nothing runs that could change a list.
+    if ((!is_tuple && type != &list_type) || !specialize_type(c, source)) return false;
+    if (source->kind == TERM_VIRTUAL && source->shape != count) return false;
+    if (source->kind != TERM_VIRTUAL) guard_equal(c, FIELD(in_register(c, source), List, length), imm(count));
+    hold(c, source);
+    go_on(c);
+    for (unsigned i = 0; i < count; i++) {
+        c->pinned = 0;
+        Term *item = source->kind == TERM_VIRTUAL ? term_at(c, block_start(source->block) + i) : NULL;
+        if (!item) {
+            Operand place = word_at(in_register(c, source), (int64_t)(offsetof(Tuple, items) + i * sizeof(Value)));
+            if (!is_tuple) {
+                asm_move(c->a, reg(REG_A), FIELD(source->reg, List, items));
+                place = word_at(REG_A, i * (int64_t)sizeof(Value));
+            }
+            item = term_from(c, TERM_BOUND, place, sample_item(c, source, small_int(i)));
+        }
+        set_slot(c, slot_for(c, plain_list(at)[i]), item);
+    }
+    return true;
+}

@@ -1,0 +1,119 @@
+// The fast paths of instructions, by subject.
+#pragma once
+
+#include "jit/compiler.h"
+#include "model/shape.h"
+
+// Emits the current instruction, and moves on to the next. Returns false, having emitted no more than guards,
+// if it has no fast path for these operands.
+typedef bool Lowering(Compiler *c);
+
+Lowering *lowering_for(Opcode opcode);  // NULL if it has none at all.
+
+// ---- operands.c
+
+Term *operand(Compiler *c, int32_t offset);  // Of a register that is read, or an entry in a list.
+static inline Term *term_a(Compiler *c) { return operand(c, instruction_of(c)->a); }
+static inline Term *term_b(Compiler *c) { return operand(c, instruction_of(c)->b); }
+static inline Term *term_c(Compiler *c) { return operand(c, instruction_of(c)->c); }
+static inline bool has_flag(Compiler *c, unsigned flag) { return instruction_of(c)->flags & flag; }
+void read_operand_list(Compiler *c, const int32_t *list, size_t count, Term **terms);
+
+void consume_operands(Compiler *c, const Level *level);
+bool go_on(Compiler *c);                      // Ends an instruction that has no result.
+bool give_result(Compiler *c, Term *result);  // Ends one whose result goes to r[a].
+// A term for a value that something else keeps alive for as long as the machine code is in use.
+Term *lasting_term(Compiler *c, Value value);
+// Borrows the Value at `place`, and guards that it is not empty.
+Term *load_unless_empty(Compiler *c, Operand place, Value sample);
+// `*place = value`, which already has a Value. The old one is released as the instruction ends.
+void replace_in_memory(Compiler *c, Operand place, Term *value, bool is_last_use);
+
+void check_for_poll(Compiler *c);  // A guard, after which one step may be counted.
+void count_step(Compiler *c);
+// Hashing and comparing instances of the type runs no Python code.
+bool is_plain_type(const Type *type);
+static inline bool is_static_type(const Type *type) { return type && !(type->flags & TYPE_HEAP); }
+bool guard_unwatched_dict(Compiler *c, Term *dict);
+
+// ---- variables.c
+
+Lowering lower_nothing, lower_move, lower_load_constant, lower_clear, lower_check_bound, lower_make_cell,
+    lower_load_cell, lower_store_cell, lower_load_free, lower_store_free, lower_load_free_cell, lower_load_global,
+    lower_store_global;
+Term *watched_term(Compiler *c, const Watch *watch);  // NULL if the name is absent.
+
+// ---- numbers.c
+
+Lowering lower_binary, lower_negate, lower_invert;
+typedef enum { NO_NUMBER, NUMBER_INT, NUMBER_FLOAT } NumberKind;
+NumberKind expect_number(Compiler *c, Term *term);
+Reg as_double(Compiler *c, Term *number);
+Term *new_double(Compiler *c, Term *number);  // A copy, to compute in.
+Term *tagged_int(Compiler *c, Operand untagged);
+void guard_finite(Compiler *c, Reg d);
+
+// ---- tests.c
+
+Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in;
+Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op);
+Term *bool_term(Compiler *c, Condition condition);
+Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -1: whether it gave 1.
+
+// ---- attributes.c
+
+Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super;
+Term *method_term(Compiler *c, const Type *owner, Value method);
+
+// ---- items.c
+
+Lowering lower_get_item, lower_set_item, lower_delete_item, lower_get_slice, lower_unpack;
+
+// ---- displays.c
+
+Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append, lower_set_add,
+    lower_dict_add, lower_make_function, lower_intrinsic;
+Term *new_tuple(Compiler *c, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
+void append_to_list(Compiler *c, Term *list, Term *item, bool is_last_use);
+
+// ---- loops.c
+
+Lowering lower_get_iterator, lower_for_start, lower_for_next;
+void end_loop(Compiler *c);
+void repeat_loop(Compiler *c, Term *item);
+bool start_range_loop(Compiler *c, Term *const *bounds, size_t count);
+
+// ---- generators.c
+
+Lowering lower_make_generator, lower_yield;
+bool resume_generator(Compiler *c, Term *generator);
+
+// ---- calls.c
+
+Lowering lower_call;
+
+typedef struct CallSite {
+    Term *callable;
+    Term *args[OUTGOING_WORDS + 1];  // Any `self` first, and the values of keywords last.
+    size_t count;                    // Positional ones.
+    Value names;
+} CallSite;
+
+// ---- functions.c
+
+Lowering lower_return;
+// Each enters a Python function, if it can match the arguments. The instruction's operands are then consumed.
+bool call_function(Compiler *c, const CallSite *call, FrameState exit, Term *held);
+bool call_initializer(Compiler *c, const Type *type, const CallSite *call);
+#define CALL_SITE(function, ...) \
+    (&(CallSite){function, {__VA_ARGS__}, sizeof((Term *[]){__VA_ARGS__}) / sizeof(Term *), VALUE_EMPTY})
+void take_result(Compiler *c, Term *result);  // Ends the instruction that started a frame.
+void unlink_frame(Compiler *c);
+void leave_frame(Compiler *c, uint32_t state);  // With the result in OUTGOING.
+uint32_t expect_frame_state(Compiler *c);       // UINT32_MAX if there is no sample.
+
+// ---- builtins.c
+
+// `owner` is the type that lists the method, or NULL for a module's function. `self` is NULL for such a one.
+bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self, const CallSite *call);
+bool call_known_type(Compiler *c, const Type *type, const CallSite *call);

@@ -1,0 +1,283 @@
+// Arithmetic. Ints keep their tags, so that an overflow of the word is an overflow of the immediate.
+#include <math.h>
+
+#include "jit/lower/lower.h"
+#include "vm/handlers/operators.h"
+
+NumberKind expect_number(Compiler *c, Term *term) {
+    if (expect_small_int(c, term)) return NUMBER_INT;
+    if (!expect_type(c, term, &float_type)) return NO_NUMBER;
+    in_float_register(c, term);  // A float that has been boxed is known to be one only while it stays there.
+    return NUMBER_FLOAT;
+}
+
+static void load_untagged(Compiler *c, Reg to, Term *number) {
+    asm_move(c->a, reg(to), word_of(c, number));
+    asm_shift(c->a, SHIFT_RIGHT_SIGNED, to, imm(1));
+}
+
+Reg as_double(Compiler *c, Term *number) {
+    if (!is_small_int_term(number)) return in_float_register(c, number);
+    Reg d = free_register(c, FLOAT_REGISTERS);
+    load_untagged(c, REG_A, number);
+    asm_int_to_float(c->a, d, REG_A);
+    return d;
+}
+
+Term *new_double(Compiler *c, Term *number) { return term_from(c, TERM_DOUBLE, reg(as_double(c, number)), VALUE_EMPTY); }
+
+static void add_tag(Compiler *c, Reg r) { asm_address(c->a, r, indexed(r, r, 0, 1)); }
+
+Term *tagged_int(Compiler *c, Operand untagged) {
+    Term *term = term_from(c, TERM_INT, untagged, VALUE_EMPTY);
+    add_tag(c, term->reg);
+    return term;
+}
+
+void guard_finite(Compiler *c, Reg d) {
+    asm_move(c->a, reg(REG_FLOAT_B), reg(d));
+    asm_compute_float(c->a, FLOAT_SUBTRACT, REG_FLOAT_B, d);
+    asm_compare_floats(c->a, REG_FLOAT_B, REG_FLOAT_B);
+    guard_hard(c, IF_UNORDERED);
+}
+
+// ---- Ints
+
+// An operation that is beyond its fast path tries again as a call, since it may well stay beyond it.
+static void guard_range(Compiler *c, Condition fails) {
+    unsigned attempt = c->attempt;
+    c->attempt = MOST_ATTEMPTS - 1;
+    guard(c, fails);
+    c->attempt = attempt;
+}
+
+// Twice the number.
+static Operand without_tag(Compiler *c, Term *number) {
+    if (number->kind == TERM_CONSTANT) return WORD(number->constant - 1);
+    asm_address(c->a, REG_A, word_at(in_register(c, number), -1));
+    return reg(REG_A);
+}
+
+static void set_tag(Compiler *c, Reg r) { asm_compute(c->a, DO_OR, reg(r), imm(1)); }
+
+// The bits of a negative number are flipped before and after, which rounds the quotient down.
+static void divide_by_constant(Compiler *c, Reg r, int64_t divisor, bool wants_remainder) {
+    Assembler *a = c->a;
+    int shift = 63 - __builtin_clzll((uint64_t)divisor);
+    if (divisor == INT64_C(1) << shift) {
+        if (wants_remainder) return asm_compute(a, DO_AND, reg(r), WORD(small_int(divisor - 1)));
+        asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(shift));
+        return set_tag(c, r);
+    }
+    Reg quotient = free_register(c, WORD_REGISTERS);
+    asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
+    asm_move(a, reg(quotient), reg(r));
+    asm_move(a, reg(REG_B), reg(r));
+    asm_shift(a, SHIFT_RIGHT_SIGNED, REG_B, imm(63));
+    asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
+    asm_multiply_high(a, quotient, (uint64_t)(((unsigned __int128)1 << (64 + shift)) / (uint64_t)divisor) + 1);
+    asm_shift(a, SHIFT_RIGHT, quotient, imm(shift));
+    asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
+    if (!wants_remainder) return asm_address(a, r, indexed(quotient, quotient, 0, 1));
+    asm_multiply(a, quotient, imm(divisor));
+    asm_compute(a, DO_SUBTRACT, reg(r), reg(quotient));
+    add_tag(c, r);
+}
+
+static void divide(Compiler *c, Reg r, Term *divisor, bool wants_remainder) {
+    Assembler *a = c->a;
+    if (divisor->kind == TERM_CONSTANT && small_int_value(divisor->constant) > 0) {
+        return divide_by_constant(c, r, small_int_value(divisor->constant), wants_remainder);
+    }
+    load_untagged(c, REG_B, divisor);
+    asm_compare(a, reg(REG_B), imm(0));
+    guard_range(c, IF_LESS_OR_EQUAL);
+    asm_move(a, reg(REG_A), reg(r));
+    asm_shift(a, SHIFT_RIGHT_SIGNED, REG_A, imm(1));
+    asm_divide(a, REG_B, r);
+    if (wants_remainder) asm_move(a, reg(REG_A), reg(r));
+    asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(63));
+    if (wants_remainder) asm_compute(a, DO_AND, reg(r), reg(REG_B));
+    asm_compute(a, DO_ADD, reg(r), reg(REG_A));
+    add_tag(c, r);
+}
+
+static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
+    Assembler *a = c->a;
+    Operand distance = reg(REG_B);
+    if (count->kind == TERM_CONSTANT && (uint64_t)small_int_value(count->constant) < 64) {
+        distance = imm(small_int_value(count->constant));
+    } else {
+        load_untagged(c, REG_B, count);
+        asm_compare(a, distance, imm(63));
+        guard_range(c, IF_ABOVE);
+    }
+    if (goes_left) {
+        Reg check = free_register(c, WORD_REGISTERS);
+        asm_add(a, reg(r), -1);
+        asm_move(a, reg(REG_A), reg(r));
+        asm_shift(a, SHIFT_LEFT, r, distance);
+        asm_move(a, reg(check), reg(r));
+        asm_shift(a, SHIFT_RIGHT_SIGNED, check, distance);
+        asm_compare(a, reg(check), reg(REG_A));
+        guard_range(c, IF_NOT_EQUAL);
+    } else {
+        asm_shift(a, SHIFT_RIGHT_SIGNED, r, distance);
+    }
+    set_tag(c, r);
+}
+
+static Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+    Assembler *a = c->a;
+    if (op == BINARY_POWER && is_constant(right, SMALL_INT(2))) return int_operation(c, BINARY_MULTIPLY, left, left);
+    if (op == BINARY_POWER || op == BINARY_MATMUL) return NULL;
+    word_of(c, right);
+    Term *result = term_from(c, TERM_INT, word_of(c, left), VALUE_EMPTY);
+    Reg r = result->reg;
+    switch (op) {
+        case BINARY_ADD:
+        case BINARY_SUBTRACT:
+            asm_compute(a, op == BINARY_ADD ? DO_ADD : DO_SUBTRACT, reg(r), without_tag(c, right));
+            guard_range(c, IF_OVERFLOW);
+            break;
+        case BINARY_MULTIPLY:
+            asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
+            asm_multiply(a, r, without_tag(c, right));
+            guard_range(c, IF_OVERFLOW);
+            set_tag(c, r);
+            break;
+        case BINARY_FLOOR_DIVIDE:
+        case BINARY_MODULO: divide(c, r, right, op == BINARY_MODULO); break;
+        case BINARY_SHIFT_LEFT:
+        case BINARY_SHIFT_RIGHT: shift(c, r, right, op == BINARY_SHIFT_LEFT); break;
+        case BINARY_XOR: asm_compute(a, DO_XOR, reg(r), without_tag(c, right)); break;
+        default: asm_compute(a, op == BINARY_AND ? DO_AND : DO_OR, reg(r), word_of(c, right));
+    }
+    return result;
+}
+
+// ---- Floats
+
+// A double holds every int of 53 bits.
+static void guard_exact(Compiler *c, Term *number) {
+    asm_move(c->a, reg(REG_A), word_of(c, number));
+    asm_shift(c->a, SHIFT_RIGHT_SIGNED, REG_A, imm(54));
+    asm_add(c->a, reg(REG_A), 1);
+    asm_compare(c->a, reg(REG_A), imm(1));
+    guard_range(c, IF_ABOVE);
+}
+
+// Fails for zero and NaN, and with `IF_BELOW_OR_EQUAL` for what is negative too.
+static void guard_against_zero(Compiler *c, Reg d, Condition fails) {
+    asm_move(c->a, reg(REG_FLOAT_A), imm(0));
+    asm_compare_floats(c->a, d, REG_FLOAT_A);
+    guard_range(c, fails);
+}
+
+static Term *float_power(Compiler *c, Term *base, Term *exponent) {
+    Term *result;
+    if (is_constant(exponent, SMALL_INT(2))) {
+        result = new_double(c, base);
+        asm_compute_float(c->a, FLOAT_MULTIPLY, result->float_reg, result->float_reg);
+    } else {
+        Reg x = as_double(c, base), y = as_double(c, exponent);
+        guard_against_zero(c, x, IF_BELOW_OR_EQUAL);
+        evict(c, FLOAT_REGISTERS);
+        asm_move(c->a, reg(REG_FLOAT_A), reg(x));
+        evict(c, WORD_REGISTERS & ~PRESERVED_REGISTERS);
+        asm_move(c->a, reg(REG_FLOAT_B), reg(y));
+        call_c(c, pow, NULL, 0);
+        result = term_from(c, TERM_DOUBLE, reg(REG_FLOAT_A), VALUE_EMPTY);
+    }
+    guard_finite(c, result->float_reg);
+    return result;
+}
+
+static Term *float_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+    static const FloatOperation operations[] = {FLOAT_ADD, FLOAT_SUBTRACT, FLOAT_MULTIPLY, FLOAT_DIVIDE};
+    if (op == BINARY_POWER) return float_power(c, left, right);
+    if (op > BINARY_DIVIDE) return NULL;
+    if (is_small_int_term(left) && is_small_int_term(right)) {
+        guard_exact(c, left);
+        guard_exact(c, right);
+    }
+    Reg y = as_double(c, right);
+    bool is_never_zero = right->kind == TERM_CONSTANT && is_true(c->t, right->constant);
+    if (op == BINARY_DIVIDE && !is_never_zero) guard_against_zero(c, y, IF_EQUAL);
+    Term *result = new_double(c, left);
+    asm_compute_float(c->a, operations[op], result->float_reg, y);
+    return result;
+}
+
+// ---- Objects
+
+static Value append_text_steal(Thread *t, Value left, Value right) { return str_append(t, &left, right) ? left : VALUE_ERROR; }
+
+static bool concatenate(Compiler *c, Term *left, Term *right) {
+    const Instruction *at = instruction_of(c);
+    bool can_grow = (at->a == at->b || has_flag(c, CONSUME_B)) && left != right && left->kind == TERM_TYPED &&
+                    left->uses == 1 && left->owned == 1;
+    CALL_C(c, can_grow ? append_text_steal : str_concat, THREAD, TERM(left), TERM(right));
+    Term *result = result_or_retry(c, 1);
+    give_type(result, &str_type, 0);
+    if (can_grow) {
+        left->owned = 0;
+        drop(c, slot_for(c, at->b));
+    }
+    return give_result(c, result);
+}
+
+static bool is_immutable_builtin(const Type *type) {
+    return type == &int_type || type == &float_type || type == &bool_type || type == &complex_type || type == &str_type ||
+           type == &bytes_type || type == &tuple_type || type == &frozenset_type;
+}
+
+static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+    const Type *type = likely_type(c, left);
+    bool is_pure = is_immutable_builtin(type) || (!has_flag(c, FLAG_IN_PLACE) && (type == &list_type || type == &set_type));
+    if (!is_pure || !is_static_type(likely_type(c, right))) return false;
+    if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
+    if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type)) return concatenate(c, left, right);
+    CALL_C(c, binary_operation, THREAD, PLAIN(imm(op)), TERM(left), TERM(right));
+    return give_result(c, result_or_retry(c, 1));
+}
+
+static bool call_operator_method(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+    bool is_reflected = is_static_type(likely_type(c, left));
+    Term *self = is_reflected ? right : left, *other = is_reflected ? left : right;
+    const Type *type = likely_type(c, self);
+    if (!type || is_static_type(type) || !likely_type(c, other)) return false;
+    Value method = only_operator_method(c->t, op, type, is_reflected, has_flag(c, FLAG_IN_PLACE));
+    if (!method || !specialize_type(c, self)) return false;
+    if (expect_number(c, other) == NO_NUMBER && (is_reflected || !expect_type(c, other, type))) return false;
+    return call_function(c, CALL_SITE(method_term(c, type, method), self, other), EXIT_OPERATOR, constant_term(c, small_int(op)));
+}
+
+bool lower_binary(Compiler *c) {
+    BinaryOperator op = (BinaryOperator)(generic_opcode(instruction_of(c)->opcode) - OP_ADD);
+    Term *left = term_b(c), *right = term_c(c), *result = NULL;
+    if (!likely_type(c, left) || !likely_type(c, right)) return false;
+    if (c->attempt < MOST_ATTEMPTS) {
+        NumberKind first = expect_number(c, left), second = first ? expect_number(c, right) : NO_NUMBER;
+        bool are_ints = first == NUMBER_INT && second == NUMBER_INT && op != BINARY_DIVIDE;
+        if (second) result = are_ints ? int_operation(c, op, left, right) : float_operation(c, op, left, right);
+    }
+    if (result) return give_result(c, result);
+    return operate_on_builtins(c, op, left, right) || call_operator_method(c, op, left, right);
+}
+
+bool lower_negate(Compiler *c) {
+    Term *number = term_b(c);
+    NumberKind kind = c->attempt < MOST_ATTEMPTS ? expect_number(c, number) : NO_NUMBER;
+    if (kind == NO_NUMBER) return false;
+    if (kind == NUMBER_INT) return give_result(c, int_operation(c, BINARY_SUBTRACT, constant_term(c, SMALL_INT(0)), number));
+    Term *result = new_double(c, number);
+    asm_move(c->a, reg(REG_FLOAT_A), imm(INT64_MIN));
+    asm_compute_float(c->a, FLOAT_XOR, result->float_reg, REG_FLOAT_A);
+    return give_result(c, result);
+}
+
+bool lower_invert(Compiler *c) {
+    Term *number = term_b(c);
+    return expect_small_int(c, number) && give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
+}

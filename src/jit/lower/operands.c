@@ -1,0 +1,94 @@
+// What the lowerings of all instructions share: operands, results, stores and polls.
+#include "jit/lower/lower.h"
+
+Term *operand(Compiler *c, int32_t offset) {
+    const CodeBody *body = level_body(level_of(c));
+    unsigned index = register_index(offset);
+    if (index >= body->owned_count) return constant_term(c, body->initial_registers[index]);
+    Term *term = term_at(c, slot_for(c, offset));
+    // Only what follows a CHECK_BOUND that is sure to fail reads an empty register.
+    if (!term) return constant_term(c, VALUE_NONE);
+    if (term->kind == TERM_ANY) term->kind = TERM_BOUND;
+    return term;
+}
+
+void read_operand_list(Compiler *c, const int32_t *list, size_t count, Term **terms) {
+    for (size_t i = 0; i < count; i++) terms[i] = operand(c, list[i]);
+}
+
+void consume_operands(Compiler *c, const Level *level) {
+    c->pinned = 0;
+    for (RegisterSet consumed = effects_of(level->at).consumed; consumed;) drop(c, first_register(level) + take_register(&consumed));
+}
+
+bool go_on(Compiler *c) {
+    consume_operands(c, level_of(c));
+    level_of(c)->at += instruction_of(c)->units;
+    return true;
+}
+
+bool give_result(Compiler *c, Term *result) {
+    unsigned slot = slot_for(c, instruction_of(c)->a);
+    hold(c, result);
+    go_on(c);
+    set_slot(c, slot, result);
+    return true;
+}
+
+// An instance of a class may change its shape, which a constant has no way to record.
+Term *lasting_term(Compiler *c, Value value) {
+    bool is_instance = type_has(value, TYPE_HEAP) && !is_type(value);
+    return is_instance ? term_from(c, TERM_OBJECT, WORD(value), value) : constant_term(c, value);
+}
+
+Term *load_unless_empty(Compiler *c, Operand place, Value sample) {
+    Term *term = term_from(c, TERM_BOUND, place, sample);
+    asm_test(c->a, reg(term->reg), reg(term->reg));
+    guard_hard(c, IF_EQUAL);
+    return term;
+}
+
+void replace_in_memory(Compiler *c, Operand place, Term *value, bool is_last_use) {
+    const Type *type = known_type(value);
+    c->trusts_heap = false;
+    // A number usually replaces a number, and then nothing has to be released.
+    if (c->attempt == 0 && (type == &int_type || type == &float_type) && value->kind != TERM_TYPED) {
+        asm_test(c->a, place, imm(3));
+        guard(c, IF_EQUAL);
+        return store_reference(c, place, value, is_last_use);
+    }
+    Term *old = hold(c, term_from(c, TERM_ANY, place, VALUE_EMPTY));
+    old->owned = 1;
+    store_reference(c, place, value, is_last_use);
+}
+
+void check_for_poll(Compiler *c) {
+    asm_move(c->a, reg(REG_A), FIELD(REG_THREAD, Thread, steps));
+    asm_add(c->a, reg(REG_A), 1);
+    asm_compare(c->a, reg(REG_A), FIELD(REG_THREAD, Thread, poll_at));
+    CodeOffset is_due = asm_jump(c->a, IF_ABOVE_OR_EQUAL), back = asm_here(c->a);
+
+    Section section = asm_section(c->a, SECTION_COLD);
+    asm_land(c->a, is_due);
+    call_preserving(c, thread_skip_poll);
+    asm_test(c->a, sized(reg(REG_A), sizeof(bool)), reg(REG_A));
+    leave_if(c, IF_EQUAL, STUB_INTERPRET);
+    asm_jump_to(c->a, ALWAYS, back);
+    asm_section(c->a, section);
+}
+
+void count_step(Compiler *c) { asm_add(c->a, FIELD(REG_THREAD, Thread, steps), 1); }
+
+bool is_plain_type(const Type *type) {
+    if (!type) return false;
+    const Type *native = type;
+    while (native->flags & TYPE_HEAP) native = native->base;
+    return type->hash == native->hash && type->compare == native->compare;
+}
+
+// A change to the dict of a class, or to one that is watched, may undo what the machine code has assumed.
+bool guard_unwatched_dict(Compiler *c, Term *dict) {
+    asm_test(c->a, FIELD(in_register(c, dict), Object, flags), imm(OBJECT_SPECIAL));
+    guard_hard(c, IF_NOT_EQUAL);
+    return true;
+}

@@ -1,0 +1,213 @@
+// Truth, comparison and jumps. Each test works out a Condition, and `conclude` makes a jump or a bool of it.
+#include "jit/lower/lower.h"
+
+bool lower_jump(Compiler *c) {
+    level_of(c)->at = jump_by(instruction_of(c), instruction_of(c)->a);
+    return true;
+}
+
+bool lower_loop(Compiler *c) {
+    check_for_poll(c);
+    count_step(c);
+    return lower_jump(c);
+}
+
+static Condition certainly(bool truth) { return truth ? ALWAYS : NEVER_TAKEN; }
+
+Term *bool_term(Compiler *c, Condition condition) {
+    if (condition >= ALWAYS) return constant_term(c, bool_from(condition == ALWAYS));
+    Term *term = term_from(c, TERM_BOOL, WORD(VALUE_FALSE), VALUE_EMPTY);
+    asm_move(c->a, reg(REG_A), WORD(VALUE_TRUE));
+    asm_move_if(c->a, condition, term->reg, REG_A);
+    return term;
+}
+
+static Condition is_true_term(Compiler *c, Term *truth) {
+    if (truth->kind == TERM_CONSTANT) return certainly(truth->constant == VALUE_TRUE);
+    asm_compare(c->a, reg(in_register(c, truth)), WORD(VALUE_TRUE));
+    return IF_EQUAL;
+}
+
+// Releasing an operand would spoil the condition.
+static bool consuming_may_release(Compiler *c) {
+    for (RegisterSet consumed = effects_of(instruction_of(c)).consumed; consumed;) {
+        const Term *term = term_at(c, first_register(level_of(c)) + take_register(&consumed));
+        if (term && (term->kind == TERM_VIRTUAL || (term->owned && is_counted(term)))) return true;
+    }
+    return false;
+}
+
+static bool conclude(Compiler *c, Condition condition) {
+    Instruction *at = instruction_of(c);
+    if (at->flags & FLAG_NEGATE) condition = opposite(condition);
+    if (opcode_info[at->opcode].a != OPERAND_J) return give_result(c, bool_term(c, condition));
+    Term *truth = consuming_may_release(c) ? hold(c, bool_term(c, condition)) : NULL;
+    consume_operands(c, level_of(c));
+    if (truth) condition = is_true_term(c, truth);
+    drop_held(c);
+    branch(c, condition, jump_by(at, at->a), at + 1);
+    return true;
+}
+
+static Condition is_not_zero(Compiler *c, Operand number) {
+    asm_compare(c->a, number, imm(0));
+    return IF_NOT_EQUAL;
+}
+
+Condition status_or_retry(Compiler *c) {
+    asm_compare(c->a, sized(reg(REG_A), sizeof(int)), imm(0));
+    leave_if(c, IF_LESS, STUB_RETRY);
+    return IF_NOT_EQUAL;
+}
+
+// ---- Truth
+
+static Condition truth_by_type(Compiler *c, Term *term, const Type *type) {
+    if (term->kind == TERM_VIRTUAL && type == &tuple_type) return certainly(term->shape > 0);
+    if (type == &bool_type) return is_true_term(c, term);
+    if (type == &none_type) return NEVER_TAKEN;
+    if (is_small_int_term(term)) {
+        if (term->kind == TERM_CONSTANT) return certainly(term->constant != SMALL_INT(0));
+        asm_compare(c->a, reg(in_register(c, term)), imm(SMALL_INT(0)));
+        return IF_NOT_EQUAL;
+    }
+    if (type == &list_type || type == &tuple_type || type == &str_type) return is_not_zero(c, FIELD(in_register(c, term), List, length));
+    if (type == &dict_type) return is_not_zero(c, FIELD(in_register(c, term), Dict, length));
+    if (!type->number.truth && !type->sequence.length) return ALWAYS;
+    CALL_C(c, is_true_slowly, THREAD, TERM(term));
+    return status_or_retry(c);
+}
+
+static int truth_of_anything(Thread *t, Value v) { return is_true(t, v); }
+
+bool lower_truth(Compiler *c) {
+    Term *term = term_b(c);
+    const Type *type = likely_type(c, term);
+    Condition condition;
+    if (type && (is_static_type(type) || (!type->number.truth && !type->sequence.length)) && specialize_type(c, term)) {
+        condition = truth_by_type(c, term, type);
+    } else if (c->attempt == MOST_ATTEMPTS) {
+        CALL_C(c, truth_of_anything, THREAD, TERM(term));
+        condition = status_or_retry(c);
+    } else {
+        return false;
+    }
+    return conclude(c, instruction_of(c)->opcode == OP_NOT ? opposite(condition) : condition);
+}
+
+// ---- Identity
+
+static Condition are_identical(Compiler *c, Term *left, Term *right) {
+    if (left == right) return ALWAYS;
+    if (left->kind == TERM_CONSTANT && right->kind == TERM_CONSTANT) return certainly(left->constant == right->constant);
+    if (left->kind == TERM_VIRTUAL || right->kind == TERM_VIRTUAL) return NEVER_TAKEN;
+    if (known_type(left) && known_type(right) && known_type(left) != known_type(right)) return NEVER_TAKEN;
+    make_value(c, left);
+    Operand other = word_of(c, right);
+    asm_compare(c->a, reg(in_register(c, left)), other);
+    return IF_EQUAL;
+}
+
+bool lower_is_none(Compiler *c) { return conclude(c, are_identical(c, term_b(c), constant_term(c, VALUE_NONE))); }
+bool lower_is(Compiler *c) { return conclude(c, are_identical(c, term_b(c), term_c(c))); }
+
+// ---- Comparison
+
+// An int is compared with a float as a double only if that changes nothing.
+static Reg as_exact_double(Compiler *c, Term *number) {
+    bool is_short = number->kind == TERM_CONSTANT && (int64_t)number->constant == (int32_t)number->constant;
+    if (is_small_int_term(number) && !is_short) {
+        asm_move(c->a, reg(REG_A), word_of(c, number));
+        asm_shift(c->a, SHIFT_RIGHT_SIGNED, REG_A, imm(54));
+        asm_add(c->a, reg(REG_A), 1);
+        asm_compare(c->a, reg(REG_A), imm(1));
+        guard_hard(c, IF_ABOVE);
+    }
+    return as_double(c, number);
+}
+
+Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op) {
+    static const Condition of_ints[] = {IF_LESS, IF_LESS_OR_EQUAL, IF_EQUAL, IF_NOT_EQUAL, IF_GREATER, IF_GREATER_OR_EQUAL};
+    static const Condition of_floats[] = {IF_ABOVE, IF_ABOVE_OR_EQUAL, IF_EQUAL, IF_NOT_EQUAL, IF_ABOVE, IF_ABOVE_OR_EQUAL};
+    if (is_small_int_term(left) && is_small_int_term(right)) {
+        if (left->kind == TERM_CONSTANT && right->kind == TERM_CONSTANT) {
+            int64_t x = (int64_t)left->constant, y = (int64_t)right->constant;
+            return certainly(order_satisfies((x > y) - (x < y), op));
+        }
+        Operand other = word_of(c, right);
+        asm_compare(c->a, reg(in_register(c, left)), other);
+        return of_ints[op];
+    }
+    Reg x = as_exact_double(c, left), y = as_exact_double(c, right);
+    asm_compare_floats(c->a, op < COMPARE_EQ ? y : x, op < COMPARE_EQ ? x : y);
+    if (op == COMPARE_EQ || op == COMPARE_NE) guard_hard(c, IF_UNORDERED);
+    return of_floats[op];
+}
+
+static bool have_same_text(Value left, Value right) { return str_equals(left, right); }
+
+// A short constant is compared a word at a time: its size, then its text.
+static Condition texts_are_equal(Compiler *c, Term *text, Term *other) {
+    Assembler *a = c->a;
+    if (text->kind == TERM_CONSTANT && other->kind != TERM_CONSTANT) return texts_are_equal(c, other, text);
+    if (other->kind != TERM_CONSTANT || str_size(other->constant) > 4 * sizeof(uint64_t)) {
+        CALL_C(c, have_same_text, TERM(text), TERM(other));
+        return is_not_zero(c, sized(reg(REG_A), sizeof(bool)));
+    }
+    Span wanted = str_span(other->constant);
+    Reg r = in_register(c, text);
+    asm_compare(a, FIELD(r, Str, size), WORD(wanted.size));
+    CodeOffset differences[sizeof(uint64_t)];
+    size_t count = 0;
+    for (size_t done = 0, step; done < wanted.size; done += step) {
+        differences[count++] = asm_skip(a, IF_NOT_EQUAL);
+        step = (size_t)1 << (63 - __builtin_clzll(MIN(wanted.size - done, sizeof(uint64_t))));
+        Operand part = imm(0);
+        memcpy(&part.value, wanted.data + done, step);
+        asm_compare(a, sized(word_at(r, (int64_t)(offsetof(Str, text) + done)), step), part);
+    }
+    while (count) asm_end_skip(a, differences[--count]);
+    return IF_EQUAL;
+}
+
+static bool compares_by_identity(const Type *type) { return !type->compare || type->compare == object_type.compare; }
+
+static bool is_equality_of_others(Compiler *c, Term *left, Term *right, Condition *condition) {
+    const Type *first = likely_type(c, left), *second = likely_type(c, right);
+    bool are_texts = first == &str_type && second == &str_type;
+    bool is_none_with_builtin = second == &none_type && (first == &str_type || first == &int_type);
+    if (!are_texts && !is_none_with_builtin && !(compares_by_identity(first) && compares_by_identity(second))) return false;
+    if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
+    *condition = are_texts ? texts_are_equal(c, left, right) : are_identical(c, left, right);
+    return true;
+}
+
+bool lower_comparison(Compiler *c) {
+    unsigned opcode = instruction_of(c)->opcode;
+    bool jumps = opcode >= OP_JUMP_IF_LT;
+    Comparison op = (Comparison)(opcode - (jumps ? OP_JUMP_IF_LT : OP_LT));
+    Term *left = term_b(c), *right = term_c(c);
+    const Type *first = likely_type(c, left), *second = likely_type(c, right);
+    if (first && second) {
+        if (expect_number(c, left) && expect_number(c, right)) return conclude(c, compare_numbers(c, left, right, op));
+        Condition are_equal;
+        if ((op == COMPARE_EQ || op == COMPARE_NE) && is_equality_of_others(c, left, right, &are_equal)) {
+            return conclude(c, op == COMPARE_EQ ? are_equal : opposite(are_equal));
+        }
+    }
+    if (c->attempt < MOST_ATTEMPTS && (!is_plain_type(first) || !is_plain_type(second))) return false;
+    CALL_C(c, jumps ? (const void *)compare_truth : compare, THREAD, TERM(left), TERM(right), PLAIN(imm(op)));
+    return jumps ? conclude(c, status_or_retry(c)) : give_result(c, result_or_retry(c, 1));
+}
+
+bool lower_in(Compiler *c) {
+    Term *item = term_b(c), *container = term_c(c);
+    const Type *type = likely_type(c, container);
+    if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
+    const uint32_t searchable = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
+    const Type *native = type;
+    while (!is_static_type(native)) native = native->base;
+    if (!(type->flags & searchable) || type->sequence.contains != native->sequence.contains || !specialize_type(c, container)) return false;
+    CALL_C(c, type->sequence.contains, THREAD, TERM(container), TERM(item));
+    return conclude(c, status_or_retry(c));
+}

@@ -1,0 +1,158 @@
+// The life of a generation of machine code, and of the JIT's own state.
+#include "jit/flow.h"
+#include "jit/runtime/runtime.h"
+#include "types/code/parts.h"
+
+enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10 };
+
+Jit *jit_state(Thread *t) {
+    if (t->vm->jit) return t->vm->jit;
+    Value pending = error_take(t);
+    memory_exempt_begin(t);
+    t->vm->jit = memory_allocate_zeroed(t, sizeof(Jit));
+    memory_exempt_end(t);
+    error_restore_steal(t, pending);
+    return t->vm->jit;
+}
+
+bool jit_configure(Thread *t, const char *options) {
+    static const struct {
+        const char *word;
+        unsigned option;
+    } words[] = {{"on", 0},         {"off", JIT_OFF},   {"eager", JIT_EAGER}, {"chaos", JIT_CHAOS},
+                 {"log", JIT_LOG}, {"dump", JIT_DUMP}, {"perf", JIT_PERF}};
+    Jit *jit = jit_state(t);
+    if (!jit) return false;
+    jit_discard(t, "its options changed");
+    jit->options = 0;
+    for (size_t size, i; *options; options += size + (options[size] == ',')) {
+        size = strcspn(options, ",");
+        for (i = 0; i < COUNT_OF(words) && !span_equals(span_from_c(words[i].word), (Span){options, size});) i++;
+        if (i == COUNT_OF(words)) return false;
+        jit->options |= words[i].option;
+    }
+    t->until_sample = 0;
+    return true;
+}
+
+Generation *generation_current(Thread *t) {
+    Jit *jit = t->vm->jit;
+    if (jit->current) return jit->current;
+    generations_free_unused(t);
+    Generation *generation = memory_allocate_zeroed(t, sizeof *generation);
+    if (generation) generation->memory = code_memory_open(t, &generation->code);
+    if (!generation || !generation->memory) {
+        if (!error_pending(t)) jit->options |= JIT_OFF;
+        error_clear(t);
+        memory_free(generation);
+        return NULL;
+    }
+    write_routines(generation);
+    return jit->current = generation;
+}
+
+CodeOffset stub_offset(size_t index) { return (CodeOffset)(SECTION_STUBS * (size_t)SECTION_SIZE + index * JUMP_SIZE); }
+
+bool generation_has_room(Thread *t, Generation *generation) {
+    size_t used = 0;
+    for (size_t section = 0; section < SECTION_COUNT; section++) {
+        size_t size = generation->code.ends[section] - section * SECTION_SIZE;
+        if (size > SECTION_SIZE - ROOM_FOR_ONE_INSTRUCTION) return false;
+        used += size;
+    }
+    if (used < generation->charged) return true;
+    if (!memory_charge(t, CHARGE_UNIT)) return false;
+    generation->charged += CHARGE_UNIT;
+    return true;
+}
+
+// Bytecode that a program has made for itself is checked as it runs, which only the interpreter does.
+bool can_compile(const Code *code) {
+    const CodeBody *body = code->body;
+    if (!body || body->frame_size > INLINING_ROOM || !code_is_trusted(code)) return false;
+    for (const Instruction *at = body->instructions; body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
+        if (at->opcode == OP_MONITORED) return false;
+    }
+    return true;
+}
+
+NativeBody *native_body(Thread *t, Generation *generation, Code *code) {
+    CodeBody *body = code->body;
+    if (body->native) return body->native;
+    generation->arena.allocator = &t->allocator;
+    NativeBody *native = arena_allocate(&generation->arena, sizeof *native + body->instruction_units * sizeof(Site));
+    if (!native) return NULL;
+    native->code = as_code(retain(as_value(code)));
+    native->next = generation->bodies;
+    find_merges(body, native);
+    return body->native = generation->bodies = native;
+}
+
+// Machine code looks at the flag when a call comes back, and no frame returns to it directly any more.
+static void evict_frames(const VM *vm) {
+    for (const Thread *thread = vm->main_thread; thread; thread = thread->next) {
+        for (Frame *frame = thread->frame; frame; frame = frame->previous) {
+            frame->state = (frame->state | FRAME_STALE) & ~(uint32_t)FRAME_RETURNS_TO_JIT;
+        }
+    }
+}
+
+void jit_discard(Thread *t, const char *reason) {
+    Jit *jit = t->vm->jit;
+    Generation *generation = jit ? jit->current : NULL;
+    if (!generation) return;
+    if (jit->options & JIT_LOG) log_discard(t, reason);
+    for (NativeBody *native = generation->bodies; native; native = native->next) {
+        native->code->body->native = NULL;
+        native->code->body->heat = 0;
+    }
+    unwatch_all(generation);
+    evict_frames(t->vm);
+    generation->is_discarded = true;
+    generation->older = jit->discarded;
+    jit->discarded = generation;
+    jit->current = NULL;
+    jit->discard_count++;
+}
+
+static void generation_free(Thread *t, Generation *generation) {
+    resource_release(t->vm, generation->memory);
+    memory_refund(t->vm, generation->charged);
+    memory_free(generation->stubs);
+    for (NativeBody *native = generation->bodies; native; native = native->next) release(as_value(native->code));
+    generation->arena.allocator = &t->allocator;
+    arena_free(&generation->arena);
+    memory_free(generation);
+}
+
+void generations_free_unused(Thread *t) {
+    Generation **link = &t->vm->jit->discarded;
+    while (*link) {
+        Generation *generation = *link;
+        if (generation->activations) {
+            link = &generation->older;
+        } else {
+            *link = generation->older;
+            generation_free(t, generation);
+            link = &t->vm->jit->discarded;  // Releasing code may have run Python code.
+        }
+    }
+}
+
+void jit_rest(Thread *t) {
+    if (!t->vm->jit) return;
+    unsigned discard_count = t->vm->jit->discard_count;
+    jit_discard(t, "the interpreter is at rest");
+    t->vm->jit->discard_count = discard_count;
+    generations_free_unused(t);
+}
+
+void jit_finish(Thread *t) {
+    Jit *jit = t->vm->jit;
+    if (!jit) return;
+    jit_rest(t);
+    memory_free(jit->compiler);
+    memory_free(jit->postponed);
+    memory_free(jit);
+    t->vm->jit = NULL;
+}
