@@ -1,4 +1,5 @@
-// Compiling a block: instruction after instruction, through jumps and into calls, until the way on is unknown.
+// Compiling a block: instruction after instruction, through jumps and into calls, until the way on is
+// unknown.
 #include "jit/lower/lower.h"
 
 // One instruction adds at most a frame's worth of terms, and joining a version as many again.
@@ -17,6 +18,7 @@ static void compile_instruction(Compiler *c) {
     Lowering *lower = lowering_for(generic_opcode(instruction_of(c)->opcode));
     c->lacks_sample = false;
     c->pinned = 0;
+    if (c->t->vm->jit->options & JIT_CHAOS) fail_at_random(c);
     bool is_done = lower && c->attempt < ATTEMPT_GENERIC && lower(c);
     if (!is_done) {
         drop_held(c);
@@ -97,7 +99,9 @@ CodeOffset compile_entry(Thread *t, Instruction *at) {
 // The first way out of a block to be taken can follow on from it with no jump, if nothing lies between.
 static bool remove_jump(Compiler *c, size_t index) {
     Stub *stub = &c->generation->stubs[index];
-    Stub *twin = stub->lead == LEADS_FROM_BRANCH ? stub + 1 : stub->lead == LEADS_FROM_OTHERWISE ? stub - 1 : NULL;
+    Stub *twin = stub->lead == LEADS_FROM_BRANCH      ? stub + 1
+                 : stub->lead == LEADS_FROM_OTHERWISE ? stub - 1
+                                                      : NULL;
     bool is_first = twin && twin->lead != LEADS_FROM_GUARD;
     const Stub *last = stub->lead == LEADS_FROM_BRANCH ? twin : stub;
     bool is_at_end = stub->lead != LEADS_FROM_GUARD && last->jump == asm_here(c->a);

@@ -7,7 +7,8 @@
 
 #include "jit/flow.h"
 
-// After this many failed guards an instruction stops specialising; after one more it takes no fast path at all.
+// After this many failed guards an instruction stops specialising; after one more it takes no fast path at
+// all.
 enum { MOST_ATTEMPTS = 6, ATTEMPT_GENERIC };
 
 typedef struct Compiler {
@@ -16,10 +17,10 @@ typedef struct Compiler {
     Assembler *a;
     const Frame *frame;  // The real frame, while it is still the one that the block began in.
     unsigned attempt;
-    bool is_fresh;       // Nothing has been compiled since the program stopped here.
-    bool lacks_sample;   // The instruction could do better if it saw its operands.
-    bool trusts_heap;    // Nothing has been stored since then, so fields are worth reading as samples.
-    bool is_side_path;   // It should join other code as soon as it can.
+    bool is_fresh;      // Nothing has been compiled since the program stopped here.
+    bool lacks_sample;  // The instruction could do better if it saw its operands.
+    bool trusts_heap;   // Nothing has been stored since then, so fields are worth reading as samples.
+    bool is_side_path;  // It should join other code as soon as it can.
     bool has_ended, has_failed;
     CodeOffset joined;  // The version that the block ended by jumping to.
 
@@ -28,7 +29,8 @@ typedef struct Compiler {
     unsigned held_count;
     const Snapshot *last_snapshot;
     size_t last_snapshot_size;
-    Value samples[MOST_TERMS];  // A value that each term has had, or VALUE_EMPTY. Only a guard can rely on it.
+    Value
+        samples[MOST_TERMS];  // A value that each term has had, or VALUE_EMPTY. Only a guard can rely on it.
     State state, other;
     _Alignas(8) char snapshot[LARGEST_SNAPSHOT];
 } Compiler;
@@ -36,10 +38,18 @@ typedef struct Compiler {
 static inline Level *level_of(Compiler *c) { return &c->state.levels[c->state.depth]; }
 static inline Instruction *instruction_of(Compiler *c) { return level_of(c)->at; }
 static inline Term *term_at(Compiler *c, unsigned slot) { return term_in(&c->state, slot); }
-static inline unsigned slot_for(Compiler *c, int32_t operand) { return level_of(c)->base + (unsigned)operand / sizeof(Value); }
-static inline Value name_of(Compiler *c) { return tuple_peek(level_body(level_of(c))->names, (size_t)instruction_of(c)->c); }
-static inline Value *sample_place(Compiler *c, const Term *term) { return &c->samples[term - c->state.terms]; }
-static inline bool is_constant(const Term *term, Value value) { return term->kind == TERM_CONSTANT && term->constant == value; }
+static inline unsigned slot_for(Compiler *c, int32_t operand) {
+    return level_of(c)->base + (unsigned)operand / sizeof(Value);
+}
+static inline Value name_of(Compiler *c) {
+    return tuple_peek(level_body(level_of(c))->names, (size_t)instruction_of(c)->c);
+}
+static inline Value *sample_place(Compiler *c, const Term *term) {
+    return &c->samples[term - c->state.terms];
+}
+static inline bool is_constant(const Term *term, Value value) {
+    return term->kind == TERM_CONSTANT && term->constant == value;
+}
 
 // ---- blocks.c. Each of these two gives where the machine code starts, or 0.
 
@@ -50,7 +60,8 @@ CodeOffset compile_stub(Thread *t, size_t index, Suspension *suspension);
 
 Term *new_term(Compiler *c, TermKind kind);
 Term *constant_term(Compiler *c, Value constant);
-// A term with a register of its own, for the caller to fill. It must be in a slot before the register is unpinned.
+// A term with a register of its own, for the caller to fill. It must be in a slot before the register is
+// unpinned.
 Term *term_in_new_register(Compiler *c, TermKind kind);
 Term *term_from(Compiler *c, TermKind kind, Operand source, Value sample);
 void give_type(Term *term, const Type *type, uint32_t shape);
@@ -68,10 +79,11 @@ void evict(Compiler *c, uint32_t registers);
 void forget_registers(Compiler *c, Term *term);
 void forget_storage(Compiler *c, const Term *term);
 
-Term *detach(Compiler *c, unsigned slot);  // Empties the slot, and leaves the term's references to the caller.
+Term *detach(Compiler *c,
+             unsigned slot);  // Empties the slot, and leaves the term's references to the caller.
 void set_slot(Compiler *c, unsigned slot, Term *term);  // NULL makes it exactly VALUE_EMPTY.
-void drop(Compiler *c, unsigned slot);                // It becomes dead.
-Term *hold(Compiler *c, Term *term);                  // Until the instruction ends.
+void drop(Compiler *c, unsigned slot);                  // It becomes dead.
+Term *hold(Compiler *c, Term *term);                    // Until the instruction ends.
 void drop_held(Compiler *c);
 
 // ---- state/references.c
@@ -85,7 +97,8 @@ void count_references(Compiler *c, Value mortal, int change);
 
 // ---- state/allocation.c
 
-Term *new_virtual(Compiler *c, const Type *type, uint32_t shape, size_t size);  // Of BLOCK_WORDS fields at most.
+Term *new_virtual(Compiler *c, const Type *type, uint32_t shape,
+                  size_t size);  // Of BLOCK_WORDS fields at most.
 void materialize(Compiler *c, Term *term);
 void box(Compiler *c, Term *term);
 // A tracked object with one reference, of which only the header is filled in.
@@ -112,10 +125,12 @@ const Snapshot *take_snapshot(Compiler *c, State *state);
 void add_stub(Compiler *c, Stub stub);  // Aims `stub.jump` at it.
 uint8_t stub_patience(const Compiler *c);
 void leave_if(Compiler *c, Condition condition, StubKind kind);
-void guard(Compiler *c, Condition fails);         // If it fails, tries another specialisation.
-void guard_hard(Compiler *c, Condition fails);    // If it fails, takes no fast path.
+void guard(Compiler *c, Condition fails);            // If it fails, tries another specialisation.
+void guard_specialty(Compiler *c, Condition fails);  // If it fails, tries a fast path that suits any operand.
+void fail_at_random(Compiler *c);                    // For testing.
+void guard_hard(Compiler *c, Condition fails);       // If it fails, takes no fast path.
 void guard_equal(Compiler *c, Operand left, Operand right);
-void defer(Compiler *c);                          // Ends the block, to go on when the program gets here.
+void defer(Compiler *c);  // Ends the block, to go on when the program gets here.
 void branch(Compiler *c, Condition condition, Instruction *target, Instruction *otherwise);
 
 Value sample_of(Compiler *c, const Term *term);  // VALUE_EMPTY if there is none, or too many have misled.
@@ -137,7 +152,8 @@ typedef struct Argument {
 #define PLAIN(o) ((Argument){.operand = (o)})
 #define THREAD PLAIN(reg(REG_THREAD))
 #define OUTGOING PLAIN(reg(REG_NATIVE_STACK))
-#define ARGUMENTS(...) (const Argument[]){__VA_ARGS__}, sizeof((const Argument[]){__VA_ARGS__}) / sizeof(Argument)
+#define ARGUMENTS(...) \
+    (const Argument[]){__VA_ARGS__}, sizeof((const Argument[]){__VA_ARGS__}) / sizeof(Argument)
 #define CALL_C(c, function, ...) call_c(c, function, ARGUMENTS(__VA_ARGS__))
 
 // The function cannot run Python code, and must not look at frames. Its result is in REG_A.

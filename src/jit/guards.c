@@ -6,7 +6,8 @@ enum { PATIENCE = 12, FIRST_STUB_CAPACITY = 256 };
 
 const Snapshot *take_snapshot(Compiler *c, State *state) {
     size_t size = snapshot_write(state, (Snapshot *)c->snapshot);
-    if (c->last_snapshot && size == c->last_snapshot_size && memcmp(c->last_snapshot, c->snapshot, size) == 0) {
+    if (c->last_snapshot && size == c->last_snapshot_size &&
+        memcmp(c->last_snapshot, c->snapshot, size) == 0) {
         return c->last_snapshot;
     }
     void *copy = arena_allocate(&c->generation->arena, size);
@@ -40,24 +41,29 @@ static void jump_to_stub(Compiler *c, Condition condition, Stub stub) {
     add_stub(c, stub);
 }
 
-// For testing: about one guard in sixty fails for no reason.
-static void fail_at_random(Compiler *c) {
+// Half of the failures go to the interpreter, and the others to the instruction's next specialisation.
+void fail_at_random(Compiler *c) {
     Operand chaos = FIELD(REG_THREAD, Thread, chaos);
     asm_add(c->a, chaos, (int32_t)0x9e3779b9);
-    asm_compare(c->a, chaos, imm(UINT32_MAX / 60));
+    asm_compare(c->a, chaos, imm(UINT32_MAX / 100));
     jump_to_stub(c, IF_BELOW, (Stub){.at = instruction_of(c), .kind = STUB_INTERPRET});
+    asm_compare(c->a, chaos, imm(UINT32_MAX / 50));
+    if (c->attempt < ATTEMPT_GENERIC) guard(c, IF_BELOW);
 }
 
 static void leave_for_attempt(Compiler *c, Condition condition, StubKind kind, unsigned attempt) {
-    Stub stub = {.at = instruction_of(c), .kind = kind, .attempt = (uint8_t)attempt, .patience = stub_patience(c)};
+    Stub stub = {
+        .at = instruction_of(c), .kind = kind, .attempt = (uint8_t)attempt, .patience = stub_patience(c)};
     jump_to_stub(c, condition, stub);
 }
 
-void leave_if(Compiler *c, Condition condition, StubKind kind) { leave_for_attempt(c, condition, kind, ATTEMPT_GENERIC); }
+void leave_if(Compiler *c, Condition condition, StubKind kind) {
+    leave_for_attempt(c, condition, kind, ATTEMPT_GENERIC);
+}
 
-void guard(Compiler *c, Condition fails) {
-    leave_for_attempt(c, fails, STUB_CONTINUE, c->attempt + 1);
-    if (c->t->vm->jit->options & JIT_CHAOS) fail_at_random(c);
+void guard(Compiler *c, Condition fails) { leave_for_attempt(c, fails, STUB_CONTINUE, c->attempt + 1); }
+void guard_specialty(Compiler *c, Condition fails) {
+    leave_for_attempt(c, fails, STUB_CONTINUE, MOST_ATTEMPTS);
 }
 
 void guard_hard(Compiler *c, Condition fails) { leave_if(c, fails, STUB_CONTINUE); }
@@ -72,7 +78,8 @@ void guard_equal(Compiler *c, Operand left, Operand right) {
 }
 
 void defer(Compiler *c) {
-    jump_to_stub(c, ALWAYS, (Stub){.at = instruction_of(c), .lead = LEADS_FROM_END, .attempt = (uint8_t)c->attempt});
+    jump_to_stub(c, ALWAYS,
+                 (Stub){.at = instruction_of(c), .lead = LEADS_FROM_END, .attempt = (uint8_t)c->attempt});
     c->has_ended = true;
 }
 
@@ -130,7 +137,8 @@ const Type *specialize_type(Compiler *c, Term *term) {
         asm_move(c->a, reg(REG_A), FIELD(r, Object, type));
         guard_equal(c, FIELD(REG_A, Type, version), WORD(type->version));
         // The upper two bytes of a shape decide the third.
-        if (type->dict_offset) guard_equal(c, sized(word_at(r, offsetof(Object, bits) + 2), 2), imm((int16_t)(shape >> 8)));
+        if (type->dict_offset)
+            guard_equal(c, sized(word_at(r, offsetof(Object, bits) + 2), 2), imm((int16_t)(shape >> 8)));
     } else {
         guard_equal(c, FIELD(r, Object, type), WORD(type));
     }
@@ -139,12 +147,17 @@ const Type *specialize_type(Compiler *c, Term *term) {
     return type;
 }
 
-bool expect_type(Compiler *c, Term *term, const Type *type) { return likely_type(c, term) == type && specialize_type(c, term); }
+bool expect_type(Compiler *c, Term *term, const Type *type) {
+    return likely_type(c, term) == type && specialize_type(c, term);
+}
 
-bool is_small_int_term(const Term *term) { return term->kind == TERM_INT || (term->kind == TERM_CONSTANT && is_small_int(term->constant)); }
+bool is_small_int_term(const Term *term) {
+    return term->kind == TERM_INT || (term->kind == TERM_CONSTANT && is_small_int(term->constant));
+}
 
 bool expect_small_int(Compiler *c, Term *term) {
-    if (term->kind <= TERM_BOUND && !known_type(term) && is_small_int(sample_of(c, term))) specialize_type(c, term);
+    if (term->kind <= TERM_BOUND && !known_type(term) && is_small_int(sample_of(c, term)))
+        specialize_type(c, term);
     return is_small_int_term(term);
 }
 
@@ -159,7 +172,8 @@ Value expect_class(Compiler *c, Term *term) {
         asm_test(c->a, FIELD(REG_A, Type, flags), imm(TYPE_IS_TYPE));
         guard(c, IF_EQUAL);
         // The version tells it from any other constant that may later have its address.
-        *term = (Term){TERM_CONSTANT, term->reg, NO_REG, .uses = term->uses, .owned = term->owned, .version = 1, .constant = sample};
+        *term = (Term){TERM_CONSTANT, term->reg,         NO_REG, .uses = term->uses, .owned = term->owned,
+                       .version = 1,  .constant = sample};
     }
     if (!(type->flags & TYPE_HEAP)) return sample;
     guard_equal(c, ABSOLUTE(&type->version), WORD(type->version));

@@ -7,9 +7,11 @@
 #include "vm/interpreter.h"
 
 static bool is_builtin_container(const Type *type) {
-    const uint32_t containers = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
-    return is_static_type(type) && ((type->flags & containers) || type == &range_type || type == &dict_items_type ||
-                                    type == &dict_keys_type || type == &dict_values_type);
+    const uint32_t containers =
+        TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
+    return is_static_type(type) &&
+           ((type->flags & containers) || type == &range_type || type == &dict_items_type ||
+            type == &dict_keys_type || type == &dict_values_type);
 }
 
 // NULL if making the iterator may run Python code.
@@ -39,7 +41,8 @@ static bool enter_loop(Compiler *c, Instruction *start, Term *first, Term *secon
 }
 
 static Term *small_field(Compiler *c, Term *range, size_t offset) {
-    Term *field = hold(c, term_from(c, TERM_INT, word_at(in_register(c, range), (int64_t)offset), VALUE_EMPTY));
+    Term *field =
+        hold(c, term_from(c, TERM_INT, word_at(in_register(c, range), (int64_t)offset), VALUE_EMPTY));
     asm_test(c->a, reg(field->reg), imm(1));
     guard_hard(c, IF_EQUAL);
     return field;
@@ -55,7 +58,8 @@ bool lower_for_start(Compiler *c) {
     if (expect_type(c, iterable, &range_type)) {
         asm_test(c->a, FIELD(in_register(c, iterable), Range, stop), imm(1));
         guard_hard(c, IF_EQUAL);
-        Term *start = small_field(c, iterable, offsetof(Range, start)), *length = small_field(c, iterable, offsetof(Range, length));
+        Term *start = small_field(c, iterable, offsetof(Range, start)),
+             *length = small_field(c, iterable, offsetof(Range, length));
         return enter_loop(c, at, start, length, small_field(c, iterable, offsetof(Range, step)));
     }
     Term *iterator = iterator_term(c, iterable);
@@ -66,7 +70,8 @@ bool lower_for_start(Compiler *c) {
 bool start_range_loop(Compiler *c, Term *const *bounds, size_t count) {
     Assembler *a = c->a;
     Instruction *call = instruction_of(c), *loop = call + call->units;
-    bool is_iterated = loop->opcode == OP_FOR_START && loop->b == call->a && (loop->a == loop->b || (loop->flags & CONSUME_B)) &&
+    bool is_iterated = loop->opcode == OP_FOR_START && loop->b == call->a &&
+                       (loop->a == loop->b || (loop->flags & CONSUME_B)) &&
                        !(site_of(level_of(c)->code, loop)->flags & SITE_IS_MERGE);
     if (!is_iterated || count < 1 || count > 3) return false;
     for (size_t i = 0; i < count; i++) {
@@ -163,11 +168,15 @@ static bool next_in_array(Compiler *c, Term *sequence, const Type *type) {
     check_for_poll(c);
 
     Value sample = *sample_place(c, sequence), position = *sample_place(c, index);
-    bool has_sample = sample && position && is_exactly(sample, type) && c->trusts_heap && (size_t)small_int_value(position) < list_length(sample);
+    bool has_sample = sample && position && is_exactly(sample, type) && c->trusts_heap &&
+                      (size_t)small_int_value(position) < list_length(sample);
     if (type == &list_type) asm_move(a, reg(REG_B), FIELD(r, List, items));
     // Four times the tagged index is four more than the offset.
-    Operand place = type == &list_type ? indexed(REG_B, tagged, 2, -4) : indexed(r, tagged, 2, (int32_t)offsetof(Tuple, items) - 4);
-    Term *item = hold(c, term_from(c, TERM_BOUND, place, has_sample ? sequence_items(sample)[small_int_value(position)] : VALUE_EMPTY));
+    Operand place = type == &list_type ? indexed(REG_B, tagged, 2, -4)
+                                       : indexed(r, tagged, 2, (int32_t)offsetof(Tuple, items) - 4);
+    Term *item =
+        hold(c, term_from(c, TERM_BOUND, place,
+                          has_sample ? sequence_items(sample)[small_int_value(position)] : VALUE_EMPTY));
     advance_counter(c, 1, imm(2));
     repeat_loop(c, item);
     return true;
@@ -178,7 +187,9 @@ static bool next_in_array(Compiler *c, Term *sequence, const Type *type) {
 static ALWAYS_INLINE const Value *next_place_in(Value iterator) {
     const ArrayIterator *self = (ArrayIterator *)iterator;
     bool is_list = self->header.type == &list_iterator_type;
-    if ((!is_list && self->header.type != &tuple_iterator_type) || !self->sequence || self->index >= list_length(self->sequence)) return NULL;
+    if ((!is_list && self->header.type != &tuple_iterator_type) || !self->sequence ||
+        self->index >= list_length(self->sequence))
+        return NULL;
     return (is_list ? list_items(self->sequence) : tuple_items(self->sequence)) + self->index;
 }
 
@@ -191,7 +202,9 @@ static Value peek_array_iterator(Value iterator) {
 static bool peek_enumerate(Value iterator, Value *pair) {
     Adapter *self = (Adapter *)iterator;
     pair[0] = self->operand;
-    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) || !(pair[1] = peek_array_iterator(self->source))) return false;
+    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) ||
+        !(pair[1] = peek_array_iterator(self->source)))
+        return false;
     self->operand += 2;
     return true;
 }
@@ -199,7 +212,8 @@ static bool peek_enumerate(Value iterator, Value *pair) {
 static bool peek_zip(Value iterator, Value *pair) {
     Value sources = ((Adapter *)iterator)->source;
     if (tuple_length(sources) != 2 || tuple_peek(sources, 0) == tuple_peek(sources, 1)) return false;
-    if (!next_place_in(tuple_peek(sources, 0)) || !(pair[1] = peek_array_iterator(tuple_peek(sources, 1)))) return false;
+    if (!next_place_in(tuple_peek(sources, 0)) || !(pair[1] = peek_array_iterator(tuple_peek(sources, 1))))
+        return false;
     pair[0] = peek_array_iterator(tuple_peek(sources, 0));
     return true;
 }
@@ -216,7 +230,8 @@ static bool peek_dict_entry(Value iterator, Value *pair) {
 }
 
 static Term *lent_item(Compiler *c, unsigned index, TermKind kind) {
-    return hold(c, term_from(c, kind, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
+    return hold(c,
+                term_from(c, kind, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
 }
 
 // At the end, or for an inner iterator of another kind, the next attempt calls the slot.
@@ -224,13 +239,12 @@ static void call_peek(Compiler *c, const void *peek, Term *iterator, size_t resu
     check_for_poll(c);
     CALL_C(c, peek, TERM(iterator), OUTGOING);
     asm_test(c->a, sized(reg(REG_A), result_size), reg(REG_A));
-    unsigned attempt = c->attempt;
-    c->attempt = MOST_ATTEMPTS - 1;
-    guard(c, IF_EQUAL);
-    c->attempt = attempt;
+    guard_specialty(c, IF_EQUAL);
 }
 
-static bool is_dict_iterator(const Type *type, DictPart part) { return type == &dict_iterator_types[false][part]; }
+static bool is_dict_iterator(const Type *type, DictPart part) {
+    return type == &dict_iterator_types[false][part];
+}
 
 static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
     if (type == &list_iterator_type || type == &tuple_iterator_type) {
@@ -244,7 +258,11 @@ static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
     if (type != &enumerate_type && type != &zip_type && !is_dict_iterator(type, DICT_ITEMS)) return NULL;
     // Making room for the pair may fail, so it comes before the iterator moves.
     Term *pair = hold(c, new_virtual(c, &tuple_type, 0, 0));
-    call_peek(c, type == &enumerate_type ? peek_enumerate : type == &zip_type ? peek_zip : peek_dict_entry, iterator, sizeof(bool));
+    call_peek(c,
+              type == &enumerate_type ? peek_enumerate
+              : type == &zip_type     ? peek_zip
+                                      : peek_dict_entry,
+              iterator, sizeof(bool));
     pair->shape = 2;
     set_slot(c, block_start(pair->block), lent_item(c, 0, type == &enumerate_type ? TERM_INT : TERM_BOUND));
     set_slot(c, block_start(pair->block) + 1, lent_item(c, 1, TERM_BOUND));

@@ -24,7 +24,9 @@ Reg as_double(Compiler *c, Term *number) {
     return d;
 }
 
-Term *new_double(Compiler *c, Term *number) { return term_from(c, TERM_DOUBLE, reg(as_double(c, number)), VALUE_EMPTY); }
+Term *new_double(Compiler *c, Term *number) {
+    return term_from(c, TERM_DOUBLE, reg(as_double(c, number)), VALUE_EMPTY);
+}
 
 static void add_tag(Compiler *c, Reg r) { asm_address(c->a, r, indexed(r, r, 0, 1)); }
 
@@ -42,14 +44,6 @@ void guard_finite(Compiler *c, Reg d) {
 }
 
 // ---- Ints
-
-// An operation that is beyond its fast path tries again as a call, since it may well stay beyond it.
-static void guard_range(Compiler *c, Condition fails) {
-    unsigned attempt = c->attempt;
-    c->attempt = MOST_ATTEMPTS - 1;
-    guard(c, fails);
-    c->attempt = attempt;
-}
 
 // Twice the number.
 static Operand without_tag(Compiler *c, Term *number) {
@@ -75,7 +69,8 @@ static void divide_by_constant(Compiler *c, Reg r, int64_t divisor, bool wants_r
     asm_move(a, reg(REG_B), reg(r));
     asm_shift(a, SHIFT_RIGHT_SIGNED, REG_B, imm(63));
     asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
-    asm_multiply_high(a, quotient, (uint64_t)(((unsigned __int128)1 << (64 + shift)) / (uint64_t)divisor) + 1);
+    asm_multiply_high(a, quotient,
+                      (uint64_t)(((unsigned __int128)1 << (64 + shift)) / (uint64_t)divisor) + 1);
     asm_shift(a, SHIFT_RIGHT, quotient, imm(shift));
     asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
     if (!wants_remainder) return asm_address(a, r, indexed(quotient, quotient, 0, 1));
@@ -91,7 +86,7 @@ static void divide(Compiler *c, Reg r, Term *divisor, bool wants_remainder) {
     }
     load_untagged(c, REG_B, divisor);
     asm_compare(a, reg(REG_B), imm(0));
-    guard_range(c, IF_LESS_OR_EQUAL);
+    guard_specialty(c, IF_LESS_OR_EQUAL);
     asm_move(a, reg(REG_A), reg(r));
     asm_shift(a, SHIFT_RIGHT_SIGNED, REG_A, imm(1));
     asm_divide(a, REG_B, r);
@@ -110,7 +105,7 @@ static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
     } else {
         load_untagged(c, REG_B, count);
         asm_compare(a, distance, imm(63));
-        guard_range(c, IF_ABOVE);
+        guard_specialty(c, IF_ABOVE);
     }
     if (goes_left) {
         Reg check = free_register(c, WORD_REGISTERS);
@@ -120,7 +115,7 @@ static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
         asm_move(a, reg(check), reg(r));
         asm_shift(a, SHIFT_RIGHT_SIGNED, check, distance);
         asm_compare(a, reg(check), reg(REG_A));
-        guard_range(c, IF_NOT_EQUAL);
+        guard_specialty(c, IF_NOT_EQUAL);
     } else {
         asm_shift(a, SHIFT_RIGHT_SIGNED, r, distance);
     }
@@ -129,7 +124,8 @@ static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
 
 static Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     Assembler *a = c->a;
-    if (op == BINARY_POWER && is_constant(right, SMALL_INT(2))) return int_operation(c, BINARY_MULTIPLY, left, left);
+    if (op == BINARY_POWER && is_constant(right, SMALL_INT(2)))
+        return int_operation(c, BINARY_MULTIPLY, left, left);
     if (op == BINARY_POWER || op == BINARY_MATMUL) return NULL;
     word_of(c, right);
     Term *result = term_from(c, TERM_INT, word_of(c, left), VALUE_EMPTY);
@@ -138,12 +134,12 @@ static Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *rig
         case BINARY_ADD:
         case BINARY_SUBTRACT:
             asm_compute(a, op == BINARY_ADD ? DO_ADD : DO_SUBTRACT, reg(r), without_tag(c, right));
-            guard_range(c, IF_OVERFLOW);
+            guard_specialty(c, IF_OVERFLOW);
             break;
         case BINARY_MULTIPLY:
             asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
             asm_multiply(a, r, without_tag(c, right));
-            guard_range(c, IF_OVERFLOW);
+            guard_specialty(c, IF_OVERFLOW);
             set_tag(c, r);
             break;
         case BINARY_FLOOR_DIVIDE:
@@ -164,14 +160,14 @@ static void guard_exact(Compiler *c, Term *number) {
     asm_shift(c->a, SHIFT_RIGHT_SIGNED, REG_A, imm(54));
     asm_add(c->a, reg(REG_A), 1);
     asm_compare(c->a, reg(REG_A), imm(1));
-    guard_range(c, IF_ABOVE);
+    guard_specialty(c, IF_ABOVE);
 }
 
 // Fails for zero and NaN, and with `IF_BELOW_OR_EQUAL` for what is negative too.
 static void guard_against_zero(Compiler *c, Reg d, Condition fails) {
     asm_move(c->a, reg(REG_FLOAT_A), imm(0));
     asm_compare_floats(c->a, d, REG_FLOAT_A);
-    guard_range(c, fails);
+    guard_specialty(c, fails);
 }
 
 static Term *float_power(Compiler *c, Term *base, Term *exponent) {
@@ -211,7 +207,9 @@ static Term *float_operation(Compiler *c, BinaryOperator op, Term *left, Term *r
 
 // ---- Objects
 
-static Value append_text_steal(Thread *t, Value left, Value right) { return str_append(t, &left, right) ? left : VALUE_ERROR; }
+static Value append_text_steal(Thread *t, Value left, Value right) {
+    return str_append(t, &left, right) ? left : VALUE_ERROR;
+}
 
 static bool concatenate(Compiler *c, Term *left, Term *right) {
     const Instruction *at = instruction_of(c);
@@ -228,16 +226,18 @@ static bool concatenate(Compiler *c, Term *left, Term *right) {
 }
 
 static bool is_immutable_builtin(const Type *type) {
-    return type == &int_type || type == &float_type || type == &bool_type || type == &complex_type || type == &str_type ||
-           type == &bytes_type || type == &tuple_type || type == &frozenset_type;
+    return type == &int_type || type == &float_type || type == &bool_type || type == &complex_type ||
+           type == &str_type || type == &bytes_type || type == &tuple_type || type == &frozenset_type;
 }
 
 static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     const Type *type = likely_type(c, left);
-    bool is_pure = is_immutable_builtin(type) || (!has_flag(c, FLAG_IN_PLACE) && (type == &list_type || type == &set_type));
+    bool is_pure = is_immutable_builtin(type) ||
+                   (!has_flag(c, FLAG_IN_PLACE) && (type == &list_type || type == &set_type));
     if (!is_pure || !is_static_type(likely_type(c, right))) return false;
     if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
-    if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type)) return concatenate(c, left, right);
+    if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type))
+        return concatenate(c, left, right);
     CALL_C(c, binary_operation, THREAD, PLAIN(imm(op)), TERM(left), TERM(right));
     return give_result(c, result_or_retry(c, 1));
 }
@@ -250,7 +250,8 @@ static bool call_operator_method(Compiler *c, BinaryOperator op, Term *left, Ter
     Value method = only_operator_method(c->t, op, type, is_reflected, has_flag(c, FLAG_IN_PLACE));
     if (!method || !specialize_type(c, self)) return false;
     if (expect_number(c, other) == NO_NUMBER && (is_reflected || !expect_type(c, other, type))) return false;
-    return call_function(c, CALL_SITE(method_term(c, type, method), self, other), EXIT_OPERATOR, constant_term(c, small_int(op)));
+    return call_function(c, CALL_SITE(method_term(c, type, method), self, other), EXIT_OPERATOR,
+                         constant_term(c, small_int(op)));
 }
 
 bool lower_binary(Compiler *c) {
@@ -260,7 +261,8 @@ bool lower_binary(Compiler *c) {
     if (c->attempt < MOST_ATTEMPTS) {
         NumberKind first = expect_number(c, left), second = first ? expect_number(c, right) : NO_NUMBER;
         bool are_ints = first == NUMBER_INT && second == NUMBER_INT && op != BINARY_DIVIDE;
-        if (second) result = are_ints ? int_operation(c, op, left, right) : float_operation(c, op, left, right);
+        if (second)
+            result = are_ints ? int_operation(c, op, left, right) : float_operation(c, op, left, right);
     }
     if (result) return give_result(c, result);
     return operate_on_builtins(c, op, left, right) || call_operator_method(c, op, left, right);
@@ -270,7 +272,8 @@ bool lower_negate(Compiler *c) {
     Term *number = term_b(c);
     NumberKind kind = c->attempt < MOST_ATTEMPTS ? expect_number(c, number) : NO_NUMBER;
     if (kind == NO_NUMBER) return false;
-    if (kind == NUMBER_INT) return give_result(c, int_operation(c, BINARY_SUBTRACT, constant_term(c, SMALL_INT(0)), number));
+    if (kind == NUMBER_INT)
+        return give_result(c, int_operation(c, BINARY_SUBTRACT, constant_term(c, SMALL_INT(0)), number));
     Term *result = new_double(c, number);
     asm_move(c->a, reg(REG_FLOAT_A), imm(INT64_MIN));
     asm_compute_float(c->a, FLOAT_XOR, result->float_reg, REG_FLOAT_A);
@@ -279,5 +282,6 @@ bool lower_negate(Compiler *c) {
 
 bool lower_invert(Compiler *c) {
     Term *number = term_b(c);
-    return expect_small_int(c, number) && give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
+    return expect_small_int(c, number) &&
+           give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
 }
