@@ -1,0 +1,94 @@
+import codecs
+import io
+
+from harness import raises
+
+SAMPLES = {
+    "utf-8": ("é中\U0001f600", b"\xc3\xa9\xe4\xb8\xad\xf0\x9f\x98\x80"),
+    "utf-16": ("a\U0001f600", b"\xff\xfea\0=\xd8\0\xde"),
+    "utf-32-be": ("a中", b"\0\0\0a\0\0N-"),
+    "utf-7": ("a+中-", b"a+-+Ti0--"),
+    "latin-1": ("é" + "a" * 20 + "ÿÿ", b"\xe9" + b"a" * 20 + b"\xff\xff"),
+    "cp1252": ("€a", b"\x80a"),
+    "unicode_escape": ("\n\\é中", b"\\n\\\\\\xe9\\u4e2d"),
+    "raw_unicode_escape": ("é中", b"\xe9\\u4e2d"),
+    "gbk": ("a中文", b"a\xd6\xd0\xce\xc4"),
+    "gb18030": ("\x80\U00010000", b"\x810\x810\x900\x810"),
+    "hz": ("~中a", b"~~~{VP~}a"),
+    "big5hkscs": ("Ê\u0304Ê", b"\x88b\x88f"),
+    "shift_jis": ("あｱ", b"\x82\xa0\xb1"),
+    "euc_jp": ("丂あ", b"\x8f\xb0\xa1\xa4\xa2"),
+    "euc_jis_2004": ("か\u309aか", b"\xa4\xf7\xa4\xab"),
+    "euc_kr": ("한똠", b"\xc7\xd1\xa4\xd4\xa4\xa8\xa4\xc7\xa4\xb1"),
+    "iso2022_jp": ("aあ¥", b'a\x1b$B$"\x1b(J\\\x1b(B'),
+    "iso2022_kr": ("한a", b"\x1b$)C\x0eGQ\x0fa"),
+}
+
+
+def test_each_encoding_converts_both_ways():
+    for encoding, (text, data) in SAMPLES.items():
+        assert (encoding, text.encode(encoding), data.decode(encoding)) == (encoding, data, text)
+
+
+def test_decoding_a_byte_at_a_time_gives_the_same_text():
+    for encoding, (text, data) in SAMPLES.items():
+        assert "".join(codecs.iterdecode((bytes([byte]) for byte in data), encoding)) == text
+
+
+def test_an_encoder_waits_for_a_combining_mark():
+    encoder = codecs.getincrementalencoder("euc_jis_2004")()
+    assert encoder.encode("か") == b""
+    other = codecs.getincrementalencoder("euc_jis_2004")()
+    other.setstate(encoder.getstate())
+    assert (encoder.encode("\u309a"), other.encode("", True)) == (b"\xa4\xf7", b"\xa4\xab")
+
+
+def test_streams_keep_their_shift_state():
+    stream = io.BytesIO()
+    codecs.getwriter("iso2022_jp")(stream).writelines(["あ", "い\n"])
+    assert stream.getvalue() == b'\x1b$B$"$$\x1b(B\n'
+    stream.seek(0)
+    assert codecs.getreader("iso2022_jp")(stream).read(1) == "あ"
+
+
+def test_handlers_replace_what_cannot_be_encoded():
+    expected = {
+        "ignore": b"a",
+        "replace": b"a??",
+        "backslashreplace": b"a\\xe9\\u20ac",
+        "xmlcharrefreplace": b"a&#233;&#8364;",
+        "namereplace": b"a\\N{LATIN SMALL LETTER E WITH ACUTE}\\N{EURO SIGN}",
+    }
+    assert {errors: "aé€".encode("ascii", errors) for errors in expected} == expected
+
+
+def test_surrogates_can_carry_any_bytes():
+    data = bytes(range(256)) + b"\xed\xa0\x80\xe4\xb8"
+    assert data.decode("utf-8", "surrogateescape").encode("utf-8", "surrogateescape") == data
+    for encoding in ("utf-8", "utf-16-be", "utf-32"):
+        assert "\udc00a".encode(encoding, "surrogatepass").decode(encoding, "surrogatepass") == "\udc00a"
+
+
+def test_errors_say_where_they_are():
+    with raises(UnicodeEncodeError) as caught:
+        "éa中文b".encode("latin-1")
+    assert (caught.value.start, caught.value.end) == (2, 4)
+    with raises(UnicodeDecodeError, "position 1-2: invalid continuation byte"):
+        b"a\xe4\xb8a".decode()
+
+
+def test_a_handler_chooses_where_to_go_on():
+    codecs.register_error("skip-to-last", lambda error: ("<>", -1))
+    codecs.register_error("skip-too-far", lambda error: ("", 99))
+    assert b"a\xffbcd".decode("utf-8", "skip-to-last") == "a<>d"
+    assert "a中bcd".encode("cp437", "skip-to-last") == b"a<>d"
+    with raises(IndexError, "position 99 from error handler out of bounds"):
+        b"\xff".decode("ascii", "skip-too-far")
+
+
+def test_only_text_encodings_serve_str():
+    assert codecs.encode(b"a", "hex") == b"61"
+    with raises(LookupError, "'hex' is not a text encoding"):
+        "a".encode("hex")
+    with raises(LookupError, "unknown encoding: nothing"):
+        b"a".decode("nothing")
