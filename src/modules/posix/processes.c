@@ -6,7 +6,7 @@
 
 #include "modules/posix/posix.h"
 #include "modules/resource.h"
-#include "vm/runtime.h"
+#include "vm/signals.h"
 
 static void run_fork_callbacks(Thread *t, ForkMoment moment) {
     Value registered = posix_state(t)->fork_callbacks[moment];
@@ -23,6 +23,7 @@ void fork_prepare(Thread *t) { run_fork_callbacks(t, FORK_BEFORE); }
 void fork_finish(Thread *t, bool in_child) {
     int error = errno;
     if (in_child) threads_after_fork(t);
+    if (in_child) signals_forget_pending();
     run_fork_callbacks(t, in_child ? FORK_IN_CHILD : FORK_IN_PARENT);
     errno = error;
 }

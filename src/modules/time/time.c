@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "modules/thread_ident.h"
 #include "vm/audit.h"
 #include "vm/gate.h"
 
@@ -84,14 +85,11 @@ FUNCTION(time_clock_getres, "clock_getres", "The clock's resolution, in seconds.
                                             : raise_os_error(t, VALUE_EMPTY);
 }
 
-// The C library trusts the id, so only those of this VM's own threads get that far.
 FUNCTION(time_pthread_getcpuclockid, "pthread_getcpuclockid", "The clock of a thread's processor time.",
          POS(Integer, thread_id)) {
-    uint64_t ident = int_low_bits(thread_id);
-    const Thread *thread = t->vm->main_thread;
-    while (thread && (!ident || thread->ident != ident)) thread = thread->next;
+    const Thread *thread = thread_with_ident(t->vm, int_low_bits(thread_id));
     clockid_t clock = 0;
-    int error = thread ? pthread_getcpuclockid((pthread_t)ident, &clock) : ESRCH;
+    int error = thread ? pthread_getcpuclockid((pthread_t)thread->ident, &clock) : ESRCH;
     return error ? raise_errno(t, error, VALUE_EMPTY, VALUE_EMPTY) : small_int(clock);
 }
 
