@@ -8,10 +8,8 @@ enum { IS_SHIFTED = 1, IS_IN_FOREIGN_ESCAPE = 2 };
 // Only the Korean codec shifts, to G1. Only ISO-2022-JP-2 has a G2, for the upper half of Latin-1 or Greek.
 static bool uses_shifts(const CodeTable *table) { return table->prefixes[0] != JIS_X_0208_SET; }
 static bool uses_g2(const CodeTable *table) { return table_plane(table, 'A') != NULL; }
-// The codecs that came after the revision of JIS X 0208 in 1990 accept its announcement, "ESC & @".
-static bool knows_revision(const CodeTable *table) {
-    return table_plane(table, 'P' | DOUBLE_BYTE) || table_plane(table, 'I');
-}
+// "ESC & @" announces the 1990 revision of JIS X 0208.
+static bool knows_revision(const CodeTable *table) { return !uses_shifts(table); }
 
 static bool ends_escape(uint8_t byte) { return byte >= '@' && byte <= 'Z'; }
 

@@ -56,14 +56,14 @@ static const char *read_escape(const Reader *r, Buffer *out, const char *at) {
         buffer_append_byte(out, meanings[letter]);
         return at + 2;
     }
-    int32_t unit = letter == 'u' && r->end - at > 6 ? read_code_unit(at + 2) : -1;
+    int32_t unit = letter == 'u' ? read_code_unit(at + 2) : -1;
     if (unit < 0) {
         raise_at(r, at + (letter == 'u'), letter == 'u' ? "Invalid \\uXXXX escape" : "Invalid \\escape");
         return NULL;
     }
     uint32_t c = (uint32_t)unit;
     at += 6;
-    if (is_high_surrogate(c) && r->end - at > 6 && at[0] == '\\' && at[1] == 'u' &&
+    if (is_high_surrogate(c) && at[0] == '\\' && at[1] == 'u' &&
         is_low_surrogate((uint32_t)read_code_unit(at + 2))) {
         c = join_surrogates(c, (uint32_t)read_code_unit(at + 2));
         at += 6;

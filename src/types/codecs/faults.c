@@ -15,7 +15,7 @@ static bool describe_fault(Thread *t, Value *exception, const Type *type, const 
 // Returns the replacement, which is of one of the TYPE_IS_* `kinds`.
 static Value call_handler(Thread *t, const char *errors, Value exception, uint32_t kinds,
                           ptrdiff_t *position) {
-    if (error_handler_named(errors) != HANDLER_OTHER) return raise_exception_steal(t, retain(exception));
+    if (error_handler_named(errors) == HANDLER_strict) return raise_exception_steal(t, retain(exception));
     OWNED Value handler = codec_lookup_error(t, errors);
     OWNED Value answer = handler ? CALL(t, handler, exception) : VALUE_ERROR;
     if (!answer) return VALUE_ERROR;
@@ -135,7 +135,7 @@ static void put_escaped_bytes(Encoder *encoder, const char *end) {
 bool encoder_fault(Encoder *encoder) {
     const char *end = find_fault_end(encoder);
     if (!end) return false;
-    if (encoder->unit == 1 && error_handler_named(encoder->errors) == HANDLER_surrogateescape)
+    if (encoder->keeps_ascii && error_handler_named(encoder->errors) == HANDLER_surrogateescape)
         put_escaped_bytes(encoder, end);
     if (encoder->at == end) return true;
     Span fault = span_between(encoder->at, end);

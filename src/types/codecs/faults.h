@@ -5,10 +5,10 @@
 #include "types/text/text.h"
 
 // The handlers that are built in, and so need no exception made for them.
-#define ERROR_HANDLERS(X)                                                                           \
-    X(strict)                                                                                       \
-    X(ignore) X(replace) X(xmlcharrefreplace) X(backslashreplace) X(namereplace) X(surrogateescape) \
-        X(surrogatepass)
+#define ERROR_HANDLERS(X) \
+    X(strict)             \
+    X(ignore)             \
+    X(replace) X(xmlcharrefreplace) X(backslashreplace) X(namereplace) X(surrogateescape) X(surrogatepass)
 #define AS_HANDLER_ID(name) HANDLER_##name,
 typedef enum { ERROR_HANDLERS(AS_HANDLER_ID) HANDLER_OTHER } ErrorHandler;
 
@@ -83,6 +83,7 @@ struct Encoder {
     bool is_unicode;      // Replacement text must be ASCII.
     const void *context;  // For `put`.
     EncodeCharacter put;
+    bool keeps_ascii;
     Value exception;
     Buffer out;
 };
@@ -119,6 +120,7 @@ bool encoder_fault(Encoder *encoder);
 static ALWAYS_INLINE Value encoder_run(Encoder *encoder, EncodeCharacter put, bool keeps_ascii,
                                        const char *reason) {
     encoder->put = put;
+    encoder->keeps_ascii = keeps_ascii;
     encoder->reason = reason;
     size_t size = str_size(encoder->text);
     if (!buffer_reserve(&encoder->out, str_length(encoder->text) * encoder->unit) ||

@@ -152,8 +152,7 @@ static Value integer_argument(Formatter *f, uint32_t type, Value v) {
         Value number = is_exact ? number_index(f->t, v) : int_from_object(f->t, v);
         if (number || !error_catch(f->t, &type_error_type)) return number;
     }
-    return raise_type_error(f->t, "%%%c format: %s is required, not %T",
-                            f->is_binary && type == 'i' ? 'd' : type,
+    return raise_type_error(f->t, "%%%c format: %s is required, not %T", type,
                             is_exact ? "an integer" : "a real number", v);
 }
 
