@@ -12,7 +12,7 @@ from pathlib import Path
 import peers
 from common import BENCH, CPYTHON, Interpreter, format_mean, is_chosen, make_parser, measure, print_table
 
-SETS = ["core", "stdlib", "libraries"]
+SETS = ["core", "stdlib", "libraries", "kernels"]
 START_UP_RUNS = 40
 MIB = 1 << 20
 
