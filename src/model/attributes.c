@@ -174,6 +174,8 @@ static Value *dict_word(Thread *t, Value object) {
 }
 
 Value generic_get_dict(Thread *t, Value object) {
+    // A metaclass can inherit this getter from an ordinary class.
+    if (unlikely(is_type(object))) return type_get_dict(t, object);
     Value *word = dict_word(t, object);
     if (!word) return VALUE_ERROR;
     if (!*word) *word = dict_new(t);
@@ -181,6 +183,7 @@ Value generic_get_dict(Thread *t, Value object) {
 }
 
 bool generic_set_dict(Thread *t, Value object, Value dict) {
+    if (is_type(object) || is_module(object)) return raise_attribute_error(t, "readonly attribute");
     if (!dict && native_base(type_of(object))->dict_offset)
         return raise_type_error(t, "cannot delete __dict__");
     if (dict && !is_dict(dict))

@@ -2,6 +2,7 @@
 // which is what lets the C code behind it assume a layout.
 #include "types/native_descriptors.h"
 
+#include "model/lookup.h"
 #include "types/descriptors.h"
 #include "types/type/class.h"
 
@@ -181,13 +182,19 @@ const Type getset_descriptor_type = {
     .attributes = ATTRIBUTES(COMMON_ATTRIBUTES),
 };
 
+static COLD Value raise_empty_slot(Thread *t, Value instance, Value name) {
+    OWNED Value class_name = type_full_name(t, type_of(instance));
+    if (class_name) raise_attribute_error(t, "'%S' object has no attribute '%S'", class_name, name);
+    return blame_attribute(t, instance, name);
+}
+
 static Value member_get(Thread *t, Value self, Value instance, Value owner) {
     if (!instance) return retain(self);
     const AttributeDescriptor *descriptor = as_attribute(self);
     if (!check_receiver(t, self, descriptor->owner, instance)) return VALUE_ERROR;
     Value value = *object_field(instance, descriptor->attribute.offset);
     return value || !descriptor->is_slot ? retain_or_none(value)
-                                         : raise_missing_attribute(t, instance, descriptor->name);
+                                         : raise_empty_slot(t, instance, descriptor->name);
 }
 
 static bool member_set(Thread *t, Value self, Value instance, Value value) {

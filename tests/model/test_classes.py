@@ -139,3 +139,42 @@ def test_method_wrappers_are_generic():
 def test_a_misspelt_keyword_gets_a_suggestion():
     with raises(TypeError, "unexpected keyword argument 'max_split'. Did you mean 'maxsplit'?"):
         str(1).split(max_split=1)
+
+
+def test_a_descriptor_can_deny_that_an_operator_exists():
+    def deny(self):
+        raise AttributeError
+
+    class Shy:
+        __eq__ = __add__ = property(deny)
+
+    assert (Shy() == Shy()) is False
+    with raises(TypeError, "unsupported operand type(s) for +"):
+        Shy() + 1
+
+
+def test_an_empty_slot_is_reported_with_the_full_class_name():
+    with raises(AttributeError, "'test_classes.Slotted' object has no attribute 'shown'") as caught:
+        _ = Slotted().shown
+    assert caught.value.name == "shown"
+
+
+def test_an_inherited_dict_descriptor_keeps_classes_and_modules_read_only():
+    Plain = type("Plain", (), {})
+    made = type("Meta", (Plain, type), {})("Made", (), {"x": 1})
+    assert type(made.__dict__) is types.MappingProxyType and made.__dict__["x"] == 1
+    for owner in made, type("Module", (Plain, types.ModuleType), {})("name"):
+        with raises(AttributeError):
+            owner.__dict__ = {}
+
+
+def test_a_slot_may_have_a_name_that_the_compiler_uses():
+    class Odd:
+        __slots__ = ("__classcell__", "__qualname__")
+
+        def own_class(self):
+            return __class__
+
+    odd = Odd()
+    odd.__classcell__ = 1
+    assert odd.own_class() is Odd and odd.__classcell__ == 1

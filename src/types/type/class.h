@@ -100,6 +100,7 @@ bool check_class_name(Thread *t, Value name);
 
 // ---- type.c
 
+Value type_get_dict(Thread *t, Value self);
 Value type_call(Thread *t, Value self, const Value *args, size_t count, Value names);
 // `type.__getattribute__`, but a missing attribute is VALUE_EMPTY with no exception.
 Value type_find_attribute(Thread *t, Value self, Value name);

@@ -22,7 +22,12 @@ static Value call_named(Thread *t, Value self, Value name, const Value *args, si
 
 static Value call_operator(Thread *t, Value self, Dunder dunder, const Value *args, size_t count) {
     Value method = type_lookup(t, type_of(self), dunder_name(t, dunder));
-    return method ? invoke(t, method, self, args, count, VALUE_EMPTY) : VALUE_NOT_IMPLEMENTED;
+    if (!method) return VALUE_NOT_IMPLEMENTED;
+    if (likely(type_has(method, TYPE_BINDS_SELF))) return invoke(t, method, self, args, count, VALUE_EMPTY);
+    // A descriptor can deny that the method exists.
+    OWNED Value bound = bind_attribute(t, method, self, type_of(self));
+    if (bound) return call(t, bound, args, count, VALUE_EMPTY);
+    return error_catch(t, &attribute_error_type) ? VALUE_NOT_IMPLEMENTED : VALUE_ERROR;
 }
 
 // A method that is None, or gone, means that the operation is refused. `complaint` has one %T.

@@ -139,6 +139,16 @@ static void lay_out_slots(Class *class) {
     type->clear = clear_far_slots;
 }
 
+static void lay_out(Class *class, Additions additions) {
+    Type *type = &class->type;
+    class->slot_names = additions.slot_names;
+    if (class->slot_names) lay_out_slots(class);
+    if (additions.dict) type->dict_offset = add_fields(type, 1);
+    if (additions.weakrefs) type->flags |= TYPE_WEAKREFS;
+    if (native_base(type) == &object_type) type->dealloc = plain_instance_dealloc;
+    class->head.instance_size = type->size;
+}
+
 static Value get_first_weak_reference(Thread *t, Value self) {
     return retain_or_none(as_value(weak_references_to(t->vm, self)));
 }
@@ -150,18 +160,11 @@ static bool add_descriptor(Thread *t, Class *class, Value name, const Attribute 
     return succeeded(dict_set_default(t, class->head.state.dict, name, descriptor));
 }
 
-static bool lay_out(Thread *t, Class *class, Additions additions) {
+static bool add_descriptors(Thread *t, Class *class, Additions additions) {
     static const Attribute dict = {
         .get = generic_get_dict, .set = generic_set_dict, .doc = "dictionary for instance variables"};
     static const Attribute weakref = {.get = get_first_weak_reference,
                                       .doc = "list of weak references to the object"};
-    Type *type = &class->type;
-    class->slot_names = additions.slot_names;
-    if (class->slot_names) lay_out_slots(class);
-    if (additions.dict) type->dict_offset = add_fields(type, 1);
-    if (additions.weakrefs) type->flags |= TYPE_WEAKREFS;
-    if (native_base(type) == &object_type) type->dealloc = plain_instance_dealloc;
-    class->head.instance_size = type->size;
 
     for (size_t i = 0; class->slot_names && i < tuple_length(class->slot_names); i++) {
         Attribute slot = {.offset = class_slot_offset(class, i), .writable = true};
@@ -321,10 +324,11 @@ static Value class_create(Thread *t, const Type *metaclass, Value name, Value ba
     object_untrack(class);
     Additions additions = {0};
     if (!read_names(t, class) || !read_additions(t, class, &additions)) return VALUE_ERROR;
+    lay_out(class, additions);
     object_track(class);
-    bool is_made = lay_out(t, class, additions) && add_defaults(t, dict) &&
-                   fill_cell(t, dict, NAME(__classcell__), result) &&
-                   fill_cell(t, dict, NAME(__classdictcell__), dict) && finish_class(t, class) &&
+    bool is_made = fill_cell(t, dict, NAME(__classcell__), result) &&
+                   fill_cell(t, dict, NAME(__classdictcell__), dict) &&
+                   add_descriptors(t, class, additions) && add_defaults(t, dict) && finish_class(t, class) &&
                    call_set_names(t, class) && call_init_subclass(t, result, keywords);
     return is_made ? take(&result) : VALUE_ERROR;
 }

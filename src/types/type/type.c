@@ -231,7 +231,7 @@ static Value get_mro(Thread *t, Value self) {
     return state ? retain_or_none(state->mro) : VALUE_ERROR;
 }
 
-static Value get_dict(Thread *t, Value self) {
+Value type_get_dict(Thread *t, Value self) {
     Value dict = type_visible_dict_peek(t, as_type(self));
     return dict ? mapping_proxy_new(t, dict) : VALUE_ERROR;
 }
@@ -284,6 +284,8 @@ static bool set_type_parameters(Thread *t, Value self, Value value) {
 
 static Value get_flags(Thread *t, Value self) {
     enum {
+        INLINE_VALUES = 1 << 2,
+        MANAGED_DICT = 1 << 4,
         INSTANTIATION_REFUSED = 1 << 7,
         READY = 1 << 12,
         NOT_IN_CPYTHON = TYPE_IS_SET | TYPE_IS_BYTEARRAY | TYPE_IS_FLOAT | TYPE_IS_TYPE
@@ -291,6 +293,7 @@ static Value get_flags(Thread *t, Value self) {
     const Type *type = as_type(self);
     int64_t flags = (type->flags & ~NOT_IN_CPYTHON) | READY;
     if (!is_heap_type(type)) flags |= TYPE_IMMUTABLE;
+    if (is_heap_type(type) && as_class(type)->head.first_shape) flags |= INLINE_VALUES | MANAGED_DICT;
     if (!type->create) flags |= INSTANTIATION_REFUSED;
     return small_int(type->flags & TYPE_IS_TYPE ? flags | INT64_C(1) << 31 : flags);
 }
@@ -418,7 +421,7 @@ const Type type_type = {
                              GETTER_SETTER("__bases__", get_bases, set_bases), GETTER("__mro__", get_mro),
                              GETTER_SETTER("__module__", get_module, set_module),
                              GETTER_SETTER("__abstractmethods__", get_abstract_methods, set_abstract_methods),
-                             GETTER("__dict__", get_dict), GETTER_SETTER("__doc__", get_doc, set_doc),
+                             GETTER("__dict__", type_get_dict), GETTER_SETTER("__doc__", get_doc, set_doc),
                              GETTER("__text_signature__", get_text_signature),
                              GETTER_SETTER("__annotations__", type_get_annotations, type_set_annotations),
                              GETTER_SETTER("__annotate__", type_get_annotate, type_set_annotate),

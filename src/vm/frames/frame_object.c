@@ -192,6 +192,12 @@ const Type frame_type = {
 Value vm_globals_peek(Thread *t) { return t->frame ? t->frame->globals : VALUE_EMPTY; }
 Value vm_builtins_peek(Thread *t) { return t->frame ? frame_builtins_peek(t->frame) : t->vm->builtins; }
 
+Value builtin_named(Thread *t, Value name) {
+    Value value;
+    return find_item(t, vm_builtins_peek(t), name, &value) ? value
+                                                           : raise_with(t, &attribute_error_type, name);
+}
+
 bool vm_super_arguments(Thread *t, Value *class_object, Value *self) {
     const Frame *frame = t->frame;
     if (!frame) return raise_runtime_error(t, "super(): no current frame");

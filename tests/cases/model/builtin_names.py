@@ -3,6 +3,7 @@ import builtins
 import types
 
 ADDED_BY_SITE = {"copyright", "credits", "exit", "help", "license", "quit"}
+PRIVATE_TO_CPYTHON = {"_co_code_adaptive", "_varname_from_oparg"}
 print("builtins:", *sorted(set(dir(builtins)) - ADDED_BY_SITE))
 
 classes = [value for module in (builtins, types) for name, value in vars(module).items() if name[0] != "_"]
@@ -13,4 +14,4 @@ classes += [type(each) for each in [*views, *map(iter, iterables), reversed([]),
 print("object:", *dir(object))
 for cls in sorted({each for each in classes if isinstance(each, type)}, key=lambda each: each.__name__):
     if cls is not object:
-        print(f"{cls.__name__}({cls.__base__.__name__}):", *sorted(set(dir(cls)) - set(dir(cls.__base__))))
+        print(f"{cls.__name__}({cls.__base__.__name__}):", *sorted(set(dir(cls)) - set(dir(cls.__base__)) - PRIVATE_TO_CPYTHON))
