@@ -38,6 +38,7 @@ struct Thread {
 
     Value context;  // contextvars
     Value async_generator_first_iteration, async_generator_finalizer;
+    Value running_loop, running_task;  // asyncio
     Value trace_function, profile_function;
     int coroutine_origin_depth;
     int tracing_depth;

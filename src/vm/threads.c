@@ -204,6 +204,8 @@ void thread_clear(Thread *t) {
     do {
         clear(&t->locals);
         clear(&t->context);
+        clear(&t->running_task);
+        clear(&t->running_loop);
         clear(&t->async_generator_first_iteration);
         clear(&t->async_generator_finalizer);
         clear(&t->trace_function);
