@@ -164,6 +164,7 @@ typedef enum {
     /* Exceptions. A handler begins with the exception in a temporary, r[x] */                                  \
     O(RAISE,            _, _, L, 0) /* Of nothing, an exception, or an exception and a cause */                 \
     O(RERAISE,          _, R, _, 0) /* Goes on unwinding, and adds nothing to the traceback */                  \
+                                    /* FLAG_IMPLICIT: nor does it count as where the frame failed */            \
     O(ENTER_HANDLER,    X, _, _, 0) /* r[a] is the exception: saves the one being handled in r[a+1] */          \
     O(LEAVE_HANDLER,    X, _, _, 0) /* Restores from r[a+1] and clears it; clears r[a] too, unless */           \
                                     /* FLAG_IMPLICIT. A handler's own cleanup lands in r[a+2] or above */       \

@@ -26,6 +26,7 @@ typedef enum {
     FRAME_RETURNS_TO_JIT = 128,  // At `continuation`, unless the frame has an object.
     FRAME_STALE = 256,           // What machine code knows of the frame may no longer be true.
     FRAME_ANNOUNCED = 512,       // Tools have been told that it started.
+    FRAME_CLEARED = 1024,        // By `frame.clear()`, so its free variables are hidden.
 } FrameState;
 
 struct Frame {

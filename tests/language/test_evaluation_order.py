@@ -91,7 +91,7 @@ def test_a_variable_that_may_be_unbound_is_checked():
         error = 1
         try:
             1 / 0
-        except ZeroDivisionError:
+        except ZeroDivisionError as error:
             pass
         return error
 

@@ -158,14 +158,14 @@ static void leave_handler(Unit *u, const Handling *h) {
 }
 
 // If control gets here, the exception goes on its way.
-static void end_handling(Unit *u, const Handling *h) {
+static void end_handling(Unit *u, const Handling *h, bool is_implicit) {
     Program *p = u->p;
     p->guard = h->outer_guard;
     emit(p, NO_POSITION, OP_LEAVE_HANDLER | FLAGGED, h->exception, 0, 0);
-    emit(p, NO_POSITION, OP_RERAISE, 0, consumed(h->exception), 0);
+    emit(p, NO_POSITION, flagged_if(is_implicit, OP_RERAISE), 0, consumed(h->exception), 0);
     label_place(p, h->escape);
     leave_handler(u, h);
-    emit(p, NO_POSITION, OP_RERAISE, 0, consumed(after(h->exception, 2)), 0);
+    emit(p, NO_POSITION, OP_RERAISE | FLAGGED, 0, consumed(after(h->exception, 2)), 0);
     pop_to(p, h->exception);
     p->cold_depth--;
 }
@@ -253,7 +253,7 @@ static void emit_try_except(Unit *u, Stmt *s) {
             reject(u, clauses.items[i]->location, "default 'except:' must be last");
         emit_except_clause(u, &h, clauses.items[i], end);
     }
-    end_handling(u, &h);
+    end_handling(u, &h, false);
     if (otherwise != end) {
         label_place(p, otherwise);
         emit_body(u, s->try_.orelse);
@@ -283,7 +283,7 @@ void emit_try(Unit *u, Stmt *s) {
     block.outer_guard = h.outer_guard;
     emit_finally_body(u, s, true);
     block_leave(u);
-    end_handling(u, &h);
+    end_handling(u, &h, false);
     label_place(p, end);
 }
 
@@ -321,7 +321,7 @@ void emit_with(Unit *u, Stmt *s, size_t first_item) {
     Register type = INTRINSIC(p, at, TYPE_OF, h.exception);
     Register traceback = INTRINSIC(p, at, TRACEBACK_OF, h.exception);
     emit(p, at, OP_JUMP_IF, suppressed, call_exit(u, &block, (Register[]){type, h.exception, traceback}), 0);
-    end_handling(u, &h);
+    end_handling(u, &h, true);
     label_place(p, suppressed);
     leave_handler(u, &h);
     pop_to(p, exit);

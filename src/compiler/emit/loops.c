@@ -33,7 +33,7 @@ static void close_async_loop(Unit *u, const Loop *loop) {
     Register exception = push(p, 1);
     Label ended = label_new(p);
     emit(p, loop->at, OP_JUMP_IF, ended, INTRINSIC(p, loop->at, IS_ASYNC_STOP, exception), 0);
-    emit(p, loop->at, OP_RERAISE, 0, consumed(exception), 0);
+    emit(p, loop->at, OP_RERAISE | FLAGGED, 0, consumed(exception), 0);
     label_place(p, ended);
     pop_to(p, after(exception, 1));
     drop_from(u, loop->at, loop->state);

@@ -51,7 +51,7 @@ typedef enum {
     X(gt, compare, COMPARE, "Return self>value.")                                               \
     X(ge, compare, COMPARE, "Return self>=value.")                                              \
     X(iter, iter, UNARY, "Return iter(self).")                                                  \
-    X(next, next, NEXT, "Return next(self).")                                                   \
+    X(next, next, NEXT, "Implement next(self).")                                                \
     X(get, descriptor_get, GET, "Read this attribute of an instance, or of the class owner.")   \
     X(set, descriptor_set, SET, "Assign this attribute of an instance.")                        \
     X(delete, descriptor_set, DELETE, "Delete this attribute of an instance.")                  \

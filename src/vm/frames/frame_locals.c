@@ -22,7 +22,8 @@ static bool has_temporaries(const Frame *frame) {
 }
 
 static size_t variable_count(const Frame *frame) {
-    return frame->code->body->scoped_name_count + frame->local_count + frame->code->free_count;
+    return frame->code->body->scoped_name_count + frame->local_count +
+           (frame->state & FRAME_CLEARED ? 0 : frame->code->free_count);
 }
 
 static Value *register_place(Frame *frame, size_t index, bool is_cell) {

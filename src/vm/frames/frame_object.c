@@ -2,6 +2,7 @@
 #include "vm/frames/frame_object.h"
 
 #include "types/builtin_types.h"
+#include "types/code/parts.h"
 #include "vm/frames/stack.h"
 #include "vm/generators/generator.h"
 #include "vm/monitoring/monitoring.h"
@@ -26,6 +27,7 @@ Value frame_object(Thread *t, Frame *frame) {
     self->frame = frame;
     self->back = self->trace = self->extra_locals = self->overwritten = VALUE_EMPTY;
     self->shown_line = self->traced_event = 0;
+    self->raised_at = NULL;
     self->trace_lines = true;
     self->trace_opcodes = false;
     object_track(self);
@@ -73,6 +75,7 @@ static void frame_object_traverse(Value self, Visitor *visitor) {
 }
 
 static void clear_locals(Frame *frame) {
+    frame->state |= FRAME_CLEARED;
     for (size_t i = 0; i < frame->local_count; i++) clear(&frame->registers[i]);
 }
 
@@ -119,7 +122,10 @@ static Value frame_get_builtins(Thread *t, Value self) {
 static Value frame_get_lasti(Thread *t, Value self) {
     return small_int(2 * (int64_t)frame_unit(frame_of_object(self)));
 }
-static Value frame_get_lineno(Thread *t, Value self) { return small_int(frame_line(frame_of_object(self))); }
+static Value frame_get_lineno(Thread *t, Value self) {
+    const Frame *frame = frame_of_object(self);
+    return code_sections(frame->code).positions.size ? small_int(frame_line(frame)) : VALUE_NONE;
+}
 static Value frame_get_trace(Thread *t, Value self) { return retain_or_none(as_frame_object(self)->trace); }
 static Value frame_get_trace_lines(Thread *t, Value self) {
     return bool_from(as_frame_object(self)->trace_lines);

@@ -47,7 +47,7 @@ static bool check_usable(Thread *t, Driver *self) {
     }
     if (self->state == DRIVE_STARTED || !as_generator(self->generator)->is_being_driven) return true;
     self->state = DRIVE_DONE;
-    static const char *const prefixes[] = {"", "athrow(): ", "aclose(): "};
+    static const char *const prefixes[] = {"anext(): ", "athrow(): ", "aclose(): "};
     return raise_runtime_error(t, "%sasynchronous generator is already running", prefixes[self->kind]);
 }
 

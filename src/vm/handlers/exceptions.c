@@ -2,6 +2,7 @@
 #include "vm/handlers/exceptions.h"
 
 #include "types/code/parts.h"
+#include "vm/frames/frame_object.h"
 #include "vm/generators/generator.h"
 #include "vm/handlers/calls.h"
 #include "vm/monitoring/monitoring.h"
@@ -12,6 +13,17 @@ static void report_unwinding(Thread *t, const Frame *frame, bool is_again) {
     report_exception(t, handler ? EVENT_EXCEPTION_HANDLED : EVENT_PY_UNWIND, handler);
 }
 
+// A frame that an exception ends is left where that was raised, rather than in the code that cleaned up.
+static void track_origin(Frame *frame, bool is_handled) {
+    if (!(frame->state & FRAME_HAS_OBJECT)) return;
+    const CodeBody *body = frame->code->body;
+    if (!(frame->at->flags & FLAG_IMPLICIT) || monitored_opcode(body, frame->at) != OP_RERAISE) {
+        frame->object->raised_at = frame->at;
+    } else if (!is_handled && frame->object->raised_at) {
+        frame->at = frame->object->raised_at;
+    }
+}
+
 Instruction *unwind(Thread *t, bool is_in_traceback) {
     Frame *frame = t->frame;
     if (unlikely(!error_pending(t))) raise_error(t, &system_error_type, "error return without exception set");
@@ -19,6 +31,7 @@ Instruction *unwind(Thread *t, bool is_in_traceback) {
     if (unlikely(t->vm->monitoring)) report_unwinding(t, frame, is_in_traceback);
     const Handler *handler =
         thread_is_stopping(t) ? NULL : code_find_handler(frame->code->body, frame_unit(frame));
+    track_origin(frame, handler != NULL);
     if (handler) {
         Value exception = error_take(t);
         frame_clear_temporaries(frame, handler->target_register);

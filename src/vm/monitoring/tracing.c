@@ -94,6 +94,10 @@ bool tell_tracer(Thread *t, const Report *report) {
 // The built-in function that a call is of; VALUE_EMPTY if it is of something else.
 static Value called_builtin(Thread *t, const Report *report) {
     Value callable = report->details[0], self = report->details[1];
+    if (is_exactly(callable, &bound_method_type)) {
+        self = ((BoundMethod *)callable)->self;
+        callable = ((BoundMethod *)callable)->function;
+    }
     if (is_exactly(callable, &native_function_type)) return retain(callable);
     if (!is_exactly(callable, &method_descriptor_type) || self == MONITORING_MISSING) return VALUE_EMPTY;
     const MethodDescriptor *descriptor = (MethodDescriptor *)callable;
