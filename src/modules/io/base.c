@@ -49,14 +49,16 @@ Value stream_close(Thread *t, Value self) {
     return none_if(is_flushed);
 }
 
-Value stream_close_layer(Thread *t, Value self, Value inner) {
-    OWNED Value held = retain(inner);
+Value stream_last_flush(Thread *t, Value self, Value inner) {
     if (as_stream(self)->is_finalizing && !succeeded(CALL_METHOD(t, inner, NAME(_dealloc_warn), self))) {
         error_catch(t, &exception_type);
     }
     if (!error_pending(t)) succeeded(call_method0(t, self, NAME(flush)));
-    Value failure = error_take(t);
-    OWNED Value result = call_method0(t, inner, NAME(close));
+    return error_take(t);
+}
+
+Value stream_close_inner(Thread *t, Value inner, Value failure) {
+    OWNED Value result = error_pending(t) ? VALUE_ERROR : call_method0(t, inner, NAME(close));
     error_chain_steal(t, failure);
     return error_pending(t) ? VALUE_ERROR : take(&result);
 }

@@ -196,9 +196,13 @@ METHOD(buffered_close, "close", "Flush, and close the raw stream.") {
     Buffered *b = as_buffered(self);
     int is_closed = buffered_is_closed(t, b);
     if (is_closed) return none_if(is_closed > 0);
-    OWNED Value result = stream_close_layer(t, self, b->raw);
-    if (!b->owner) buffered_clear(self);
-    return take(&result);
+    OWNED Value raw = retain(b->raw);
+    if (!buffered_check_ready(t, b)) return VALUE_ERROR;
+    Value failure = stream_last_flush(t, self, raw);
+    bool is_locked = buffered_lock(t, b);
+    Value result = stream_close_inner(t, raw, failure);
+    if (is_locked) buffered_clear(self);
+    return is_locked ? buffered_end(b, result) : result;
 }
 
 METHOD(buffered_detach, "detach", "Flush, and give up the raw stream.") {

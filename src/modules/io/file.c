@@ -244,7 +244,9 @@ METHOD(file_readinto, "readinto", "Read into a buffer, with one system call.", P
 }
 
 METHOD(file_write, "write", "Write with one system call, and return how many bytes it took.", POS(Bytes, b)) {
-    return count_as_value(file_write_bytes(t, as_file(self), b));
+    ptrdiff_t count = file_write_bytes(t, as_file(self), b);
+    bool may_have_been_interrupted = count >= 0 && (size_t)count < b.size;
+    return may_have_been_interrupted && !thread_attend(t) ? VALUE_ERROR : count_as_value(count);
 }
 
 // ---- Positions

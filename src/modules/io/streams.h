@@ -37,8 +37,10 @@ int stream_is_closed(Thread *t, Value self);  // By its `closed` attribute.
 bool stream_check_open(Thread *t, Value self);
 // Raises UnsupportedOperation unless the method `ability`, such as `readable`, returns True.
 bool stream_check_able(Thread *t, Value self, Value ability);
-// Closes `inner` once `self` has been flushed, even if that fails.
-Value stream_close_layer(Thread *t, Value self, Value inner);
+// The two halves of closing a layer. The first returns the exception, if any, that the second takes and
+// raises.
+Value stream_last_flush(Thread *t, Value self, Value inner);
+Value stream_close_inner(Thread *t, Value inner, Value failure);
 // Appends " name=" and the repr of that attribute, unless it is missing or the stream is detached.
 bool stream_describe(Thread *t, Buffer *out, Value self, Value name);
 extern const Method stream_refuse_pickling_method;

@@ -155,8 +155,10 @@ static Value get_closed(Thread *t, Value self) { return buffer_attribute(t, self
 METHOD(text_close, "close", "Flush, and close the buffer.") {
     int is_closed = is_true_steal(t, get_closed(t, self));
     if (is_closed) return none_if(is_closed > 0);
-    return text_check_attached(t, as_text(self)) ? stream_close_layer(t, self, as_text(self)->buffer)
-                                                 : VALUE_ERROR;
+    OWNED Value buffer = retain(as_text(self)->buffer);
+    return text_check_attached(t, as_text(self))
+               ? stream_close_inner(t, buffer, stream_last_flush(t, self, buffer))
+               : VALUE_ERROR;
 }
 
 METHOD(text_detach, "detach", "Flush, and give up the buffer.") {

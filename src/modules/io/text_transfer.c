@@ -25,8 +25,10 @@ bool text_send_pending(Thread *t, TextWrapper *text) {
 
 static bool queue(Thread *t, TextWrapper *text, Span bytes) {
     if (bytes.size >= text->chunk_size) {
-        return text_send_pending(t, text) && text_check_attached(t, text) &&
-               stream_write_span(t, text->buffer, bytes);
+        while (text->pending_size) {
+            if (!text_send_pending(t, text)) return false;
+        }
+        return text_check_attached(t, text) && stream_write_span(t, text->buffer, bytes);
     }
     size_t size = text->pending_size + bytes.size;
     if (size >= text->pending_capacity) {
@@ -60,7 +62,9 @@ void text_forget_decoded(TextWrapper *text) {
 }
 
 static bool stop_reading(Thread *t, TextWrapper *text) {
-    if (!text->decoded && !text->snapshot_input) return true;
+    // Where there are no positions, as in a socket, what was read ahead has nothing to do with what is
+    // written.
+    if (!text->is_seekable || (!text->decoded && !text->snapshot_input)) return true;
     text_forget_decoded(text);
     OWNED Value decoder = retain(text->decoder);
     return !decoder || succeeded(call_method0(t, decoder, NAME(reset)));

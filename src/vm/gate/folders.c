@@ -40,7 +40,8 @@ static bool spell_out(Location location, char path[PATH_MAX]) {
                : location.folder == AT_FDCWD
                    ? snprintf(path, PATH_MAX, "./%s", location.name)
                    : snprintf(path, PATH_MAX, "/proc/self/fd/%d/%s", location.folder, location.name);
-    while (size > 1 && size < PATH_MAX && path[size - 1] == '/') path[--size] = '\0';
+    while (size > 2 && size < PATH_MAX && path[size - 1] == '/') path[--size] = '\0';
+
     return size < PATH_MAX;
 }
 
