@@ -1,5 +1,7 @@
 """str and formatting, on ASCII and on Chinese text."""
 
+import unicodedata
+
 from time_operations import N
 
 s = ("the quick brown fox " * N)[:N]
@@ -8,7 +10,8 @@ zh = ("敏捷的 棕色狐狸跳过" * N)[:N]
 words = [f"word{i}" for i in range(N)]
 lines = "a line\n" * N
 padded = f"  {s}  "
-utf8 = zh.encode()
+french = ("Où est passé le café de Noël ? " * N)[:N]
+utf8, utf16, gbk, latin1 = zh.encode(), zh.encode("utf-16"), zh.encode("gbk"), french.encode("latin-1")
 table = str.maketrans("aeiou", "AEIOU")
 i, x, name = 12345, 3.14159, "Ada"
 
@@ -30,6 +33,12 @@ FIXED = [
     "name.zfill(8)",
     "name.center(20)",
     "name.removeprefix('A')",
+    "name.isdigit()",
+    "name.ljust(8)",
+    "name.encode('ascii')",
+    "'{0:>8} {k!r}'.format(name, k=x)",
+    "'%-8s|%5d|%x' % (name, i, i)",
+    "t'{name} is {i}'",
 ]
 
 SIZED = [
@@ -70,4 +79,25 @@ SIZED = [
     "zh.encode()",
     "utf8.decode()",
     "for c in zh: pass",
+    "zh[::-1]",
+    "zh.count('狐')",
+    "zh.split('的')",
+    "zh.rfind('猫')",
+    "'猫' in zh",
+    "zh.isalpha()",
+    "zh.strip('敏过')",
+    "zh.translate(table)",
+    "repr(zh)",
+    "list(zh)",
+    "hash(zh + '!')",
+    "zh.encode('utf-16')",
+    "utf16.decode('utf-16')",
+    "zh.encode('gbk')",
+    "gbk.decode('gbk')",
+    "french.lower()",
+    "french.encode('latin-1')",
+    "french.encode('cp1252')",
+    "latin1.decode('latin-1')",
+    "latin1.decode('cp1252')",
+    "unicodedata.normalize('NFD', french)",
 ]

@@ -83,3 +83,9 @@ def test_join_and_translate():
 def test_a_bytearray_pickles_in_every_protocol():
     for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
         assert pickle.loads(pickle.dumps(bytearray(b"\xff\0"), protocol)) == b"\xff\0"
+
+
+def test_a_bytearray_fills_as_its_iterator_goes():
+    array = bytearray(b"old")
+    array.__init__(len(array) for _ in range(3))
+    assert array == b"\0\1\2"

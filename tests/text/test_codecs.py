@@ -92,3 +92,18 @@ def test_only_text_encodings_serve_str():
         "a".encode("hex")
     with raises(LookupError, "unknown encoding: nothing"):
         b"a".decode("nothing")
+
+
+def test_a_position_beyond_any_size_is_out_of_bounds():
+    codecs.register_error("skip-beyond-all", lambda error: ("", 2**70))
+    with raises(IndexError):
+        b"\xff\xff".decode("gbk", "skip-beyond-all")
+
+
+def test_a_handler_for_encoding_refuses_to_decode():
+    with raises(TypeError, "don't know how to handle UnicodeDecodeError"):
+        b"\xff".decode("utf-8", "namereplace")
+
+
+def test_decoding_goes_on_after_the_first_byte_of_an_unassigned_code():
+    assert b"\x849\x849\xc1\xc4".decode("gb18030", "replace") == "\ufffd9\ufffd9聊"

@@ -91,7 +91,7 @@ static int decode_gb18030(const CodeTable *table, ShiftState *state, const uint8
         const CodePair *range = find_range(number, true);
         c = range->code_point + number - range->code;
     } else if (number < FIRST_ASTRAL_NUMBER || c > MAX_CODE_POINT) {
-        return -4;
+        return -1;
     }
     buffer_append_code_point(out, c);
     return 4;

@@ -78,6 +78,14 @@ static bool append_span(Thread *t, Value self, Span data) {
     return splice(t, self, as_bytearray(self)->size, as_bytearray(self)->size, data);
 }
 
+static ALWAYS_INLINE bool append_byte(Thread *t, Value self, Value item) {
+    char byte;
+    ByteArray *array = as_bytearray(self);
+    if (!read_byte(t, item, "byte", &byte) || !bytearray_resize(t, self, array->size + 1)) return false;
+    array->data[array->size - 1] = byte;
+    return true;
+}
+
 static Value new_empty(Thread *t, const Type *type) {
     ByteArray *array = object_new(t, type, 0);
     if (array) array->data = (char *)no_data;
@@ -99,6 +107,11 @@ METHOD(bytearray_init, "bytearray", "Fill it from ints, a buffer or a str; or wi
     if (!bytearray_resize(t, self, 0)) return VALUE_ERROR;
     if (source && is_small_int(source) && small_int_value(source) >= 0 && !encoding && !errors) {
         return bytearray_set_size_method.entry(t, self, &source, 1, VALUE_EMPTY);
+    }
+    if (source && is_iterator(source) && !has_index(source) && !has_buffer(source) && !encoding && !errors) {
+        ITERATION(items, t, source);
+        while (iteration_next(t, &items) && append_byte(t, self, items.item)) continue;
+        return none_if(!error_pending(t));
     }
     OWNED Value contents = binary_contents(t, &bytearray_type, source, encoding, errors);
     return none_if(contents && splice(t, self, 0, as_bytearray(self)->size, bytes_span(contents)));
@@ -169,11 +182,7 @@ static Value bytearray_repeat_in_place(Thread *t, Value self, ptrdiff_t count) {
 // ---- Methods
 
 METHOD(bytearray_append, "append", "Add a byte at the end.", POS(Value, item)) {
-    char byte;
-    ByteArray *array = as_bytearray(self);
-    if (!read_byte(t, item, "byte", &byte) || !bytearray_resize(t, self, array->size + 1)) return VALUE_ERROR;
-    array->data[array->size - 1] = byte;
-    return VALUE_NONE;
+    return none_if(append_byte(t, self, item));
 }
 
 METHOD(bytearray_extend, "extend", "Add the bytes of a buffer, or the ints of an iterable.",
@@ -321,5 +330,5 @@ const Type bytearray_type = {
     .mapping = {.get = binary_subscript, .set = bytearray_assign},
     .buffer = {.get = bytearray_get_buffer, .release = bytearray_release_buffer},
     .methods = bytearray_methods,
-    .doc = "A mutable sequence of bytes.",
+    .doc = "bytearray(source, encoding, errors)\n\nA mutable sequence of bytes.",
 };

@@ -218,5 +218,5 @@ const Type bytes_type = {
     .mapping = {.get = binary_subscript},
     .buffer = {.get = bytes_get_buffer},
     .methods = bytes_methods,
-    .doc = "An immutable sequence of bytes.",
+    .doc = "bytes(source, encoding, errors)\n\nAn immutable sequence of bytes.",
 };

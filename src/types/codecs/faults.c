@@ -24,7 +24,7 @@ static Value call_handler(Thread *t, const char *errors, Value exception, uint32
                                        ? "decoding error handler must return (str, int) tuple"
                                        : "encoding error handler must return (str/bytes, int) tuple");
     }
-    return convert_size_slowly(t, tuple_peek(answer, 1), position) ? retain(tuple_peek(answer, 0))
+    return index_to_size(t, tuple_peek(answer, 1), NULL, position) ? retain(tuple_peek(answer, 0))
                                                                    : VALUE_ERROR;
 }
 

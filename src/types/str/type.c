@@ -86,6 +86,7 @@ METHOD(str_create, "str", "The text of an object, or the decoding of its bytes."
 
 static Value str_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
     if (likely(count == 1 && !names)) return object_str(t, args[0]);
+    if (!names && !check_arguments(t, "str", count, names, 0, 3)) return VALUE_ERROR;
     return str_create_entry(t, self, args, count, names);
 }
 
