@@ -44,8 +44,7 @@ FUNCTION(locale_setlocale, "setlocale", "Set or read the locale of a category.",
 }
 
 FUNCTION(locale_getencoding, "getencoding", "The encoding of the current locale.") {
-    const char *name = nl_langinfo(CODESET);
-    return str_from_os(t, *name ? name : "utf-8");
+    return str_from_os(t, sys_locale_encoding(t));
 }
 
 // ---- Conventions
@@ -194,6 +193,7 @@ FUNCTION(locale_bind_codeset, "bind_textdomain_codeset", "Set or read the encodi
 }
 
 static bool fill_locale(Thread *t, Value module) {
+    sys_locale_encoding(t);
     static const IntConstant categories[] = {INT_CONSTANT(LC_CTYPE),    INT_CONSTANT(LC_TIME),
                                              INT_CONSTANT(LC_COLLATE),  INT_CONSTANT(LC_MONETARY),
                                              INT_CONSTANT(LC_MESSAGES), INT_CONSTANT(LC_NUMERIC),

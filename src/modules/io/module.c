@@ -1,8 +1,4 @@
 // The `_io` module, and `open`, which stacks its layers.
-#include <langinfo.h>
-#include <locale.h>
-#include <strings.h>
-
 #include "modules/io/streams.h"
 #include "modules/sys/sys.h"
 #include "vm/paths.h"
@@ -29,23 +25,10 @@ Value raise_unsupported(Thread *t, const char *message) {
 
 // ---- The default encoding
 
-static bool is_utf8_mode(Thread *t) {
-    const char *setting = sys_setting(t, NAME(utf8), "PYTHONUTF8");
-    return setting && strcmp(setting, "0") != 0;
-}
+static bool is_utf8_mode(Thread *t) { return sys_state(t)->is_utf8_mode; }
 
-// The process's own locale is the host's business, so this reads the environment. The C locale means UTF-8.
 Value locale_encoding(Thread *t, bool honours_utf8_mode) {
-    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    if (honours_utf8_mode && is_utf8_mode(t)) return str_from_c(t, "utf-8");
-    const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(variables) && !(name && *name); i++) name = gate_getenv(t, variables[i]);
-    bool is_other =
-        name && *name && strcmp(name, "C") != 0 && strcmp(name, "POSIX") != 0 && !strcasestr(name, ".utf");
-    locale_t locale = is_other ? newlocale(LC_CTYPE_MASK, name, NULL) : NULL;
-    Value encoding = str_from_os(t, locale ? nl_langinfo_l(CODESET, locale) : "UTF-8");
-    if (locale) freelocale(locale);
-    return encoding;
+    return str_from_os(t, honours_utf8_mode && is_utf8_mode(t) ? "utf-8" : sys_locale_encoding(t));
 }
 
 FUNCTION(io_text_encoding, "text_encoding", "Return the encoding, or the name of the default if it is None.",

@@ -53,9 +53,9 @@ static Value version_new(Thread *t, Value version_class, int hex) {
                                    small_int(hex >> 8 & 0xff), NAME(final), SMALL_INT(0)));
 }
 
-static Value switch_setting(Thread *t, Value option, const char *variable, bool fallback) {
+static Value switch_setting(Thread *t, Value option, const char *variable) {
     const char *text = sys_setting(t, option, variable);
-    return small_int(text ? strcmp(text, "0") != 0 : fallback);
+    return small_int(text && strcmp(text, "0") != 0);
 }
 
 static Value flags_new(Thread *t) {
@@ -69,11 +69,11 @@ static Value flags_new(Thread *t) {
                small_int(flags->ignore_environment), small_int(flags->verbose),
                small_int(flags->bytes_warning), small_int(flags->quiet),
                small_int(!seed || strcmp(seed, "0") != 0), small_int(flags->isolated),
-               bool_from(flags->dev_mode), switch_setting(t, NAME(utf8), "PYTHONUTF8", false),
+               bool_from(flags->dev_mode), small_int(sys_state(t)->is_utf8_mode),
                small_int(flags->warn_default_encoding), bool_from(flags->safe_path),
                small_int(t->vm->int_max_str_digits), VALUE_NONE,
-               switch_setting(t, NAME(thread_inherit_context), "PYTHON_THREAD_INHERIT_CONTEXT", false),
-               switch_setting(t, NAME(context_aware_warnings), "PYTHON_CONTEXT_AWARE_WARNINGS", false)));
+               switch_setting(t, NAME(thread_inherit_context), "PYTHON_THREAD_INHERIT_CONTEXT"),
+               switch_setting(t, NAME(context_aware_warnings), "PYTHON_CONTEXT_AWARE_WARNINGS")));
 }
 
 static bool add_versions(Thread *t, Value module) {

@@ -95,8 +95,11 @@ static bool add_streams(Thread *t, const char *setting) {
     const char *colon = strchrnul(setting, ':');
     BUFFER(named, &t->allocator);
     buffer_append(&named, setting, (size_t)(colon - setting));
-    const char *encoding = named.size ? buffer_terminate(&named) : "utf-8";
-    const char *errors = *colon && colon[1] ? colon + 1 : named.size ? "strict" : "surrogateescape";
+    const char *encoding;
+    const char *errors;
+    sys_choose_encodings(t, &encoding, &errors);
+    if (named.size) encoding = buffer_terminate(&named);
+    errors = *colon && colon[1] ? colon + 1 : named.size ? "strict" : errors;
     return encoding && add_with_original_steal(t, "stdin", standard_stream_new(t, 0, encoding, errors)) &&
            add_with_original_steal(t, "stdout", standard_stream_new(t, 1, encoding, errors)) &&
            add_with_original_steal(t, "stderr", standard_stream_new(t, 2, encoding, "backslashreplace"));

@@ -19,7 +19,12 @@ const char *sys_setting(Thread *t, Value option, const char *variable);
 // Does what importing `site` would, and imports it only if there is code to run, such as a `.pth` file.
 bool site_start(Thread *t);
 
+// Of the process's locale. The first call sets that from the environment, if the VM is granted everything.
+const char *sys_locale_encoding(Thread *t);
+
 // ---- For the files of this folder
+
+void sys_choose_encodings(Thread *t, const char **stream_encoding, const char **stream_errors);
 
 bool sys_add_prefixes(Thread *t, const char *executable);
 bool sys_add_facts(Thread *t, Value module);
@@ -33,5 +38,6 @@ extern const Method *const sys_runtime_functions[];
 typedef struct SysState {
     Value hooks_class;  // Of what `get_asyncgen_hooks` returns.
     int dlopen_flags;
+    bool is_utf8_mode, has_set_locale;
 } SysState;
 SysState *sys_state(Thread *t);
