@@ -237,7 +237,6 @@ static bool check_own_rules(Thread *t, const Node *node, const Node *parent, Ast
             return check_context(t, (const Expr *)node, context) && check_expression(t, (const Expr *)node);
         case SORT_Pattern: return check_pattern(t, (const Pattern *)node, parent);
         case SORT_TypeParam: return check_name(t, ((const TypeParam *)node)->type_var.name);
-        case SORT_Arguments: return check_parameters(t, (const Arguments *)node);
         default: return true;
     }
 }
@@ -267,12 +266,12 @@ static bool check_list(Thread *t, const Node *node, FieldCursor field) {
     return true;
 }
 
-static bool check_node(Thread *t, const Node *node, const Node *parent, AstContext context) {
-    if (!check_stack(t, " during compilation") || !check_location(t, node->location) ||
-        !check_own_rules(t, node, parent, context)) {
-        return false;
-    }
+static bool check_node(Thread *t, const Node *node, const Node *parent, AstContext context);
+
+// The clauses of a comprehension are checked before its other fields, as they run before them.
+static bool check_children(Thread *t, const Node *node, AstContext context, bool of_clauses) {
     FOR_EACH_FIELD(field, node) {
+        if ((field.schema->sort == SORT_Comprehension) != of_clauses) continue;
         if (field.schema->shape == SHAPE_LIST && !check_list(t, node, field)) return false;
         NodeList children = field_children(field);
         FOR_EACH(child, children) {
@@ -281,6 +280,13 @@ static bool check_node(Thread *t, const Node *node, const Node *parent, AstConte
         }
     }
     return true;
+}
+
+static bool check_node(Thread *t, const Node *node, const Node *parent, AstContext context) {
+    return check_stack(t, " during compilation") && check_location(t, node->location) &&
+           check_own_rules(t, node, parent, context) && check_children(t, node, context, true) &&
+           check_children(t, node, context, false) &&
+           (node->kind != NODE_ARGUMENTS || check_parameters(t, (const Arguments *)node));
 }
 
 bool ast_validate(Thread *t, Mod *tree) {
