@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <wchar.h>
 
+#include "modules/sys/sys.h"
 #include "types/text/text.h"
 #include "vm/gate.h"
 
