@@ -91,6 +91,7 @@ typedef struct {
     uint8_t kind;          /* A NodeKind. */                                               \
     bool is_parenthesized; /* The parser's own note. */                                    \
     bool has_walrus;       /* Of a statement: `:=` is in one of its own expressions. */    \
+    bool resists_folding;  /* Of an expression: trying again would only waste time. */     \
     Location location;                                                                     \
     union {                                                                                \
         Scope *scope;   /* Of a definition, lambda, comprehension, type alias or bound. */ \

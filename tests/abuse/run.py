@@ -8,7 +8,54 @@ import tempfile
 from pathlib import Path
 
 WORKER = str(Path(__file__).resolve().with_name("worker.py"))
-MODULES = ["builtins", "_abc", "_ast", "_bisect", "_blake2", "_bz2", "_codecs", "_collections", "_contextvars", "_csv", "_datetime", "_decimal", "_functools", "_heapq", "_io", "_json", "_lzma", "_md5", "_multibytecodec", "_opcode", "_operator", "_pickle", "_random", "_sha1", "_sha2", "_sha3", "_sre", "_stat", "_statistics", "_string", "_struct", "_suggestions", "_symtable", "_tokenize", "_types", "_typing", "_weakref", "array", "binascii", "cmath", "itertools", "marshal", "math", "pyexpat", "unicodedata", "zlib"]
+MODULES = [
+    "builtins",
+    "_abc",
+    "_ast",
+    "_bisect",
+    "_blake2",
+    "_bz2",
+    "_codecs",
+    "_collections",
+    "_contextvars",
+    "_csv",
+    "_datetime",
+    "_decimal",
+    "_functools",
+    "_heapq",
+    "_io",
+    "_json",
+    "_lzma",
+    "_md5",
+    "_multibytecodec",
+    "_opcode",
+    "_operator",
+    "_pickle",
+    "_random",
+    "_sha1",
+    "_sha2",
+    "_sha3",
+    "_sre",
+    "_stat",
+    "_statistics",
+    "_string",
+    "_struct",
+    "_suggestions",
+    "_symtable",
+    "_tokenize",
+    "_types",
+    "_typing",
+    "_weakref",
+    "array",
+    "binascii",
+    "cmath",
+    "itertools",
+    "marshal",
+    "math",
+    "pyexpat",
+    "unicodedata",
+    "zlib",
+]
 MEMORY = 1 << 30
 
 
@@ -36,6 +83,7 @@ def run_worker(options: argparse.Namespace, module: str, first: int, *extra: str
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
+                check=False,
                 timeout=options.timeout,
                 preexec_fn=limit_memory,
             )

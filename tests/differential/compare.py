@@ -29,6 +29,7 @@ def run(command: list[str], programs: list[str], timeout: float, is_oracle: bool
                 [*command, "-W", "ignore", DRIVER],
                 input="\f".join(rest).encode(),
                 capture_output=True,
+                check=False,
                 timeout=timeout,
                 preexec_fn=limit_memory if is_oracle else None,
             )

@@ -39,6 +39,7 @@ def main() -> int:
             ],
             env=os.environ | {"FUZZ_TARGET": name},
             capture_output=True,
+            check=False,
             encoding="utf-8",
             errors="replace",
         )

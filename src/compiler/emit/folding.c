@@ -93,7 +93,7 @@ Value fold_items(Unit *u, ExprList items) {
     return take(&tuple);
 }
 
-Value fold(Unit *u, const Expr *e) {
+static Value try_folding(Unit *u, const Expr *e) {
     if (e->kind == EXPR_NAME)
         return e->name.id->word == WORD_DEBUG ? bool_from(u->session->options->optimize == 0) : VALUE_EMPTY;
     if (!can_go_on(u)) return VALUE_ERROR;
@@ -106,6 +106,12 @@ Value fold(Unit *u, const Expr *e) {
         case EXPR_SLICE: return fold_slice(u, e);
         default: return VALUE_EMPTY;
     }
+}
+
+Value fold(Unit *u, const Expr *e) {
+    Value value = e->resists_folding ? VALUE_EMPTY : try_folding(u, e);
+    ((Expr *)e)->resists_folding = !value;
+    return value;
 }
 
 static const char *skip_spaces(const char *at, const char *end, size_t most) {

@@ -97,7 +97,9 @@ Value slot_wrapper_call_on(Thread *t, Value wrapper, Value self, const Value *ar
     Dunder dunder = as_wrapper(wrapper)->dunder;
     const Type *slots = slots_of(as_wrapper(wrapper)->owner);
     if (dunder == DUNDER_init) return slots->init->entry(t, self, args, count, names);
-    if (dunder == DUNDER_call) return slots->call(t, self, args, count, names);
+    if (dunder == DUNDER_call)
+        return check_stack(t, " while calling a Python object") ? slots->call(t, self, args, count, names)
+                                                                : VALUE_ERROR;
     if (!check_wrapper_arguments(t, dunder, count, names)) return VALUE_ERROR;
     switch (dunders[dunder].form) {
         case FORM_NEXT: {
