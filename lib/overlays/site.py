@@ -6,6 +6,10 @@ def _get_implementation() -> str:
     return "Ouro"
 
 
+def _get_path(userbase: str) -> str:
+    return f"{userbase}/lib/ouro{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+
+
 def _make_builtin(name: str) -> object:
     """Return the built-in, such as help, that a native object stands in for."""
     if name in ("exit", "quit"):

@@ -6,9 +6,11 @@ def _get_implementation() -> str:
 
 
 def _get_sysconfigdata() -> dict[str, object]:
+    import _sysconfig
+
     architecture = sys.implementation._multiarch
     abi = f"ouro-{_PY_VERSION_SHORT_NO_DOT}-{architecture}"
-    return {
+    return _sysconfig.config_vars() | {
         "prefix": sys.base_prefix,
         "exec_prefix": sys.base_exec_prefix,
         "ABIFLAGS": "",
@@ -20,9 +22,7 @@ def _get_sysconfigdata() -> dict[str, object]:
         "LIBDIR": os.path.join(sys.base_prefix, "lib"),
         "MACHDEP": sys.platform,
         "MULTIARCH": architecture,
-        "Py_DEBUG": 0,
         "Py_ENABLE_SHARED": 0,
-        "Py_GIL_DISABLED": 0,
         "SHLIB_SUFFIX": ".so",
         "SIZEOF_VOID_P": 8,
         "SOABI": abi,

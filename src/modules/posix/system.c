@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "modules/posix/posix.h"
+#include "modules/sys/sys.h"
 
 Value environment_new(Thread *t) {
     OWNED Value variables = dict_new(t);
@@ -89,6 +90,7 @@ FUNCTION(posix_getloadavg, "getloadavg", "Return the load over the last 1, 5 and
 }
 
 FUNCTION(posix_cpu_count, "cpu_count", "Return the number of processors, or None.") {
+    if (sys_chosen_cpu_count(t) > 0) return int_from_int64(t, sys_chosen_cpu_count(t));
     long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? small_int(count) : VALUE_NONE;
 }

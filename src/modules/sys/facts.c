@@ -71,7 +71,7 @@ static Value flags_new(Thread *t) {
                small_int(!seed || strcmp(seed, "0") != 0), small_int(flags->isolated),
                bool_from(flags->dev_mode), small_int(sys_state(t)->is_utf8_mode),
                small_int(flags->warn_default_encoding), bool_from(flags->safe_path),
-               small_int(t->vm->int_max_str_digits), VALUE_NONE,
+               small_int(t->vm->int_max_str_digits), SMALL_INT(1),
                switch_setting(t, NAME(thread_inherit_context), "PYTHON_THREAD_INHERIT_CONTEXT"),
                switch_setting(t, NAME(context_aware_warnings), "PYTHON_CONTEXT_AWARE_WARNINGS")));
 }

@@ -56,6 +56,10 @@ FUNCTION(sys_exc_info, "exc_info",
 }
 
 FUNCTION(sys_exit, "exit", "Raise SystemExit(status).", POS_OR(Value, status, VALUE_NONE)) {
+    if (is_tuple(status)) {
+        return raise_exception_steal(
+            t, call(t, as_value(&system_exit_type), tuple_items(status), tuple_length(status), VALUE_EMPTY));
+    }
     if (is_instance(status, &system_exit_type)) return raise_exception_steal(t, retain(status));
     return raise_with(t, &system_exit_type, status == VALUE_NONE ? VALUE_EMPTY : status);
 }

@@ -124,10 +124,14 @@ FUNCTION(sys_setdlopenflags, "setdlopenflags", "Set the flags for loading shared
     return VALUE_NONE;
 }
 
-FUNCTION(sys_cpu_count, "_get_cpu_count_config", "Return the count that -X cpu_count gives, or -1.") {
+long sys_chosen_cpu_count(Thread *t) {
     const char *text = sys_setting(t, NAME(cpu_count), "PYTHON_CPU_COUNT");
     long count = text ? strtol(text, NULL, 10) : 0;
-    return int_from_int64(t, count > 0 ? count : -1);
+    return count > 0 ? count : -1;
+}
+
+FUNCTION(sys_cpu_count, "_get_cpu_count_config", "Return the count that -X cpu_count gives, or -1.") {
+    return int_from_int64(t, sys_chosen_cpu_count(t));
 }
 
 FUNCTION(sys_is_finalizing, "is_finalizing", "Tell whether the interpreter is ending.") {

@@ -144,8 +144,8 @@ static bool add_prefix_folder(Thread *t, Value folders, Value prefix, bool *has_
     return name && add_packages_folder(t, folders, bytes_span(name), "", has_work);
 }
 
-static bool finds_customizer(Thread *t, Value folder) {
-    OWNED Value name = str_printf(t, "%S/sitecustomize.py", folder);
+static bool finds_customizer(Thread *t, Value folder, const char *kind) {
+    OWNED Value name = error_pending(t) ? VALUE_ERROR : str_printf(t, "%S/%scustomize.py", folder, kind);
     OWNED Value path = name ? path_encode(t, name) : VALUE_ERROR;
     struct stat status;
     return path && gate_stat(t, location_of(as_bytes(path)->data), &status, true) == 0;
@@ -161,8 +161,10 @@ bool site_start(Thread *t) {
     if (!folders || !add_builtins(t)) return false;
 
     bool has_work = false;
-    for (size_t i = 0; i + 1 < list_length(search_path); i++)
-        has_work |= finds_customizer(t, list_peek(search_path, i));
+    for (size_t i = 0; i + 1 < list_length(search_path); i++) {
+        has_work |= finds_customizer(t, list_peek(search_path, i), "site") ||
+                    finds_customizer(t, list_peek(search_path, i), "user");
+    }
     int is_base = error_pending(t) ? -1 : equals(t, prefix, base_prefix);
     if (is_base < 0 || (!is_base && !add_prefix_folder(t, folders, prefix, &has_work))) return false;
     if (dict_peek_name(t->vm->sys, NAME(_sees_base_packages)) == VALUE_TRUE &&

@@ -15,7 +15,8 @@ static bool is_embedded(Location location, Span *relative) {
 bool gate_reach(Thread *t, Location *location, Intent intent) {
     Span relative;
     if (is_embedded(*location, &relative)) {
-        errno = intent == INTENT_WRITE ? EROFS : library_file(relative) ? EINVAL : ENOENT;
+        bool exists = library_file(relative) || library_has_folder(relative);
+        errno = !exists ? ENOENT : intent == INTENT_WRITE ? EROFS : EINVAL;
         return false;
     }
     if (location->folder != AT_FDCWD && !gate_owns(t, location->folder)) return false;

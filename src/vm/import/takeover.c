@@ -38,7 +38,7 @@ Value frozen_module_code(Thread *t, const FrozenModule *frozen) {
 // any other use loads `importlib` and is passed on to `real`.
 typedef struct StandIn {
     Object header;
-    Value globals, name, origin, parent;
+    Value name, origin, parent;
     Value loader;  // Of a spec: the stand-in that goes with it.
     Value real;
     bool is_initializing;
@@ -86,7 +86,7 @@ static const Type stand_in_type = {
     STATIC_TYPE(stand_in_type, "importlib_stand_in"),
     .size = sizeof(StandIn),
     .flags = TYPE_CONTAINER,
-    .fields = FIELDS(StandIn, globals, real),
+    .fields = FIELDS(StandIn, name, real),
     .get_attribute = stand_in_get,
     .set_attribute = stand_in_set,
     .repr = stand_in_repr,
@@ -100,13 +100,13 @@ static Value stand_in_new(Thread *t, Value module, Value name, Value origin) {
         imports && imports->stand_ins ? as_value(object_new(t, &stand_in_type, 0)) : VALUE_ERROR;
     if (!self) return VALUE_ERROR;
     StandIn *spec = as_stand_in(self);
-    spec->globals = retain(module_dict_peek(module));
+
     spec->name = retain(name);
     spec->origin = retain(origin);
     spec->parent = EMPTY_STR;
     spec->loader = as_value(object_new(t, &stand_in_type, 0));
     if (!spec->loader || !list_append(t, imports->stand_ins, self)) return VALUE_ERROR;
-    return dict_set(t, spec->globals, NAME(__loader__), spec->loader) ? take(&self) : VALUE_ERROR;
+    return dict_set(t, module_dict_peek(module), NAME(__loader__), spec->loader) ? take(&self) : VALUE_ERROR;
 }
 
 Value spec_stand_in_install(Thread *t, Value module, Value name, Value origin, bool is_package) {
@@ -118,8 +118,8 @@ Value spec_stand_in_install(Thread *t, Value module, Value name, Value origin, b
     OWNED Value package = str_from_span(t, parent);
     if (!package) return VALUE_ERROR;
     replace(&spec->parent, package);
-    bool is_set = dict_set(t, spec->globals, NAME(__package__), package) &&
-                  dict_set(t, spec->globals, NAME(__spec__), self);
+    bool is_set = dict_set(t, module_dict_peek(module), NAME(__package__), package) &&
+                  dict_set(t, module_dict_peek(module), NAME(__spec__), self);
     return is_set ? take(&self) : VALUE_ERROR;
 }
 
@@ -162,8 +162,11 @@ static bool make_real(Thread *t, Value stand_in) {
     if (!real) return false;
     replace_steal(&spec->real, real);
     replace(&as_stand_in(spec->loader)->real, loader);
-    return swap(t, spec->globals, NAME(__spec__), stand_in, real) &&
-           swap(t, spec->globals, NAME(__loader__), spec->loader, loader);
+    // A module that has left `sys.modules` keeps its stand-ins, which still work.
+    Value module = dict_peek_name(t->vm->modules, spec->name);
+    OWNED Value globals = module && is_module(module) ? retain(module_dict_peek(module)) : VALUE_EMPTY;
+    return !globals || (swap(t, globals, NAME(__spec__), stand_in, real) &&
+                        swap(t, globals, NAME(__loader__), spec->loader, loader));
 }
 
 static bool make_all_real(Thread *t, Imports *imports) {
