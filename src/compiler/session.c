@@ -75,7 +75,8 @@ bool raise_diagnostic(Thread *t, const Diagnostic *error, Value filename) {
         return raise_with(t, types[error->kind], message);
     OWNED Value line = offending_line(t, error, filename);
     OWNED Value place = line ? TUPLE(t, filename, small_int(error->line), small_int(error->offset), line,
-                                     small_int(error->end_line), small_int(error->end_offset))
+                                     error->end_line ? small_int(error->end_line) : VALUE_NONE,
+                                     error->end_line ? small_int(error->end_offset) : VALUE_NONE)
                              : VALUE_ERROR;
     OWNED Value exception = place ? CALL(t, as_value(types[error->kind]), message, place) : VALUE_ERROR;
     if (!exception || (error->source.data && !attach_source(t, exception, error))) return false;

@@ -163,7 +163,7 @@ static Value describe_token(Thread *t, TokenIterator *it, Token token) {
     bool ends_line = token.kind == TOKEN_NEWLINE || token.kind == TOKEN_BLANK_LINE;
     const char *end = text.data + text.size, *last_line = line_start;
     if (where.end_line > where.line) last_line = line_start_of(s->source, end);
-    Value line = text.data == s->end ? EMPTY_STR : lines_of(t, it, line_start, last_line);
+    Value line = lines_of(t, it, line_start, last_line);
     bool is_ascii = line && str_is_ascii(line);
     Span before = {line_start, (size_t)(text.data - line_start)},
          through = {last_line, (size_t)(end - last_line)};
@@ -171,8 +171,8 @@ static Value describe_token(Thread *t, TokenIterator *it, Token token) {
     where.end_column = (int32_t)(is_ascii ? through.size : utf8_length(through));
 
     bool is_added = ends_line && end == s->end && it->added_newline;
-    if (token.kind == TOKEN_BLANK_LINE && is_added) where.end_column = where.column;
-    if (is_added || (ends_line && !s->is_lenient)) text.size = 0;
+    if (is_added && s->is_lenient) text.size = 0;
+    if (ends_line && !s->is_lenient) text.size--;
     if (!s->is_lenient && ends_line) where.end_column--;
     if (!s->is_lenient &&
         (token.kind == TOKEN_INDENT || token.kind == TOKEN_DEDENT || token.kind == TOKEN_END)) {

@@ -140,7 +140,7 @@ static bool warn_of_escaped_brace(Tokenizer *s, const char *brace) {
 
 // Ends a run of text at the brace `c`, which is not doubled.
 static TokenKind leave_text(Tokenizer *s, OpenString *string, const char *c, TokenKind middle) {
-    bool opens_at_once = *c == '{' && c == s->cursor && (c[1] != '{' || string->in_format_spec);
+    bool opens_at_once = *c == '{' && c == s->cursor && c[1] != '{';
     if (*c == '{' && ++string->fields > MAX_NESTED_FIELDS) {
         return scan_fail(s, c, "%c-string: expressions nested too deeply", string->letter);
     }
