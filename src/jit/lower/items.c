@@ -4,7 +4,9 @@
 #include "jit/lower/lower.h"
 #include "types/dict/slots.h"
 
-static Value plain_index(Compiler *c, Term *key) { return key->kind == TERM_CONSTANT ? key->constant : *sample_place(c, key); }
+static Value plain_index(Compiler *c, Term *key) {
+    return key->kind == TERM_CONSTANT ? key->constant : *sample_place(c, key);
+}
 
 // Leaves in REG_A the position that `key`, a small int, stands for, and guards that it is within `length`.
 static void find_position(Compiler *c, Term *key, Operand length) {
@@ -39,17 +41,20 @@ static Value sample_item(Compiler *c, const Term *sequence, Value key) {
     Value sample = *sample_place(c, sequence);
     if (!sample || !is_exactly(sample, known_type(sequence)) || list_length(sample) == 0) return VALUE_EMPTY;
     size_t position;
-    if (!key || !is_small_int(key) || !position_within(key, list_length(sample), &position)) return VALUE_EMPTY;
-    if (is_exact_tuple(sample)) return tuple_peek(sample, position);
+    if (!key || !is_small_int(key) || !position_within(key, list_length(sample), &position))
+        return VALUE_EMPTY;
+    if (is_tuple(sample)) return tuple_peek(sample, position);
     return c->trusts_heap ? list_peek(sample, position) : VALUE_EMPTY;
 }
 
 static Term *load_item(Compiler *c, Term *sequence, Term *key) {
     size_t position;
-    if (sequence->kind == TERM_VIRTUAL && key->kind == TERM_CONSTANT && position_within(key->constant, sequence->shape, &position)) {
+    if (sequence->kind == TERM_VIRTUAL && key->kind == TERM_CONSTANT &&
+        position_within(key->constant, sequence->shape, &position)) {
         return term_at(c, block_start(sequence->block) + (unsigned)position);
     }
-    return term_from(c, TERM_BOUND, item_place(c, sequence, key), sample_item(c, sequence, plain_index(c, key)));
+    return term_from(c, TERM_BOUND, item_place(c, sequence, key),
+                     sample_item(c, sequence, plain_index(c, key)));
 }
 
 static Term *load_ascii_character(Compiler *c, Term *text, Term *key) {
@@ -57,7 +62,8 @@ static Term *load_ascii_character(Compiler *c, Term *text, Term *key) {
     asm_test(c->a, FIELD(r, Str, state), imm(STR_ASCII));
     guard(c, IF_EQUAL);
     find_position(c, key, FIELD(r, Str, size));
-    Term *character = term_from(c, TERM_TYPED, sized(indexed(r, REG_A, 0, offsetof(Str, text)), 1), VALUE_EMPTY);
+    Term *character =
+        term_from(c, TERM_TYPED, sized(indexed(r, REG_A, 0, offsetof(Str, text)), 1), VALUE_EMPTY);
     asm_multiply(c->a, character->reg, imm(SHARED_CHARACTER_SIZE));
     asm_compute(c->a, DO_ADD, reg(character->reg), WORD(shared_characters));
     give_type(character, &str_type, 0);
@@ -85,7 +91,8 @@ static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *
 
 // A dict, or an instance of a subclass that differs at most in what it does about a missing key.
 static bool looks_up_as_dict(Compiler *c, const Type *type, Value method) {
-    return (type->flags & TYPE_IS_DICT) && type_lookup(c->t, type, method) == type_lookup(c->t, &dict_type, method);
+    return (type->flags & TYPE_IS_DICT) &&
+           type_lookup(c->t, type, method) == type_lookup(c->t, &dict_type, method);
 }
 
 static Value python_method(Compiler *c, const Type *type, Value name) {
@@ -98,7 +105,9 @@ bool lower_get_item(Compiler *c) {
     const Type *type = likely_type(c, container), *key_type = likely_type(c, key);
     if (!type || !type->mapping.get) return false;
     Value method = python_method(c, type, NAME(__getitem__));
-    if (method) return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
+    if (method)
+        return specialize_type(c, container) &&
+               call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
     if (looks_up_as_dict(c, type, NAME(__getitem__))) {
         if (!is_plain_type(key_type) || !specialize_type(c, container)) return false;
         CALL_C(c, dict_peek, THREAD, TERM(container), TERM(key));
@@ -116,7 +125,8 @@ static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *valu
     make_value(c, key);
     if (value) make_value(c, value);
     before_freeing(c);
-    CALL_C(c, known_type(container)->mapping.set, THREAD, TERM(container), TERM(key), value ? TERM(value) : PLAIN(imm(VALUE_EMPTY)));
+    CALL_C(c, known_type(container)->mapping.set, THREAD, TERM(container), TERM(key),
+           value ? TERM(value) : PLAIN(imm(VALUE_EMPTY)));
     retry_if_zero(c, sizeof(bool));
     c->trusts_heap = false;
     return go_on(c);
@@ -124,8 +134,8 @@ static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *valu
 
 static bool is_quiet_dict_change(Compiler *c, Term *container, Term *key, Value method) {
     const Type *type = likely_type(c, container);
-    return looks_up_as_dict(c, type, method) && is_plain_type(likely_type(c, key)) && specialize_type(c, container) &&
-           guard_unwatched_dict(c, container);
+    return looks_up_as_dict(c, type, method) && is_plain_type(likely_type(c, key)) &&
+           specialize_type(c, container) && guard_unwatched_dict(c, container);
 }
 
 bool lower_set_item(Compiler *c) {
@@ -134,10 +144,16 @@ bool lower_set_item(Compiler *c) {
     if (!type || !type->mapping.set) return false;
     Value method = python_method(c, type, NAME(__setitem__));
     if (method) {
-        return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, method), container, key, value), EXIT_DISCARD, NULL);
+        return specialize_type(c, container) &&
+               call_function(c, CALL_SITE(method_term(c, type, method), container, key, value), EXIT_DISCARD,
+                             NULL);
     }
-    if (type->flags & TYPE_IS_DICT) return is_quiet_dict_change(c, container, key, NAME(__setitem__)) && set_through_slot(c, container, key, value);
-    if (!is_static_type(type) || !likely_type(c, key) || !specialize_type(c, container) || !expect_small_int(c, key)) return false;
+    if (type->flags & TYPE_IS_DICT)
+        return is_quiet_dict_change(c, container, key, NAME(__setitem__)) &&
+               set_through_slot(c, container, key, value);
+    if (!is_static_type(type) || !likely_type(c, key) || !specialize_type(c, container) ||
+        !expect_small_int(c, key))
+        return false;
     if (type == &bytearray_type && expect_small_int(c, value)) {
         Reg byte = term_from(c, TERM_INT, word_of(c, value), VALUE_EMPTY)->reg;
         asm_shift(c->a, SHIFT_RIGHT_SIGNED, byte, imm(1));
@@ -154,14 +170,16 @@ bool lower_set_item(Compiler *c) {
 
 bool lower_delete_item(Compiler *c) {
     Term *container = term_a(c), *key = term_b(c);
-    return likely_type(c, container) && is_quiet_dict_change(c, container, key, NAME(__delitem__)) && set_through_slot(c, container, key, NULL);
+    return likely_type(c, container) && is_quiet_dict_change(c, container, key, NAME(__delitem__)) &&
+           set_through_slot(c, container, key, NULL);
 }
 
 bool lower_get_slice(Compiler *c) {
     Term *container = term_b(c), *bounds[2];
     read_operand_list(c, plain_list(instruction_of(c)), 2, bounds);
     const Type *type = likely_type(c, container);
-    bool is_builtin = type == &str_type || type == &list_type || type == &tuple_type || type == &bytes_type || type == &bytearray_type;
+    bool is_builtin = type == &str_type || type == &list_type || type == &tuple_type || type == &bytes_type ||
+                      type == &bytearray_type;
     if (!is_builtin || !specialize_type(c, container)) return false;
     CALL_C(c, get_slice, THREAD, TERM(container), TERM(bounds[0]), TERM(bounds[1]));
     Term *result = result_or_retry(c, 1);
@@ -185,7 +203,8 @@ bool lower_unpack(Compiler *c) {
         c->pinned = 0;
         Term *item = source->kind == TERM_VIRTUAL ? term_at(c, block_start(source->block) + i) : NULL;
         if (!item) {
-            Operand place = word_at(in_register(c, source), (int64_t)(offsetof(Tuple, items) + i * sizeof(Value)));
+            Operand place =
+                word_at(in_register(c, source), (int64_t)(offsetof(Tuple, items) + i * sizeof(Value)));
             if (!is_tuple) {
                 asm_move(c->a, reg(REG_A), FIELD(source->reg, List, items));
                 place = word_at(REG_A, i * (int64_t)sizeof(Value));
