@@ -1,4 +1,5 @@
 // What dates, times and datetimes do alike: checking, comparing, adding and pickling.
+#include "base/hash.h"
 #include "modules/datetime/datetime.h"
 
 const Type *base_of(Value moment) {
@@ -160,8 +161,7 @@ Value moment_compare(Thread *t, Value self, Value other, Comparison op) {
 }
 
 static Hash hash_of_ticks(int64_t ticks) {
-    uint64_t mixed = (uint64_t)ticks * UINT64_C(0x9e3779b97f4a7c15);
-    return (Hash)((mixed ^ mixed >> 32) >> 3);
+    return (Hash)hash_bytes((Span){(const char *)&ticks, sizeof ticks});
 }
 
 Hash moment_hash(Thread *t, Value self) {

@@ -2,6 +2,7 @@
 #include "modules/module.h"
 
 #if __has_include(<mpdecimal.h>)
+#include "modules/contextvars.h"
 #include "modules/decimal/decimal.h"
 
 // The signals in the order in which one is chosen to be raised, then the conditions behind InvalidOperation.
@@ -58,20 +59,27 @@ static bool flags_of_signal(Thread *t, Value signal, uint32_t *flags) {
 
 typedef struct SignalDict {
     Object header;
-    Value context;
-    uint32_t *bits;  // NULL in one that Python code made.
+    uint32_t *bits;  // The context's, or `last_bits` once that is gone. NULL in one that Python code made.
+    uint32_t last_bits;
 } SignalDict;
 
 static uint32_t *bits_of(Thread *t, Value self) {
-    if (((SignalDict *)self)->context) return ((SignalDict *)self)->bits;
-    raise_value_error(t, "invalid signal dict");
-    return NULL;
+    if (!((SignalDict *)self)->bits) raise_value_error(t, "invalid signal dict");
+    return ((SignalDict *)self)->bits;
 }
 
-static Value signal_dict_new(Thread *t, Value context, uint32_t *bits) {
-    SignalDict *self = object_new(t, as_type(decimal_state(t)->signal_dict), 0);
-    if (self) self->context = retain(context), self->bits = bits;
-    return as_value(self);
+static Value view_of(Thread *t, Value *place, uint32_t *bits) {
+    if (!*place) *place = as_value(object_new(t, as_type(decimal_state(t)->signal_dict), 0));
+    if (*place) ((SignalDict *)*place)->bits = bits;
+    return retain(*place);
+}
+
+static void context_clear(Value self) {
+    for (size_t i = 0; i < COUNT_OF(as_context(self)->views); i++) {
+        SignalDict *view = (SignalDict *)as_context(self)->views[i];
+        if (view) view->last_bits = *view->bits, view->bits = &view->last_bits;
+        clear(&as_context(self)->views[i]);
+    }
 }
 
 static bool read_signal_dict(Thread *t, Value mapping, uint32_t *result) {
@@ -164,9 +172,8 @@ static Value signal_dict_compare(Thread *t, Value self, Value other, Comparison 
 
 const Type signal_dict_type = {
     STATIC_TYPE(signal_dict_type, "decimal.SignalDictMixin"),
-    .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER,
+    .flags = TYPE_SUBCLASSABLE,
     .size = sizeof(SignalDict),
-    .fields = FIELDS(SignalDict, context, context),
     .create = &generic_create_method,
     .repr = signal_dict_repr,
     .hash = hash_refuse,
@@ -231,10 +238,10 @@ DEFINE_SETTING(capitals, capitals, 0, 1, "valid values for capitals are 0 or 1")
 
 static Value get_rounding(Thread *t, Value self) { return rounding_name(as_context(self)->settings.round); }
 static Value get_flags(Thread *t, Value self) {
-    return signal_dict_new(t, self, &as_context(self)->settings.status);
+    return view_of(t, &as_context(self)->views[0], &as_context(self)->settings.status);
 }
 static Value get_traps(Thread *t, Value self) {
-    return signal_dict_new(t, self, &as_context(self)->settings.traps);
+    return view_of(t, &as_context(self)->views[1], &as_context(self)->settings.traps);
 }
 static bool set_rounding(Thread *t, Value self, Value value) {
     return check_given(t, value) && read_rounding(t, value, &as_context(self)->settings.round);
@@ -356,6 +363,7 @@ const Type decimal_context_type = {
     .doc = "The precision, rounding and limits of decimal arithmetic, and which signals it has met or traps.",
     .flags = TYPE_SUBCLASSABLE,
     .size = sizeof(Context),
+    .clear = context_clear,
     .create = &decimal_context_create_method,
     .init = &decimal_context_init_method,
     .repr = context_repr,
@@ -394,8 +402,8 @@ static Value install(Thread *t, Value context) {
 
 Value current_context(Thread *t) {
     const DecimalState *state = decimal_state(t);
-    OWNED Value context = CALL_METHOD(t, state->variable, NAME(get), VALUE_NONE);
-    return !context || is_context(context) ? take(&context) : install(t, state->templates[0]);
+    Value context = context_variable_peek(t, state->variable);
+    return context && is_context(context) ? retain(context) : install(t, state->templates[0]);
 }
 
 Value context_or_current(Thread *t, Value context) {
@@ -428,7 +436,7 @@ static const Type manager_type = {STATIC_TYPE(manager_type, "decimal.ContextMana
 
 FUNCTION(decimal_localcontext, "localcontext",
          "For a with statement: a changed copy of a context, or of the current one.",
-         ARG_OR(Value, ctx, VALUE_NONE), SETTING_PARAMETERS(ARG_OR)) {
+         ARG_OR(Value, ctx, VALUE_NONE), SETTING_PARAMETERS(KEY_OR)) {
     OWNED Value outer = current_context(t);
     OWNED Value model = outer ? context_or_current(t, ctx) : VALUE_ERROR;
     OWNED Value inner = model ? decimal_context_copy_body(t, model) : VALUE_ERROR;

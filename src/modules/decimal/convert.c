@@ -286,8 +286,9 @@ METHOD(decimal_format, "__format__", "As text, by a format specifier.", POS(Valu
         !mpdec.mpd_parse_fmt_str(&spec, str_text(format_spec), as_context(context)->capitals)) {
         return format_in_python(t, self, format_spec, context);
     }
-    if (spec.type == 'N' && !warn(t, &deprecation_warning_type, 1,
-                                  "Format specifier 'N' is deprecated and slated for removal in Python 3.18"))
+    if (str_size(format_spec) && str_text(format_spec)[str_size(format_spec) - 1] == 'N' &&
+        !warn(t, &deprecation_warning_type, 1,
+              "Format specifier 'N' is deprecated and slated for removal in Python 3.18"))
         return VALUE_ERROR;
     int64_t padding = strchr("fF%", spec.type) ? (int64_t)magnitude_of(number_of(self)->exp) : 0;
     if ((override && !override_locale(t, override, &spec)) ||

@@ -35,6 +35,7 @@ typedef struct Context {
     Object header;
     mpd_context_t settings;  // Its `status` holds the flags.
     bool capitals;
+    Value views[2];  // `flags` and `traps`, made on first use.
 } Context;
 
 enum { SIGNAL_COUNT = 9, CONDITION_COUNT = 4, FLOAT_OPERATION = MPD_Not_implemented };
@@ -139,14 +140,15 @@ Value decimal_plus(Thread *t, Value self);
 Value decimal_abs(Thread *t, Value self);
 
 // The methods that are not arithmetic: `context_<id>` in context.c, and `decimal_<id>` in decimal.c.
-#define CONTEXT_OWN_METHODS(X)                                                             \
-    X(etiny)                                                                               \
-    X(etop) X(clear_flags) X(clear_traps) X(copy) X(copy_hook) X(reduce) X(create_decimal) \
-        X(create_from_float)
-#define DECIMAL_OWN_METHODS(X)                                                                            \
-    X(from_float)                                                                                         \
-    X(from_number) X(as_tuple) X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) X(deepcopy_hook) \
-        X(reduce) X(round) X(ceil) X(floor) X(trunc) X(complex)
+#define CONTEXT_OWN_METHODS(X) \
+    X(etiny)                   \
+    X(etop)                    \
+    X(clear_flags) X(clear_traps) X(copy) X(copy_hook) X(reduce) X(create_decimal) X(create_from_float)
+#define DECIMAL_OWN_METHODS(X)                                                                       \
+    X(from_float)                                                                                    \
+    X(from_number)                                                                                   \
+    X(as_tuple) X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) X(deepcopy_hook) X(reduce) \
+        X(round) X(ceil) X(floor) X(trunc) X(complex)
 #define AS_CONTEXT_DECLARATION(id) extern const Method decimal_context_##id##_method;
 #define AS_DECIMAL_DECLARATION(id) extern const Method decimal_##id##_method;
 CONTEXT_OWN_METHODS(AS_CONTEXT_DECLARATION)

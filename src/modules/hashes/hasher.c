@@ -79,20 +79,15 @@ METHOD(hasher_copy, "copy", "Another hash object in the same state.") {
     return copy;
 }
 
-static Value get_name(Thread *t, Value self) { return str_from_c(t, state_of(self)->algorithm->name); }
-static Value get_digest_size(Thread *t, Value self) {
-    return small_int((int64_t)state_of(self)->digest_size);
-}
-static Value get_block_size(Thread *t, Value self) {
+Value hasher_name(Thread *t, Value self) { return str_from_c(t, state_of(self)->algorithm->name); }
+Value hasher_digest_size(Thread *t, Value self) { return small_int((int64_t)state_of(self)->digest_size); }
+Value hasher_block_size(Thread *t, Value self) {
     return small_int((int64_t)state_of(self)->algorithm->block_size);
 }
 
 const Method *const hasher_methods[] = {&hasher_update_method, &hasher_bytes_method, &hasher_text_method,
                                         &hasher_copy_method, NULL};
-const Attribute hasher_attributes[] = {GETTER("name", get_name),
-                                       GETTER("digest_size", get_digest_size),
-                                       GETTER("block_size", get_block_size),
-                                       {0}};
+const Attribute hasher_attributes[] = {HASHER_ATTRIBUTES, {0}};
 
 bool fill_hash_module(Thread *t, Value module) {
     return module_add_steal(t, module, "_GIL_MINSIZE", SMALL_INT(2048));

@@ -58,6 +58,12 @@ bool fill_hash_module(Thread *t, Value module);
 extern const Method hasher_update_method, hasher_copy_method;
 extern const Method *const hasher_methods[];
 extern const Attribute hasher_attributes[];
+Value hasher_name(Thread *t, Value self);
+Value hasher_digest_size(Thread *t, Value self);
+Value hasher_block_size(Thread *t, Value self);
+#define HASHER_ATTRIBUTES                                                   \
+    GETTER("name", hasher_name), GETTER("digest_size", hasher_digest_size), \
+        GETTER("block_size", hasher_block_size)
 
 #define HASHER_TYPE(variable, text) \
     STATIC_TYPE(variable, text), .size = sizeof(Hasher), .doc = "The hash of the data so far."

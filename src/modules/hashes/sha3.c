@@ -39,9 +39,11 @@ static void absorb_block(HashState *state, const char *block) {
     permute(state->wide);
 }
 
+static char suffix_of(const HashState *state) { return state->digest_size ? SHA3_SUFFIX : SHAKE_SUFFIX; }
+
 static void squeeze(HashState *state, char *digest, size_t size) {
     size_t rate = state->algorithm->block_size;
-    hash_absorb(state, (Span){&(char){state->digest_size ? SHA3_SUFFIX : SHAKE_SUFFIX}, 1});
+    hash_absorb(state, (Span){&(char){suffix_of(state)}, 1});
     memset(state->block + state->waiting, 0, rate - state->waiting);
     state->block[rate - 1] |= (char)0x80;
     absorb_block(state, state->block);
@@ -69,12 +71,27 @@ METHOD(shake_text, "hexdigest", "So many bytes of the hash, as hexadecimal digit
 static const Method *const shake_methods[] = {&hasher_update_method, &shake_bytes_method, &shake_text_method,
                                               &hasher_copy_method, NULL};
 
+static int64_t rate_bits(Value self) { return 8 * (int64_t)state_of(self)->algorithm->block_size; }
+static Value get_rate_bits(Thread *t, Value self) { return small_int(rate_bits(self)); }
+static Value get_capacity_bits(Thread *t, Value self) {
+    return small_int(INT64_C(64) * LANES - rate_bits(self));
+}
+static Value get_suffix(Thread *t, Value self) {
+    return bytes_from_span(t, (Span){&(char){suffix_of(state_of(self))}, 1});
+}
+
+static const Attribute sponge_attributes[] = {HASHER_ATTRIBUTES,
+                                              GETTER("_rate_bits", get_rate_bits),
+                                              GETTER("_capacity_bits", get_capacity_bits),
+                                              GETTER("_suffix", get_suffix),
+                                              {0}};
+
 #define DEFINE_SPONGE(id, rate, digest_size, method_list)                                            \
     static const Type id##_type;                                                                     \
     static const Algorithm id = {#id, &id##_type, rate, digest_size, {0}, absorb_block, squeeze};    \
     HASH_CONSTRUCTOR(id, &(id))                                                                      \
     static const Type id##_type = {HASHER_TYPE(id##_type, "_sha3." #id), .create = &id##_new_method, \
-                                   .methods = (method_list), .attributes = hasher_attributes}
+                                   .methods = (method_list), .attributes = sponge_attributes}
 
 DEFINE_SPONGE(sha3_224, 144, 28, hasher_methods);
 DEFINE_SPONGE(sha3_256, 136, 32, hasher_methods);
