@@ -1,7 +1,7 @@
-// Making and ending an interpreter, and reporting the error that its program ended with.
+// Making and ending an interpreter.
 #include "api/api.h"
-#include "modules/io/io.h"
 #include "jit/jit.h"
+#include "modules/io/io.h"
 #include "modules/sys/sys.h"
 #include "vm/gate.h"
 #include "vm/import.h"
@@ -26,48 +26,51 @@ Ouro *ouro_new(const OuroConfig *config) {
     Thread *t = vm_new();
     if (!t) return NULL;
     Ouro *ouro = memory_allocate_zeroed(t, sizeof *ouro);
-    if (ouro) ouro->thread = t;
-    if (!ouro || !gate_start(t, config) || !sys_start(t, config) || !add_main_module(ouro) || !configure_jit(t)) {
+    if (ouro)
+        *ouro = (Ouro){.thread = t, .caller = {.ouro = ouro, .thread = t}, .lasting.data = config->data};
+    t->vm->host = (struct Host *)ouro;
+    if (!ouro || !gate_start(t, config) || !sys_start(t, config) || !add_main_module(ouro) ||
+        !configure_jit(t) || !handles_start(ouro) ||
+        (config->hooks.module_source && !install_module_source(ouro))) {
         vm_free(t);
         return NULL;
     }
     if (config->handle_signals) vm_handle_signals(t);
+    ouro_set_limits(ouro, &config->limits);
     vm_leave(t);
     return ouro;
 }
 
-bool ouro_finish(Ouro *ouro) {
-    Thread *t = ouro->thread;
-    vm_enter(t);
-    error_clear(t);
+void *ouro_host_data(const Ouro *ouro) { return ouro->lasting.data; }
+
+static void forget_host_objects(Ouro *ouro) {
+    clear(&ouro->caller.error);
+    caught_error_clear(ouro);
+    handles_clear(ouro);
+    clear(&ouro->classes);
     clear(&ouro->main_module);
-    bool is_flushed = vm_finalize(t);
-    vm_leave(t);
-    return is_flushed;
+}
+
+bool ouro_finish(Ouro *ouro) {
+    ENTER(ouro);
+    if (!check_outermost(caller, "finish")) return false;
+    ouro_drop_checkpoint(ouro);
+    forget_host_objects(ouro);
+    return vm_finalize(t) && check_not_stopped(t);
 }
 
 size_t ouro_free(Ouro *ouro) {
     if (!ouro) return 0;
+    if (is_in_callback(ouro)) {
+        ENTER(ouro);
+        return check_outermost(caller, "be freed");
+    }
     Thread *t = ouro->thread;
+    ouro_drop_checkpoint(ouro);
     vm_enter(t);
+    if (VM_CHECKS_LEAKS && t->vm->finalizing) forget_host_objects(ouro);
+    t->vm->host = NULL;
+    memory_free(ouro->slots);
     memory_free(ouro);
     return vm_free(t);
-}
-
-static int report(Ouro *ouro) {
-    Thread *t = ouro->thread;
-    if (!error_pending(t)) return 0;
-    if (error_matches(t, &system_exit_type) && (!vm_settings(t->vm)->flags.inspect || ouro->has_prompted)) {
-        return error_take_exit_status(t) & 0xff;
-    }
-    int status = type_of(t->exception) == &keyboard_interrupt_type ? OURO_STATUS_INTERRUPTED : 1;
-    error_print_uncaught(t);
-    return error_matches(t, &system_exit_type) ? error_take_exit_status(t) & 0xff : status;
-}
-
-int ouro_report(Ouro *ouro) {
-    vm_enter(ouro->thread);
-    int status = report(ouro);
-    vm_leave(ouro->thread);
-    return status;
 }

@@ -16,16 +16,6 @@ static CompileOptions options_for(Thread *t, Value filename) {
     return (CompileOptions){.filename = filename, .optimize = vm_settings(t->vm)->flags.optimize};
 }
 
-static void flush_streams(Thread *t) {
-    Value failure = error_take(t);
-    const Value names[] = {NAME(stderr), NAME(stdout)};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        OWNED Value stream = retain(dict_peek_name(t->vm->sys, names[i]));
-        if (stream && stream != VALUE_NONE && !file_flush(t, stream)) error_catch(t, &exception_type);
-    }
-    error_chain_steal(t, failure);
-}
-
 static bool run_code_steal(Ouro *ouro, Value code) {
     Thread *t = ouro->thread;
     OWNED Value held = code;
@@ -200,28 +190,7 @@ static bool run_program(Ouro *ouro, OuroProgram kind, const char *argument) {
     return raise_value_error(ouro->thread, "unknown kind of program");
 }
 
-static bool begin(Ouro *ouro) {
-    vm_enter(ouro->thread);
-    error_clear(ouro->thread);
-    return ouro->main_module || raise_runtime_error(ouro->thread, "the interpreter has finished");
-}
-
-static bool end(Ouro *ouro, bool has_run) {
-    flush_streams(ouro->thread);
-    has_run &= !error_pending(ouro->thread);
-    vm_leave(ouro->thread);
-    return has_run;
-}
-
 bool ouro_run_program(Ouro *ouro, OuroProgram kind, const char *argument) {
-    return end(ouro, begin(ouro) && run_program(ouro, kind, argument));
+    ENTER(ouro);
+    return begin_run(caller) && end_run(t, run_program(ouro, kind, argument));
 }
-
-static bool run_source(Ouro *ouro, const char *source) {
-    Thread *t = ouro->thread;
-    OWNED Value filename = str_from_c(t, "<string>");
-    CompileOptions options = options_for(t, filename);
-    return filename && run_code_steal(ouro, compile_text(t, span_from_c(source), &options));
-}
-
-bool ouro_run(Ouro *ouro, const char *source) { return end(ouro, begin(ouro) && run_source(ouro, source)); }

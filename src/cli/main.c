@@ -9,7 +9,7 @@
 #include "options.h"
 #include "sandbox.h"
 
-enum { STATUS_LOST_OUTPUT = 120, STATUS_OUT_OF_TIME = 124, STATUS_SIGNALLED = 128 };
+enum { STATUS_LOST_OUTPUT = 120, STATUS_SIGNALLED = 128 };
 
 static bool join_absolute(char path[PATH_MAX], const char *folder, int folder_size, const char *name) {
     char current[PATH_MAX] = "";
@@ -52,7 +52,8 @@ static int die_of_interrupt(void) {
 }
 
 static void confine(Ouro *ouro, const Options *options) {
-    if (options->max_seconds > 0) sandbox_set_last_resort(options->max_seconds + 1, STATUS_OUT_OF_TIME);
+    ouro_set_limits(ouro, &(OuroLimits){.memory = options->max_memory, .seconds = options->max_seconds});
+    if (options->max_seconds > 0) sandbox_set_last_resort(options->max_seconds + 1, OURO_STATUS_STOPPED);
     if (!options->is_sandboxed) return;
     sandbox_confine_files(&options->config);
     sandbox_confine_system_calls();
@@ -67,7 +68,8 @@ static int run_interpreter(const Options *options) {
     }
     confine(ouro, options);
     int status = run_all(ouro, options);
-    if (!ouro_finish(ouro)) status = STATUS_LOST_OUTPUT;
+    if (status == OURO_STATUS_STOPPED && options->max_seconds > 0) return status;
+    if (!ouro_finish(ouro)) status = ouro_failed(ouro) ? ouro_report(ouro) : STATUS_LOST_OUTPUT;
 #ifdef OURO_SANITIZE
     if (ouro_free(ouro)) status = EXIT_FAILURE;
 #endif
@@ -79,6 +81,7 @@ int main(int count, char **words) {
     char executable[PATH_MAX];
     int status = options_read(&options, count, words);
     if (status == STATUS_UNDECIDED) {
+        options.config.buffer_output = true;
         options.config.executable = find_executable(count ? words[0] : "", executable);
         status = run_interpreter(&options);
     }

@@ -17,7 +17,11 @@ Value source_file_line(Thread *t, Value filename, int line) {
     if (line < 1 || strlen(str_text(filename)) != str_size(filename) ||
         !read_regular_file(t, str_text(filename), &contents))
         return none_if(!error_pending(t));
-    for (const char *start = contents.data, *end = start + contents.size; start < end;) {
+    return source_text_line(t, buffer_span(&contents), line);
+}
+
+Value source_text_line(Thread *t, Span text, int line) {
+    for (const char *start = text.data, *end = start + text.size; start < end;) {
         const char *newline = memchr(start, '\n', (size_t)(end - start)), *next = newline ? newline + 1 : end;
         if (--line == 0) return str_decode(t, (Span){start, (size_t)(next - start)}, NULL, "replace");
         start = next;

@@ -48,6 +48,13 @@ void *resource_get(const VM *vm, ResourceId id);  // NULL if it is gone.
 void *resource_take(VM *vm, ResourceId id);       // Removes it without releasing it.
 void resource_release(VM *vm, ResourceId id);
 
+// Promises that using it does not change it, so that a checkpoint can hold it. Any other refuses checkpoints.
+void resource_set_unchanging(VM *vm, ResourceId id);
+bool resources_can_checkpoint(const VM *vm);
+void resources_checkpoint(VM *vm);  // Until the checkpoint is dropped, those that exist now are not released.
+void resources_roll_back(VM *vm);   // Releases the newer ones.
+void resources_drop_checkpoint(VM *vm);
+
 // ---- Descriptors
 
 // Whether this VM may use `descriptor`: it opened it, or was granted it. If not, sets errno to EBADF.

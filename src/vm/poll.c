@@ -8,7 +8,9 @@
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
 #include "types/exceptions/families.h"
+#include "vm/frame.h"
 #include "vm/runtime.h"
+#include "vm/settings.h"
 
 enum { POLL_INTERVAL = 1 << 13, TRIM_INTERVAL = NANOSECONDS_PER_SECOND / 2, WORTH_TRIMMING = 1 << 20 };
 
@@ -22,13 +24,22 @@ static void ask_for_attention(Thread *t) { atomic_store_explicit(&t->poll_at, 0,
 
 // ---- Stops
 
+typedef struct Stop {
+    Exception base;
+    StopReason reason;
+} Stop;
+
+static Value stop_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
+    return exception_allocate(t, as_type(self), args, count);
+}
+
 static const Type stop_type = {
     STATIC_TYPE(stop_type, "ouro.Stop"),
     .base = &base_exception_type,
     .flags = TYPE_CONTAINER | TYPE_IS_EXCEPTION,
-    .size = sizeof(Exception),
+    .size = sizeof(Stop),
     .dict_offset = offsetof(Exception, dict),
-    .construct = plain_exception_construct,
+    .construct = stop_construct,
     .repr = exception_repr,
     .str = exception_str,
     .doc = "The host has stopped the program.",
@@ -48,6 +59,8 @@ static bool raise_stop(Thread *t) {
         raise_error(t, &stop_type, "%s", messages[limits->stop]);
         memory_exempt_end(t);
         limits->stop_exception = error_take(t);
+        if (is_exactly(limits->stop_exception, &stop_type))
+            ((Stop *)limits->stop_exception)->reason = limits->stop;
     }
     error_restore_steal(t, retain(limits->stop_exception));
     return false;
@@ -144,8 +157,9 @@ bool thread_attend(Thread *t) {
 
 static void limits_changed(VM *vm) {
     const Limits *limits = vm->limits;
-    vm->limited =
-        limits->deadline != NEVER || limits->last_step != UINT64_MAX || vm->heap.pools->limit != SIZE_MAX;
+    // Any host but the command may interrupt, at any time.
+    vm->limited = vm_settings(vm)->grants != OURO_GRANT_EVERYTHING || limits->deadline != NEVER ||
+                  limits->last_step != UINT64_MAX || vm->heap.pools->limit != SIZE_MAX;
     ask_for_attention(vm->running);
 }
 
@@ -176,7 +190,18 @@ void vm_interrupt(VM *vm) {
     thread_unpark(vm->main_thread);
 }
 
-StopReason vm_stop_reason(const VM *vm) { return vm->limits->stop; }
+StopReason stop_reason_of(Value exception) {
+    return is_exactly(exception, &stop_type) ? ((Stop *)exception)->reason : STOP_NONE;
+}
+
+static void empty_frames(Thread *t, Exception *exception) {
+    clear(&exception->context);
+    OWNED Value entry = retain(exception->traceback);
+    for (; entry; replace(&entry, ((Traceback *)entry)->next)) {
+        release(call_method0(t, ((Traceback *)entry)->frame, NAME(clear)));
+        error_clear(t);
+    }
+}
 
 void vm_resume(Thread *t) {
     Limits *limits = t->vm->limits;
@@ -184,8 +209,7 @@ void vm_resume(Thread *t) {
     threads_stop(t);
     // While the stop still holds: its traceback keeps frames alive, whose objects' finalisers must not run.
     error_clear(t);
-    if (limits->stop_exception) clear(&as_exception(limits->stop_exception)->traceback);
-    if (limits->stop_exception) clear(&as_exception(limits->stop_exception)->context);
+    if (limits->stop_exception) empty_frames(t, as_exception(limits->stop_exception));
     clear(&limits->stop_exception);
     if (limits->stop == STOP_DEADLINE) limits->deadline = NEVER;
     if (limits->stop == STOP_STEPS) limits->last_step = UINT64_MAX;

@@ -26,6 +26,7 @@ typedef struct VMExtra {
     struct Signals *signals;
     struct Warnings *warnings;
     Value unraisable_arguments_class;
+    Value host_sources;  // See reports/sources.c.
     bool is_finalized;
 } VMExtra;
 
@@ -102,6 +103,12 @@ void run_exit_callbacks(Thread *t);
 void print_to_stderr(Thread *t, const char *format, ...);
 // Writes `heading`, unless that is empty, and the traceback of `exception`, with no help from a hook.
 bool exception_write(Thread *t, Value file, Value heading, Value exception);
+
+// ---- reports/sources.c
+
+// Keeps the text of code that has no file, for as long as some code has this very str as its file's name.
+bool source_remember(Thread *t, Value filename, Span text);
+Value quoted_line(Thread *t, Value filename, int line);  // As `source_file_line`.
 
 // ---- signals.c
 

@@ -84,6 +84,7 @@ static void release_everything(Thread *t) {
     clear(&vm->extra->exit_callbacks);
     clear(&vm->extra->unraisable_arguments_class);
     monitoring_finish(vm);
+    clear(&vm->extra->host_sources);
     warnings_finish(t);
     codecs_finish(t);
     imports_finish(t);

@@ -48,7 +48,7 @@ void vm_limit_memory(VM *vm, size_t bytes);   // 0 lifts a limit.
 void vm_limit_time(VM *vm, double seconds);   // Counted from now.
 void vm_limit_steps(VM *vm, uint64_t steps);  // Counted from now.
 void vm_interrupt(VM *vm);                    // Any thread, or a signal handler, may call this.
-StopReason vm_stop_reason(const VM *vm);
+StopReason stop_reason_of(Value exception);   // STOP_NONE for an ordinary exception.
 void vm_resume(Thread *t);  // Ends a stop: clears its exception and lifts the limit that caused it.
 size_t vm_memory_used(const VM *vm);
 uint64_t vm_steps_used(const VM *vm);

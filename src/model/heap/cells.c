@@ -184,7 +184,8 @@ void *memory_resize(Thread *t, void *memory, size_t size) {
     if (page->cell_size) {
         if (size <= old_size && size + CELL_UNIT > old_size - old_size / 4) return memory;
     } else if (size > LARGEST_RUN) {
-        if (page->state == PAGE_MAPPING) return inject_failure(t) ? NULL : mapping_resize(t, memory, size);
+        if (page->state == PAGE_MAPPING && !region_of(memory)->is_pinned)
+            return inject_failure(t) ? NULL : mapping_resize(t, memory, size);
     } else if (size > LARGEST_CELL) {
         if (page->state == PAGE_RUN && run_resize(t, page, pages_for(size))) return memory;
     }

@@ -83,9 +83,14 @@ static void *map_aligned(size_t size) {
     return aligned;
 }
 
-static void unmap(Region *region) {
+// What is pinned gives up its memory but keeps its addresses, and reads as zeros from then on.
+void region_unmap(Region *region) {
     unpoison(region, region->size);
-    munmap(region, region->size);
+    if (region->is_pinned) {
+        madvise(region, region->size, MADV_DONTNEED);
+    } else {
+        munmap(region, region->size);
+    }
 }
 
 static void region_start(VM *vm, Region *region, size_t size) {
@@ -119,7 +124,7 @@ VM *heap_new(void) {
 static void unmap_list(Region *region, const Region *kept) {
     while (region) {
         Region *next = region->all.next;
-        if (region != kept) unmap(region);
+        if (region != kept) region_unmap(region);
         region = next;
     }
 }
@@ -128,10 +133,23 @@ void heap_delete(VM *vm) {
     Region *home = region_of(vm);
     unmap_list(vm->heap.pools->idle_mappings, home);
     unmap_list(vm->heap.pools->regions, home);
-    unmap(home);
+    region_unmap(home);
 }
 
 // ---- Idle memory
+
+void heap_count_idle(Pools *pools) {
+    pools->idle = pools->least_idle = 0;
+    for (const Region *region = pools->regions; region; region = region->all.next)
+        pools->idle += page_set_size(region->dirty);
+}
+
+void region_adopt_empty(VM *vm, Region *region, PageSet dirty) {
+    *region = (Region){0};
+    region_start(vm, region, CHUNK_SIZE);
+    set_free_pages(vm->heap.pools, region, ALL_BUT_HEADER);
+    region->dirty = dirty & ALL_BUT_HEADER;
+}
 
 static void reduce_idle(Pools *pools, size_t size) {
     pools->idle -= size;
@@ -143,7 +161,7 @@ static void release_idle_down_to(Pools *pools, size_t goal) {
         Region *region = pools->idle_mappings;
         region_unlink(region, ALL);
         reduce_idle(pools, region->size);
-        unmap(region);
+        region_unmap(region);
     }
     // The first chunk is never empty: it holds the VM's `builtins`.
     while (pools->idle > goal && pools->bins[EMPTY_BIN] && pools->bins[EMPTY_BIN] != region_of(pools)) {
@@ -151,7 +169,7 @@ static void release_idle_down_to(Pools *pools, size_t goal) {
         region_unlink(region, IN_BIN);
         region_unlink(region, ALL);
         reduce_idle(pools, page_set_size(region->dirty));
-        unmap(region);
+        region_unmap(region);
     }
 }
 

@@ -48,6 +48,7 @@ struct Region {
     PageSet containers;  // Where cells or runs of POOL_CONTAINERS start.
     PageSet recent;      // Allocated from since the last collection.
     uint8_t bin;
+    bool is_pinned;         // A checkpoint needs its addresses.
     bool is_zeroed;         // A large allocation that has come straight from the system.
     uint32_t deferred;      // The offset of an object that awaits destruction, or 0.
     Region *next_deferred;  // The next region that has one.
@@ -120,6 +121,19 @@ void mapping_give_back(Page *page);
 
 void heap_release_idle(Pools *pools, size_t size);  // Returns about that much free memory to the system.
 void heap_trim(Pools *pools);                       // Returns what has been idle since the last call.
+
+// For checkpoint.c. `dirty` is the part of a chunk's free pages that is resident.
+void region_unmap(Region *region);
+void region_adopt_empty(VM *vm, Region *region, PageSet dirty);
+void heap_count_idle(Pools *pools);  // Afresh, for a heap with no idle mappings.
+
+// ---- checkpoint.c
+
+// A copy of the heap, outside it and outside its limit. NULL if the system has no memory.
+typedef struct HeapCopy HeapCopy;
+HeapCopy *heap_copy(VM *vm);
+void heap_restore(VM *vm, const HeapCopy *copy);
+void heap_copy_free(HeapCopy *copy);
 
 // ---- cells.c
 

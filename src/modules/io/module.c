@@ -147,7 +147,9 @@ Value standard_stream_new(Thread *t, int descriptor, const char *encoding, const
     OWNED Value buffer = is_unbuffered && descriptor != STDIN_FILENO
                              ? retain(raw)
                              : buffered_new(t, buffered_type_for(as_file(raw)), raw, DEFAULT_BUFFER_SIZE);
-    bool buffers_lines = !is_unbuffered && (descriptor == STDERR_FILENO || is_terminal(t, as_file(raw)));
+    bool buffers_lines =
+        !is_unbuffered &&
+        (descriptor == STDERR_FILENO || !vm_settings(t->vm)->buffer_output || is_terminal(t, as_file(raw)));
     OWNED Value text = buffer
                            ? text_wrapper_new(t, buffer, encoding, errors, "\n", buffers_lines, is_unbuffered)
                            : VALUE_ERROR;

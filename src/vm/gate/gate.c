@@ -12,8 +12,10 @@ bool gate_start(Thread *t, const OuroConfig *settings) {
     Gate *gate = calloc(1, sizeof *gate);
     if (!gate) return raise_memory_error(t);
     // The host's strings are not ours to keep.
-    gate->settings =
-        (OuroConfig){.grants = settings->grants, .hooks = settings->hooks, .flags = settings->flags};
+    gate->settings = (OuroConfig){.grants = settings->grants,
+                                  .hooks = settings->hooks,
+                                  .flags = settings->flags,
+                                  .buffer_output = settings->buffer_output};
     t->vm->gate = gate;
     return (folders_grant(gate, settings->readable_paths, INTENT_READ) &&
             folders_grant(gate, settings->writable_paths, INTENT_WRITE)) ||
@@ -74,7 +76,7 @@ ResourceId resource_add(Thread *t, void *resource, ResourceRelease release_funct
     uint32_t number = gate->first_free;
     Resource *slot = &gate->resources[number - 1];
     gate->first_free = slot->next_free;
-    *slot = (Resource){resource, release_function, slot->generation + 1, 0};
+    *slot = (Resource){.resource = resource, .release = release_function, .generation = slot->generation + 1};
     return (ResourceId)slot->generation << 32 | number;
 }
 
@@ -100,10 +102,48 @@ void *resource_take(VM *vm, ResourceId id) {
 }
 
 void resource_release(VM *vm, ResourceId id) {
-    const Resource *slot = find_resource(vm, id);
+    Resource *slot = find_resource(vm, id);
     if (!slot) return;
+    slot->is_abandoned = true;
+    if (slot->is_checkpointed) return;
     ResourceRelease release_function = slot->release;
     release_function(resource_take(vm, id));
+}
+
+void resource_set_unchanging(VM *vm, ResourceId id) { find_resource(vm, id)->is_unchanging = true; }
+
+bool resources_can_checkpoint(const VM *vm) {
+    const Gate *gate = vm->gate;
+    for (size_t i = 0; i < gate->resource_count; i++) {
+        if (gate->resources[i].release && !gate->resources[i].is_unchanging) return false;
+    }
+    return true;
+}
+
+void resources_checkpoint(VM *vm) {
+    Gate *gate = vm->gate;
+    for (size_t i = 0; i < gate->resource_count; i++)
+        gate->resources[i].is_checkpointed = gate->resources[i].release;
+}
+
+static void release_slot(VM *vm, size_t index) {
+    resource_release(vm, (ResourceId)vm->gate->resources[index].generation << 32 | (index + 1));
+}
+
+void resources_roll_back(VM *vm) {
+    Gate *gate = vm->gate;
+    for (size_t i = gate->resource_count; i-- > 0;) {
+        release_slot(vm, i);
+        gate->resources[i].is_abandoned = false;
+    }
+    for (size_t i = 0; i < gate->descriptor_capacity; i++) gate->descriptors[i] = 0;
+}
+
+void resources_drop_checkpoint(VM *vm) {
+    for (size_t i = vm->gate->resource_count; i-- > 0;) {
+        vm->gate->resources[i].is_checkpointed = false;
+        if (vm->gate->resources[i].is_abandoned) release_slot(vm, i);
+    }
 }
 
 // ---- The environment

@@ -8,6 +8,8 @@ typedef struct Resource {
     ResourceRelease release;  // NULL while the slot is free.
     uint32_t generation;
     uint32_t next_free;  // Counting from 1.
+    bool is_unchanging, is_checkpointed;
+    bool is_abandoned;  // Only the checkpoint still needs it.
 } Resource;
 
 typedef struct Folder {

@@ -1,7 +1,6 @@
 // Tracebacks as text, made without running the library: for hosts, and for when `traceback` cannot be used.
 //
 // What cannot be had, such as the str() of a broken exception, is left out or replaced by a remark.
-#include "compiler/source_file.h"
 #include "types/exceptions/families.h"
 #include "vm/frame.h"
 #include "vm/runtime.h"
@@ -45,8 +44,7 @@ static size_t put_source(Report *report, Value line) {
 
 static void put_entry(Report *report, const Code *code, int line) {
     put(report, "  File \"%S\", line %d, in %S", code->filename, line, code->name);
-    if (str_text(code->filename)[0] == '<') return;
-    OWNED Value source = source_file_line(report->t, code->filename, line);
+    OWNED Value source = quoted_line(report->t, code->filename, line);
     if (source && source != VALUE_NONE) put_source(report, source);
     error_clear(report->t);
 }

@@ -35,9 +35,9 @@ bool exception_write(Thread *t, Value file, Value heading, Value exception) {
 
 // ---- Uncaught exceptions
 
-// The library's version marks columns, suggests names and uses colour.
+// The library's version marks columns, suggests names and uses colour, but knows nothing of a host's sources.
 static bool display_through_library(Thread *t, Value exception, Value file) {
-    if (!is_exception(exception) || t->vm->finalizing) return false;
+    if (!is_exception(exception) || t->vm->finalizing || t->vm->extra->host_sources) return false;
     OWNED Value print =
         import_attribute(t, "traceback", file ? NAME(print_exception) : NAME(_print_exception_bltin));
     if (!print) return false;
@@ -67,19 +67,10 @@ static bool remember(Thread *t, Value exception, Value traceback) {
            dict_set(t, sys, NAME(last_traceback), traceback);
 }
 
-static void print_stop(Thread *t) {
-    Value message = tuple_peek(as_exception(t->vm->limits->stop_exception)->args, 0);
-    BUFFER(text, &t->allocator);
-    buffer_printf(&text, "Stopped: %s\n", is_str(message) ? str_text(message) : "");
-    gate_write_all(t, STDERR_FILENO, buffer_span(&text));
-    error_clear(t);
-}
-
 // Only a SystemExit from the hook is left pending.
 void error_print_uncaught(Thread *t) {
     OWNED Value exception = error_take(t);
     if (!exception) return;
-    if (thread_is_stopping(t)) return print_stop(t);
     OWNED Value type = retain(as_value(type_of(exception)));
     OWNED Value traceback = retain_or_none(as_exception(exception)->traceback);
     if (!remember(t, exception, traceback)) error_clear(t);
@@ -94,6 +85,7 @@ void error_print_uncaught(Thread *t) {
     }
     if (succeeded(CALL(t, hook, type, exception, traceback)) || error_matches(t, &system_exit_type)) return;
     OWNED Value failure = error_take(t);
+    if (thread_is_stopping(t)) return;
     print_to_stderr(t, "Error in sys.excepthook:\n");
     exception_display(t, failure, VALUE_EMPTY);
     print_to_stderr(t, "\nOriginal exception was:\n");

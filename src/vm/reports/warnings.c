@@ -3,7 +3,6 @@
 // An ignored warning runs no Python code. Showing one goes through `warnings` if that is imported.
 #include "vm/reports/warnings.h"
 
-#include "compiler/source_file.h"
 #include "types/builtin_types.h"
 #include "vm/frame.h"
 
@@ -174,7 +173,7 @@ static bool show_plainly(Thread *t, const Warning *warning, Value text) {
     if (!name) return false;
     print_to_stderr(t, "%S:%d: %S: %S\n", warning->filename, warning->line, name, text);
     OWNED Value line = warning->source_line ? retain(warning->source_line)
-                                            : source_file_line(t, warning->filename, warning->line);
+                                            : quoted_line(t, warning->filename, warning->line);
     OWNED Value stripped = line && line != VALUE_NONE ? call_method0(t, line, NAME(strip)) : VALUE_EMPTY;
     if (stripped) print_to_stderr(t, "  %S\n", stripped);
     error_clear(t);
