@@ -370,8 +370,8 @@ static Value map_repr(Thread *t, Value self) {
                       names[map->access], map->region.size, map->position, map->offset);
 }
 
-static const Type map_type = {
-    STATIC_TYPE(map_type, "mmap.mmap"),
+static const Type memory_map_type = {
+    STATIC_TYPE(memory_map_type, "mmap.mmap"),
     .doc =
         "A file, or with a fileno of -1 fresh memory, that reads and writes like both a bytearray and a "
         "file.",
@@ -409,4 +409,4 @@ static bool fill_mmap(Thread *t, Value module) {
            module_add_steal(t, module, "error", as_value(&os_error_type));
 }
 
-MODULE(mmap, .doc = "Files mapped into memory.", .types = TYPES(&map_type), .fill = fill_mmap);
+MODULE(mmap, .doc = "Files mapped into memory.", .types = TYPES(&memory_map_type), .fill = fill_mmap);
