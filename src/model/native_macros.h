@@ -104,7 +104,7 @@ static ALWAYS_INLINE bool convert_Bool(Thread *t, Value v, bool *result, Paramet
 #define TAKE_ARG TAKE_POS
 #define TAKE_KEY TAKE_POS
 #define TAKE_REST(required, type, variable) \
-    if (count > POSITIONAL) (variable) = (Rest){args + POSITIONAL, count - POSITIONAL};
+    (variable) = count > POSITIONAL ? (Rest){args + POSITIONAL, count - POSITIONAL} : (Rest){args + count, 0};
 #define TAKE_KEYWORDS(required, type, variable) \
     if (names) (variable) = (Keywords){names, args + count};
 

@@ -162,9 +162,12 @@ METHOD(partial_setstate, "__setstate__", SETSTATE_DOC, POS(Value, state)) {
         return raise_type_error(t, "invalid partial state");
     }
     if (!check_last_argument(t, tuple_items(args), tuple_length(args))) return VALUE_ERROR;
-    OWNED Value positional = tuple_from_values(t, tuple_items(args), tuple_length(args));
+    OWNED Value positional =
+        is_exact_tuple(args) ? retain(args) : tuple_from_values(t, tuple_items(args), tuple_length(args));
     if (!positional) return VALUE_ERROR;
-    OWNED Value named = keywords == VALUE_NONE ? dict_new(t) : dict_copy(t, keywords);
+    OWNED Value named = keywords == VALUE_NONE    ? dict_new(t)
+                        : is_exact_dict(keywords) ? retain(keywords)
+                                                  : dict_copy(t, keywords);
     OWNED Value dict = !named ? VALUE_ERROR : attributes == VALUE_NONE ? dict_new(t) : retain(attributes);
     if (!dict) return VALUE_ERROR;
     partial_assign(as_partial(self), function, positional, named);

@@ -30,6 +30,7 @@ static bool set_capacity(Thread *t, List *list, size_t capacity) {
     size_t size = array_size(0, capacity, sizeof(Value));
     Value *items = list->items ? memory_resize(t, list->items, size) : memory_allocate(t, size);
     if (!items) return false;
+    list->header.flags |= OBJECT_SPECIAL;  // Tells a sort in progress that the list was changed.
     list->items = items;
     list->capacity = ALIGN_UP(capacity, CELL_UNIT / sizeof(Value));
     return true;
@@ -106,10 +107,10 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     }
     OWNED Value iterator = get_iterator(t, iterable);
     if (!iterator) return false;
-    if (is_exactly(iterator, &range_iterator_type))
-        return extend_with_range(t, list, (RangeIterator *)iterator);
     ptrdiff_t expected = length_hint(t, iterable, 0);
     if (expected < 0) return false;
+    if (is_exactly(iterator, &range_iterator_type))
+        return extend_with_range(t, list, (RangeIterator *)iterator);
     // A hint that cannot be added to the length is wrong, and is ignored.
     if (expected <= PTRDIFF_MAX - (ptrdiff_t)list_length(list) && !list_reserve(t, list, (size_t)expected)) {
         return false;

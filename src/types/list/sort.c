@@ -337,9 +337,10 @@ bool list_sort(Thread *t, Value list, Value key, bool reverse) {
     // The list looks empty meanwhile, so that Python code cannot move the items from under the sort.
     List aside = {0};
     swap_contents(as_list(list), &aside);
+    as_object(list)->flags &= ~OBJECT_SPECIAL;
     bool ok = sort_detached(t, aside.items, aside.length, key, reverse);
     swap_contents(as_list(list), &aside);
-    if (!aside.items) return ok;
+    if (!aside.items && !(as_object(list)->flags & OBJECT_SPECIAL)) return ok;
     values_release(aside.items, aside.length);
     memory_free(aside.items);
     return ok && raise_value_error(t, "list modified during sort");
