@@ -18,7 +18,7 @@ LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
 .PHONY: all release debug sanitize command run test conformance ecosystem lint tidy format bench bench-peers \
-        bench-operations install package clean help
+        bench-operations bench-memory install package clean help
 .PRECIOUS: build/%/CMakeCache.txt
 MAKEFLAGS += --no-print-directory
 
@@ -69,9 +69,11 @@ bench: release  ## Time the workloads beside other Pythons.
 bench-peers:  ## Install those other Pythons under build/.
 	@$(CPYTHON) bench/peers.py
 
-bench-operations: release  ## Time single operations, and measure memory.
+bench-operations: release  ## Time single operations, worst first.
 	@$(CPYTHON) bench/run_operations.py $(ARGS)
-	@$(CPYTHON) bench/run_memory.py
+
+bench-memory: release  ## Measure the bytes that each element of a list takes.
+	@$(CPYTHON) bench/run_memory.py $(ARGS)
 
 install: command  ## Install the command and the library under PREFIX.
 	@$(BUILD) libraries

@@ -16,7 +16,7 @@ static double now(void) {
 static double seconds(struct timeval time) { return (double)time.tv_sec + (double)time.tv_usec / 1e6; }
 
 int main(int argc, char **argv) {
-    enum { FAILED = 127, TIME_LIMIT = 120 };
+    enum { FAILED = 127, TIME_LIMIT = 600 };
     if (argc < 3) {
         fputs("usage: launch REPORT COMMAND...\n", stderr);
         return FAILED;

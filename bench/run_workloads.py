@@ -5,6 +5,7 @@ Every run's output is checked. The exit status is 1 if Ouro got any wrong.
 
 import statistics
 import sys
+from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ import peers
 from common import BENCH, CPYTHON, Interpreter, format_mean, is_chosen, make_parser, measure, print_table
 
 SETS = ["core", "stdlib", "libraries", "kernels"]
+OURO = "Ouro"
 START_UP_RUNS = 40
 MIB = 1 << 20
 
@@ -21,55 +23,85 @@ MIB = 1 << 20
 class Score:
     seconds: float
     peak_bytes: int
+    output: str
 
 
 type Scores = dict[str, Score | None]  # By interpreter; None if its output was wrong.
+type Ratios = dict[str, float | None]
 
 
 def name_of(workload: Path) -> str:
     return f"{workload.parent.name}/{workload.stem}"
 
 
-def score(interpreter: Interpreter, workload: Path, repeat: int, by_cpu_time: bool) -> Score | None:
-    expected = workload.with_suffix(".out").read_text(encoding="utf-8")
+def score(interpreter: Interpreter, workload: Path, expected: str | None, options: Namespace) -> Score | None:
+    """With no `expected` output, the first run's is taken."""
     python_path = peers.LIBRARIES if workload.parent.name == "libraries" else None
     runs = []
-    for _ in range(repeat):
-        run = measure(interpreter, workload, python_path=python_path)
+    for _ in range(options.repeat):
+        run = measure(interpreter, workload, str(options.scale), python_path=python_path)
+        expected = run.output if expected is None else expected
         if not run.succeeded or run.output != expected:
             reason = run.errors.strip().rpartition("\n")[2] or ("wrong output" if run.succeeded else "died")
             print(f"{name_of(workload)} on {interpreter.name}: {reason}", file=sys.stderr)
             return None
         runs.append(run)
-    seconds = min(run.cpu_seconds if by_cpu_time else run.wall_seconds for run in runs)
-    return Score(seconds, min(run.peak_bytes for run in runs))
+    seconds = min(run.cpu_seconds if options.cpu else run.wall_seconds for run in runs)
+    return Score(seconds, min(run.peak_bytes for run in runs), runs[0].output)
+
+
+def score_all(
+    ours: list[Interpreter], others: list[Interpreter], workload: Path, options: Namespace
+) -> Scores:
+    recorded = workload.with_suffix(".out").read_text(encoding="utf-8")
+    baseline = score(CPYTHON, workload, recorded if options.scale == 1 else None, options)
+    expected = baseline.output if baseline else recorded * options.scale
+    return {CPYTHON.name: baseline} | {
+        each.name: score(each, workload, expected, options) for each in ours + others
+    }
+
+
+def speeds(scores: Scores) -> Ratios:
+    ratios = relative(scores, lambda baseline, own: baseline.seconds / own.seconds)
+    rivals = [ratio for name, ratio in ratios.items() if ratio and not name.startswith(OURO)]
+    own = ratios[OURO]
+    return ratios | {"Ouro / fastest peer": own and own / max([1, *rivals])}
+
+
+def peaks(scores: Scores) -> Ratios:
+    return relative(scores, lambda baseline, own: own.peak_bytes / baseline.peak_bytes)
+
+
+def relative(scores: Scores, ratio: Callable[[Score, Score], float]) -> Ratios:
+    baseline = scores[CPYTHON.name]
+    return {
+        name: ratio(baseline, own) if baseline and own else None
+        for name, own in scores.items()
+        if name != CPYTHON.name
+    }
 
 
 def print_ratios(
     title: str,
     results: dict[Path, Scores],
-    ratio: Callable[[Score, Score], float],
+    compare: Callable[[Scores], Ratios],
     describe: Callable[[Score], str],
 ) -> None:
-    """`ratio` takes CPython's score and another's; `describe` shows CPython's own."""
-    names = [name for name in next(iter(results.values())) if name != CPYTHON.name]
+    """`describe` shows CPython's own score."""
+    names = list(compare(next(iter(results.values()))))
     rows = []
     for set_name in SETS:
-        members = {path: scores for path, scores in results.items() if path.parent.name == set_name}
-        columns: dict[str, list[float]] = {name: [] for name in names}
-        for path, scores in members.items():
-            baseline = scores[CPYTHON.name]
-            rows.append([name_of(path), describe(baseline) if baseline else "failed"])
-            for name in names:
-                own = scores[name]
-                if baseline and own:
-                    columns[name].append(ratio(baseline, own))
-                rows[-1].append(f"{columns[name][-1]:.2f}" if baseline and own else "failed")
+        members = {path: compare(scores) for path, scores in results.items() if path.parent.name == set_name}
+        for path, ratios in members.items():
+            baseline = results[path][CPYTHON.name]
+            cells = [f"{ratio:.2f}" if ratio else "failed" for ratio in ratios.values()]
+            rows.append([name_of(path), describe(baseline) if baseline else "failed", *cells])
+        columns = [[ratio for ratios in members.values() if (ratio := ratios[name])] for name in names]
+        means = [
+            format_mean(each) + ("" if len(each) == len(members) else f" (of {len(each)})")
+            for each in columns
+        ]
         if members:
-            means = [
-                format_mean(column) + ("" if len(column) == len(members) else f" (of {len(column)})")
-                for column in columns.values()
-            ]
             rows.append([f"**{set_name}: geometric mean**", "", *means])
     print_table(title, ["workload", CPYTHON.name, *names], rows)
 
@@ -102,12 +134,20 @@ def main() -> int:
     parser.add_argument(
         "--repeat", type=int, default=2, choices=range(1, 21), metavar="N", help="keep the best of N"
     )
+    parser.add_argument(
+        "--scale",
+        type=int,
+        default=1,
+        choices=range(1, 51),
+        metavar="N",
+        help="do the work N times in one process",
+    )
     parser.add_argument("--quick", action="store_true", help="only Ouro and CPython")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, which suits a busy machine")
     options = parser.parse_args()
     ours = [
-        Interpreter("Ouro", (options.ouro,)),
-        Interpreter("Ouro, no JIT", (options.ouro, "-X", "jit=off")),
+        Interpreter(OURO, (options.ouro,)),
+        Interpreter(f"{OURO}, no JIT", (options.ouro, "-X", "jit=off")),
     ]
     others = [] if options.quick else peers.installed(peers.FULL_PYTHONS)
     workloads = find_workloads(options.filters)
@@ -115,23 +155,18 @@ def main() -> int:
     if not workloads and not wants_start_up:
         parser.error("no workload has such a name")
 
-    results = {
-        path: {
-            each.name: score(each, path, options.repeat, options.cpu) for each in [CPYTHON, *ours, *others]
-        }
-        for path in workloads
-    }
+    results = {path: score_all(ours, others, path, options) for path in workloads}
     if results:
         print_ratios(
             "Speed relative to CPython (higher is better)",
             results,
-            lambda baseline, own: baseline.seconds / own.seconds,
+            speeds,
             lambda baseline: f"{baseline.seconds:.2f} s",
         )
         print_ratios(
             "Peak resident memory relative to CPython (lower is better)",
             results,
-            lambda baseline, own: own.peak_bytes / baseline.peak_bytes,
+            peaks,
             lambda baseline: f"{baseline.peak_bytes / MIB:.0f} MiB",
         )
     starters = [ours[0], CPYTHON, *others, *peers.installed([peers.MICROPYTHON])]

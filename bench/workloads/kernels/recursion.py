@@ -24,4 +24,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    from sys import argv
+
+    for _ in range(int(argv[1]) if len(argv) > 1 else 1):
+        main()
