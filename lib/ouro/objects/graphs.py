@@ -114,8 +114,9 @@ class ObjectBuilder(Builder):
         )
 
     def row(self, label: str, target: object) -> Row:
-        """A value that has no reference count has no identity worth drawing either."""
-        is_inline = is_scalar(target) and _objects.reference_count(target) is None
+        """Immediate numbers and the singletons are drawn in place."""
+        is_text = type(target) is str or type(target) is bytes
+        is_inline = is_scalar(target) and not is_text and _objects.reference_count(target) is None
         node = None if is_inline else self.object_box(target)
         return Row(label, target=node) if node else Row(label, brief(target))
 
@@ -147,7 +148,7 @@ class ObjectBuilder(Builder):
 def row_label(reference: Reference) -> str:
     if reference.kind == "attribute":
         return cut(printable(reference.label))
-    return brief(reference.label) if reference.kind in ("index", "value") else ""
+    return f"[{brief(reference.label)}]" if reference.kind in ("index", "value") else ""
 
 
 def entries(namespace: object) -> list[tuple[str, object]]:

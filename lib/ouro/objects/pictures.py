@@ -15,9 +15,10 @@ COLOURS = {
 ARROWS = {
     "is an instance of": 'style=dashed, color="#3465a4", arrowhead=vee',
     "inherits from": "arrowhead=empty",
-    "then looks in": 'style=dotted, color="#777777", arrowhead=vee, constraint=false',
+    "then looks in": 'style=dotted, color="#777777", arrowhead=vee',
 }
 ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\": "\\\\", "]": "&#93;"})
+POINTER = "tailclip=false, dir=both, arrowtail=dot"
 FONT = 'fontname="Helvetica", fontsize=11'
 DRAWING_SECONDS = 60
 
@@ -47,9 +48,13 @@ def draw_row(index: int, row: Row) -> str:
     if not row.target and not row.text:
         return f'<tr><td colspan="2" align="left">{escape(row.label)}</td></tr>'
     content = "&#160;&#160;&#160;&#160;" if row.target else escape(row.text)
-    return (
-        f'<tr><td align="right">{escape(row.label)}</td><td port="r{index}" align="left">{content}</td></tr>'
-    )
+    return f'<tr><td align="right" bgcolor="#f4f4f4">{escape(row.label)}</td><td port="r{index}" align="left">{content}</td></tr>'
+
+
+def draw_pointer(node: Node, index: int, target: Node) -> str:
+    # A loop that started in the middle of its cell would run through the box.
+    start, end = (":e", ":e") if target is node else (":c", "")
+    return f"n{node.number}:r{index}{start} -> n{target.number}:title{end} [{POINTER}];"
 
 
 def draw_node(node: Node) -> list[str]:
@@ -57,11 +62,7 @@ def draw_node(node: Node) -> list[str]:
     rows = "".join(draw_row(index, row) for index, row in enumerate(node.rows))
     style = 'border="0" cellborder="1" cellspacing="0" cellpadding="5" color="#666666"'
     lines = [f"n{node.number} [label=<<table {style}>{title}{rows}</table>>];"]
-    lines += [
-        f"n{node.number}:r{index}:c -> n{row.target.number}:title [tailclip=false, dir=both, arrowtail=dot];"
-        for index, row in enumerate(node.rows)
-        if row.target
-    ]
+    lines += [draw_pointer(node, index, row.target) for index, row in enumerate(node.rows) if row.target]
     return lines + [f"n{node.number} -> n{target.number} [{ARROWS[kind]}];" for kind, target in node.arrows]
 
 
@@ -103,12 +104,14 @@ class Graph(Report):
 
     def dot(self) -> str:
         """The Graphviz source."""
+        namespaces = " ".join(f"n{node.number}" for node in self.nodes if node.kind == "namespace")
         lines = [
             f"graph [rankdir={self._direction}, bgcolor=white, pad=0.2, nodesep=0.3, ranksep=0.55, {FONT}];",
             f'label="\\n{self._caption()}";' if self._caption() else "",
             f"node [shape=plain, {FONT}];",
             'edge [arrowsize=0.7, color="#333333"];',
             *(line for node in self.nodes for line in draw_node(node)),
+            f"{{rank=same; {namespaces}}}" if namespaces else "",
         ]
         return "digraph objects {\n" + "".join(f"    {line}\n" for line in lines if line) + "}\n"
 

@@ -214,10 +214,10 @@ FUNCTION(objects_chain, "chain",
 }
 
 static void subtract_one(Visitor *visitor, Value v) {
-    as_object(v)->refcount -= !!(as_object(v)->flags & OBJECT_MARK_A);
+    if (as_object(v)->flags & OBJECT_MARK_A) as_object(v)->refcount--;
 }
 static void add_one(Visitor *visitor, Value v) {
-    as_object(v)->refcount += !!(as_object(v)->flags & OBJECT_MARK_A);
+    if (as_object(v)->flags & OBJECT_MARK_A) as_object(v)->refcount++;
 }
 
 FUNCTION(objects_held_from_outside, "held_from_outside",
