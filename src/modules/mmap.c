@@ -73,7 +73,7 @@ static bool fit_to_file(Thread *t, int descriptor, off_t offset, ptrdiff_t *leng
     return *length > 0 || raise_value_error(t, "mmap offset is greater than file size");
 }
 
-METHOD(map_create, "mmap", "", ARG(Int, fileno), ARG(Size, length), ARG_OR(Int, flags, 1),
+METHOD(memory_map_create, "mmap", "", ARG(Int, fileno), ARG(Size, length), ARG_OR(Int, flags, 1),
        ARG_OR(Int, prot, 3), ARG_OR(Int, access, 0), ARG_OR(Size, offset, 0), KEY_OR(Bool, trackfd, true)) {
     enum { READ_WRITE = PROT_READ | PROT_WRITE };
     if (length < 0 || offset < 0)
@@ -378,7 +378,7 @@ static const Type memory_map_type = {
     .flags = TYPE_SUBCLASSABLE | TYPE_WEAKREFS,
     .size = sizeof(Map),
     .clear = map_clear,
-    .create = &map_create_method,
+    .create = &memory_map_create_method,
     .repr = map_repr,
     .iter = map_iter,
     .sequence.length = map_length,
