@@ -58,6 +58,11 @@ void thread_finish(Thread *t);                 // Frees the rest.
 typedef void (*ThreadBody)(Thread *t, Value argument);
 uint64_t thread_spawn(Thread *t, ThreadBody body, ThreadBody ending, Value argument, size_t stack_size);
 
+// Runs `body` in the VM on a host thread that it knows nothing of, such as one that a C library started.
+// Some thread of the VM must have called `threads_expect_visitors` before.
+bool threads_expect_visitors(Thread *t);
+void thread_visit(VM *vm, void (*body)(Thread *t, void *context), void *context);
+
 // Sleeps until `thread_unpark`, a signal, a stop or the time `until`, or for no reason; then polls.
 bool thread_park(Thread *t, int64_t until);
 void thread_unpark(Thread *thread);  // Any thread, or a signal handler, may call this.

@@ -187,16 +187,20 @@ static void *resize_hook(Allocator *allocator, void *memory, size_t size) {
 
 static bool poll_hook(Allocator *allocator) { return poll_for_stop((Thread *)allocator, 1024); }
 
-bool thread_start(Thread *t, Thread *thread) {
-    thread->vm = t->vm;
+static void thread_set_up(VM *vm, Thread *thread, ThreadExtra *extra) {
+    thread->vm = vm;
     thread->allocator = (Allocator){.resize = resize_hook, .poll = poll_hook};
     thread->handled = &thread->outermost_handled;
-    thread->calls_left = t->vm->recursion_limit;
-    thread->extra = memory_allocate_zeroed(t, sizeof *thread->extra);
-    if (!thread->extra) return false;
-    sem_init(&thread->extra->wake, 0, 0);
-    sem_init(&thread->extra->turn, 0, 0);
-    return true;
+    thread->calls_left = vm->recursion_limit;
+    thread->extra = extra;
+    sem_init(&extra->wake, 0, 0);
+    sem_init(&extra->turn, 0, 0);
+}
+
+bool thread_start(Thread *t, Thread *thread) {
+    ThreadExtra *extra = memory_allocate_zeroed(t, sizeof *extra);
+    if (extra) thread_set_up(t->vm, thread, extra);
+    return extra != NULL;
 }
 
 void thread_clear(Thread *t) {
@@ -273,6 +277,26 @@ static bool make_lock(Thread *t) {
     threads->is_held = true;
     t->vm->threads = threads;
     return true;
+}
+
+bool threads_expect_visitors(Thread *t) { return t->vm->threads || make_lock(t); }
+
+// The visitor's state is on its own stack, since it can allocate nothing until it has the lock.
+void thread_visit(VM *vm, void (*body)(Thread *t, void *context), void *context) {
+    Thread visitor = {0};
+    ThreadExtra extra = {.has_left = true};
+    thread_set_up(vm, &visitor, &extra);
+    vm_enter(&visitor);
+    visitor.next = vm->main_thread->next;
+    vm->main_thread->next = &visitor;
+    body(&visitor, context);
+    thread_clear(&visitor);
+    vm->limits->steps += visitor.steps - visitor.steps_counted;
+    visitor.extra = NULL;
+    thread_finish(&visitor);
+    unlink_thread(&visitor);
+    vm->running = vm->main_thread;
+    lock_release(vm->threads);
 }
 
 static int create_host_thread(pthread_t *id, Spawned *spawned, size_t stack_size) {
