@@ -18,7 +18,7 @@ LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
 .PHONY: all release debug sanitize command run test conformance ecosystem lint tidy format bench bench-peers \
-        bench-operations bench-memory install package clean help
+        bench-operations bench-memory bench-embedding install package clean help
 .PRECIOUS: build/%/CMakeCache.txt
 MAKEFLAGS += --no-print-directory
 
@@ -63,7 +63,7 @@ format:  ## Format all C and Python.
 	@clang-format -i $(C_FILES)
 	@$(LINTERS)ruff format --quiet
 
-bench: release  ## Time the workloads beside other Pythons.
+bench: release bench-embedding  ## Time the workloads beside other Pythons, and embedding beside CPython and Lua.
 	@$(CPYTHON) bench/run_workloads.py $(ARGS)
 
 bench-peers:  ## Install those other Pythons under build/.
@@ -74,6 +74,10 @@ bench-operations: release  ## Time single operations, worst first.
 
 bench-memory: release  ## Measure the bytes that each element of a list takes.
 	@$(CPYTHON) bench/run_memory.py $(ARGS)
+
+bench-embedding: release  ## Measure interpreters, calls, rollback and stops.
+	@$(BUILD) bench_embedding
+	@$(CPYTHON) bench/run_embedding.py
 
 install: command  ## Install the command and the library under PREFIX.
 	@$(BUILD) libraries

@@ -10,3 +10,19 @@ endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
 ouro_add_test_program(unit_tests ${unit_tests})
+
+# The tests and the examples of the embedding API. Each example checks its own results, so it is a test too.
+file(GLOB embedding_tests CONFIGURE_DEPENDS tests/embedding/*.c)
+ouro_add_test_program(embedding_tests ${embedding_tests} tests/unit/main.c)
+target_include_directories(embedding_tests PRIVATE tests/unit)
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+foreach(example ${examples})
+    get_filename_component(name ${example} NAME_WE)
+    ouro_add_test_program(example_${name} ${example})
+    target_compile_options(example_${name} PRIVATE -Wno-missing-field-initializers)
+endforeach()
+
+ouro_add_program(bench_embedding EXCLUDE_FROM_ALL bench/embedding/measure.c bench/embedding/with_ouro.c)
+target_include_directories(bench_embedding PRIVATE tests/embedding)
+target_link_libraries(bench_embedding PRIVATE ouro_library)

@@ -73,7 +73,7 @@ class HostLoader:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(self._code, module.__dict__)
+        exec(self._code, module.__dict__)  # noqa: S102
 
     def get_source(self, name: str) -> str:
         return self._source
