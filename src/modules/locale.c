@@ -7,6 +7,7 @@
 #include <wchar.h>
 
 #include "modules/sys/sys.h"
+#include "modules/wide_text.h"
 #include "types/text/text.h"
 #include "vm/gate.h"
 
@@ -116,26 +117,15 @@ FUNCTION(locale_nl_langinfo, "nl_langinfo", "One fact about the current locale."
 
 // ---- Collation
 
-static wchar_t *widen(Thread *t, Value text) {
-    if (strlen(str_text(text)) != str_size(text)) {
-        raise_value_error(t, "embedded null character");
-        return NULL;
-    }
-    wchar_t *wide = memory_allocate(t, array_size(0, str_length(text) + 1, sizeof(wchar_t)));
-    const char *at = str_text(text);
-    for (size_t i = 0; wide && i <= str_length(text); i++) wide[i] = (wchar_t)utf8_next(&at);
-    return wide;
-}
-
 FUNCTION(locale_strcoll, "strcoll", "Compare two strs as the locale sorts them.", POS(Str, os1),
          POS(Str, os2)) {
-    SCOPED_MEMORY wchar_t *left = widen(t, os1);
-    SCOPED_MEMORY wchar_t *right = left ? widen(t, os2) : NULL;
+    SCOPED_MEMORY wchar_t *left = str_to_wide(t, os1);
+    SCOPED_MEMORY wchar_t *right = left ? str_to_wide(t, os2) : NULL;
     return right ? small_int(wcscoll(left, right)) : VALUE_ERROR;
 }
 
 FUNCTION(locale_strxfrm, "strxfrm", "A key that sorts as the locale sorts the str.", POS(Str, string)) {
-    SCOPED_MEMORY wchar_t *wide = widen(t, string);
+    SCOPED_MEMORY wchar_t *wide = str_to_wide(t, string);
     if (!wide) return VALUE_ERROR;
     size_t length = wcsxfrm(NULL, wide, 0);
     SCOPED_MEMORY wchar_t *key = memory_allocate(t, array_size(sizeof(wchar_t), length, sizeof(wchar_t)));
