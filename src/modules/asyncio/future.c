@@ -352,7 +352,7 @@ static Value get_logging(Thread *t, Value self) {
 }
 
 static bool set_logging(Thread *t, Value self, Value value) {
-    bool is_wanted;
+    bool is_wanted = false;
     if (!assign_flag(t, &is_wanted, value)) return false;
     if (is_wanted) return raise_value_error(t, "_log_traceback can only be set to False");
     as_future(self)->logs_traceback = false;

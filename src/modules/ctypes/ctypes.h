@@ -113,7 +113,7 @@ static inline Layout *layout_of(Value v) {
     return layout_place(v) && layout_place(v)->kind ? layout_place(v) : NULL;
 }
 // A Data's class has a layout, unless `__class__` was set to an abstract one; then this is all zeros.
-static inline Layout *data_layout(Value data) { return &((DataClass *)type_of(data))->layout; }
+static inline Layout *data_layout(Value data) { return &((DataClass *)as_object(data)->type)->layout; }
 static inline bool has_kind(Value v, Kind kind) { return is_data(v) && data_layout(v)->kind == kind; }
 static inline char code_of(Value type) { return type && layout_of(type) ? layout_of(type)->code : 0; }
 

@@ -33,7 +33,7 @@ static Value key_for(Thread *t, const LruCache *cache, const Value *args, size_t
         parts[length++] = args[i];
         if (cache->is_typed) parts[length++] = as_value(type_of(args[i]));
     }
-    return tuple_from_values(t, parts, length);
+    return length ? tuple_from_values(t, parts, length) : EMPTY_TUPLE;
 }
 
 static bool remember(Thread *t, const LruCache *cache, Value key, Hash hash, Value result) {
