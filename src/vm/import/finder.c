@@ -162,7 +162,7 @@ static Value import_child(Thread *t, Value name, const char *dot) {
 
 Value import_natively(Thread *t, Value name) {
     if (native_module_named(str_span(name))) return load_built_in(t, name);
-    if (frozen_module_named(name)) return VALUE_NOT_IMPLEMENTED;
+    if (frozen_module_named(name) || (as_str(name)->state & STR_HAS_SURROGATES)) return VALUE_NOT_IMPLEMENTED;
     const char *dot = memrchr(str_text(name), '.', str_size(name));
     if (dot) return import_child(t, name, dot);
     OWNED Value folders = retain(dict_peek_name(t->vm->sys, NAME(path)));
