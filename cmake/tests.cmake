@@ -26,3 +26,6 @@ endforeach()
 ouro_add_program(bench_embedding EXCLUDE_FROM_ALL bench/embedding/measure.c bench/embedding/with_ouro.c)
 target_include_directories(bench_embedding PRIVATE tests/embedding)
 target_link_libraries(bench_embedding PRIVATE ouro_library)
+
+ouro_add_test_program(faults tests/faults/faults.c)
+target_compile_definitions(faults PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")

@@ -99,8 +99,8 @@ OURO_API Ouro *ouro_new(const OuroConfig *config);
  * output. False if output was lost. A process that is about to exit need not go on to `ouro_free`. */
 OURO_API bool ouro_finish(Ouro *ouro);
 
-/* Gives back everything that the interpreter holds, and runs no Python code. In a sanitizer build, returns
- * how many objects a finished interpreter leaked; otherwise 0. */
+/* Gives back everything that the interpreter holds, and runs no Python code. In a sanitizer build or with -X
+ * leaks, returns how many objects a finished interpreter leaked; otherwise 0. */
 OURO_API size_t ouro_free(Ouro *ouro);
 
 OURO_API void *ouro_host_data(const Ouro *ouro);

@@ -1,4 +1,6 @@
 // Making and ending an interpreter.
+#include <stdlib.h>
+
 #include "api/api.h"
 #include "jit/jit.h"
 #include "modules/io/io.h"
@@ -13,6 +15,14 @@ static bool add_main_module(Ouro *ouro) {
            import_set_main_loader(t, ouro->main_module, VALUE_EMPTY) &&
            dict_set(t, module_dict_peek(ouro->main_module), NAME(__builtins__),
                     dict_peek_name(t->vm->modules, NAME(builtins)));
+}
+
+// For testing the runtime: `-X collect=N` collects at every Nth poll, and `-X leaks` has `ouro_free` look for
+// leaks.
+static void configure_checks(Thread *t) {
+    const char *period = sys_setting(t, NAME(collect), "OURO_COLLECT");
+    if (period) vm_stress_collector(t->vm, *period ? (unsigned)strtoul(period, NULL, 10) : 1);
+    if (sys_setting(t, NAME(leaks), "OURO_LEAKS")) vm_check_leaks(t->vm);
 }
 
 static bool configure_jit(Thread *t) {
@@ -36,6 +46,7 @@ Ouro *ouro_new(const OuroConfig *config) {
         return NULL;
     }
     if (config->handle_signals) vm_handle_signals(t);
+    configure_checks(t);
     ouro_set_limits(ouro, &config->limits);
     vm_leave(t);
     return ouro;
@@ -68,7 +79,7 @@ size_t ouro_free(Ouro *ouro) {
     Thread *t = ouro->thread;
     ouro_drop_checkpoint(ouro);
     vm_enter(t);
-    if (VM_CHECKS_LEAKS && t->vm->finalizing) forget_host_objects(ouro);
+    if (t->vm->finalizing) forget_host_objects(ouro);
     t->vm->host = NULL;
     memory_free(ouro->slots);
     memory_free(ouro);

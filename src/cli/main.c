@@ -59,6 +59,18 @@ static void confine(Ouro *ouro, const Options *options) {
     sandbox_confine_system_calls();
 }
 
+// Otherwise the interpreter is left for the system to free, which is quicker.
+static bool checks_leaks(const OuroConfig *config) {
+#ifdef OURO_SANITIZE
+    return true;
+#else
+    for (const char *const *option = config->x_options; option && *option; option++) {
+        if (strcmp(*option, "leaks") == 0) return true;
+    }
+    return getenv("OURO_LEAKS");
+#endif
+}
+
 static int run_interpreter(const Options *options) {
     Ouro *ouro = ouro_new(&options->config);
     if (!ouro) {
@@ -70,9 +82,7 @@ static int run_interpreter(const Options *options) {
     int status = run_all(ouro, options);
     if (status == OURO_STATUS_STOPPED && options->max_seconds > 0) return status;
     if (!ouro_finish(ouro)) status = ouro_failed(ouro) ? ouro_report(ouro) : STATUS_LOST_OUTPUT;
-#ifdef OURO_SANITIZE
-    if (ouro_free(ouro)) status = EXIT_FAILURE;
-#endif
+    if (checks_leaks(&options->config) && ouro_free(ouro)) status = EXIT_FAILURE;
     return status == OURO_STATUS_INTERRUPTED ? die_of_interrupt() : status;
 }
 

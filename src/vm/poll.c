@@ -230,8 +230,7 @@ void vm_stress_collector(VM *vm, unsigned period) {
 
 void vm_fail_allocation(VM *vm, uint64_t number) {
     vm->heap.pools->allocations_until_failure = number;
-    vm->heap.pools->has_injected_failure = false;
     heap_watch(vm, number != 0);
 }
 
-bool vm_allocation_has_failed(const VM *vm) { return vm->heap.pools->has_injected_failure; }
+uint64_t vm_allocations_until_failure(const VM *vm) { return vm->heap.pools->allocations_until_failure; }

@@ -27,7 +27,7 @@ typedef struct VMExtra {
     struct Warnings *warnings;
     Value unraisable_arguments_class;
     Value host_sources;  // See reports/sources.c.
-    bool is_finalized;
+    bool is_finalized, checks_leaks;
 } VMExtra;
 
 typedef struct ThreadExtra {

@@ -39,6 +39,9 @@ static bool start(Thread *t) {
     vm->limits->deadline = NEVER;
     vm->limits->last_step = UINT64_MAX;
     vm->extra->switch_interval = DEFAULT_SWITCH_INTERVAL;
+#ifdef OURO_SANITIZE
+    vm_check_leaks(vm);
+#endif
     vm_enter(t);
     if (!collector_start(t) || !types_start(t)) return false;
     vm->spare_memory_error = call0(t, as_value(&memory_error_type));
@@ -70,6 +73,8 @@ Thread *vm_new(void) {
     heap_delete(vm);
     return NULL;
 }
+
+void vm_check_leaks(VM *vm) { vm->extra->checks_leaks = true; }
 
 static void collect_everything(Thread *t) {
     while (collect(t, OLDEST_GENERATION)) continue;
@@ -112,7 +117,7 @@ static void release_everything(Thread *t) {
 size_t vm_free(Thread *t) {
     VM *vm = t->vm;
     bool checks_leaks =
-        VM_CHECKS_LEAKS && vm->extra->is_finalized && !vm->main_thread->next && !vm->limits->stop;
+        vm->extra->checks_leaks && vm->extra->is_finalized && !vm->main_thread->next && !vm->limits->stop;
     vm->finalizing = true;
     jit_rest(t);
     signals_finish(t);

@@ -17,15 +17,9 @@ void vm_leave(Thread *t);
 bool vm_finalize(Thread *t);
 
 // Gives back all memory without running Python code. `t` is entered. A process that is about to exit may
-// skip this, unless VM_CHECKS_LEAKS. Returns how many allocations leaked, each of which has been described
-// on stderr; only a VM that was finalised, in a build with VM_CHECKS_LEAKS, looks for them.
+// skip this. Returns how many allocations leaked, each of which has been described
+// on stderr; only a VM that was finalised, after `vm_check_leaks`, looks for them.
 size_t vm_free(Thread *t);
-
-#ifdef OURO_SANITIZE
-enum { VM_CHECKS_LEAKS = true };
-#else
-enum { VM_CHECKS_LEAKS = false };
-#endif
 
 // ---- Exceptions that reach the top
 
@@ -60,4 +54,5 @@ void vm_handle_signals(Thread *t);
 
 void vm_stress_collector(VM *vm, unsigned period);  // Collects at every `period`th poll; 0 turns it off.
 void vm_fail_allocation(VM *vm, uint64_t number);   // Fails the `number`th from now, counting from 1.
-bool vm_allocation_has_failed(const VM *vm);        // That failure has happened.
+uint64_t vm_allocations_until_failure(const VM *vm);
+void vm_check_leaks(VM *vm);  // A sanitizer build always does.

@@ -4,7 +4,7 @@
 #include "host.h"
 
 TEST(rollback_undoes_everything) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(!ouro_rollback(o) && caught(o, "RuntimeError", "no checkpoint"));
     CHECK(runs(o,
                "import json, sys; items = [1]; large = bytearray(3 << 20); many = [[n] for n in "
@@ -27,7 +27,7 @@ TEST(rollback_undoes_everything) {
 }
 
 TEST(rollback_ends_newer_handles_only) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     OuroValue older = ouro_keep(o, ouro_eval(o, "[1]"));
     CHECK(ouro_checkpoint(o));
     OuroValue newer = ouro_dict(o);
@@ -50,7 +50,7 @@ TEST(rollback_follows_a_limit_and_keeps_the_limits) {
 }
 
 TEST(rollback_reseeds_random) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(runs(o, "import random") && ouro_checkpoint(o) && ouro_rollback(o));
     int64_t first = ouro_to_int(o, ouro_eval(o, "random.getrandbits(62)"));
     CHECK(ouro_rollback(o) && ouro_to_int(o, ouro_eval(o, "random.getrandbits(62)")) != first);
@@ -70,7 +70,7 @@ static bool lend_as(Ouro *o, const char *name) {
 }
 
 TEST(an_older_resource_waits_for_the_checkpoint_to_go) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     releases = 0;
     CHECK(lend_as(o, "older") && ouro_checkpoint(o) && lend_as(o, "newer") && runs(o, "del older") &&
           releases == 0);

@@ -10,8 +10,9 @@
 #define LIST(...) (OuroValue[]){__VA_ARGS__}, sizeof((OuroValue[]){__VA_ARGS__}) / sizeof(OuroValue)
 
 // An interpreter that is finished, freed and checked for leaks when its scope ends.
-#define INTERPRETER(name, ...) \
-    __attribute__((cleanup(host_end))) Ouro *name = ouro_new(&(OuroConfig){__VA_ARGS__})
+#define INTERPRETER(name, ...)                      \
+    __attribute__((cleanup(host_end))) Ouro *name = \
+        ouro_new(&(OuroConfig){.x_options = (const char *[]){"leaks", NULL}, __VA_ARGS__})
 void host_end(Ouro **ouro);
 
 // Each of these says on stderr what it found instead.

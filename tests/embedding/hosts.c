@@ -33,7 +33,7 @@ static const OuroFunction functions[] = {
 };
 
 TEST(a_signature_binds_as_in_python) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(ouro_functions(o, ouro_module(o, "tools"), functions) &&
           runs(o, "from tools import *; import inspect"));
     CHECK(gives(o, "echo(0)", "(0, (1, 'x'), None)") && gives(o, "echo(0, 1, 2, 3, c=4)", "(0, 1, 4, 2, 3)"));
@@ -51,7 +51,7 @@ TEST(a_signature_binds_as_in_python) {
 }
 
 TEST(errors_cross_host_functions) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(ouro_functions(o, OURO_MAIN, functions));
     CHECK(raises(o, "add(1, 'x')", "TypeError", "'str'") &&
           raises(o, "refuse()", "LookupError", "no door 7"));
@@ -149,7 +149,7 @@ static const OuroClass leaf_class = {
 };
 
 TEST(a_host_class_has_methods_operators_and_properties) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(ouro_class(o, OURO_MAIN, &node_class) && ouro_class(o, OURO_MAIN, &leaf_class));
     CHECK(runs(o, "a = Node(2); a.next = [1]; b = a + Leaf(number=3)") &&
           gives(o, "b.number, b.twice, b.weight, b.next, a.next", "(5, 10, 0.0, None, [1])"));
@@ -165,7 +165,7 @@ TEST(a_host_class_has_methods_operators_and_properties) {
 }
 
 TEST(a_script_cannot_pass_one_struct_for_another) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(ouro_class(o, OURO_MAIN, &node_class) && ouro_class(o, OURO_MAIN, &leaf_class));
     CHECK(raises(o, "a = Node(); a.__class__ = Leaf; a.is_green", "TypeError", "doesn't apply"));
     CHECK(raises(o, "Node.hide(1, 2)", "TypeError", "doesn't apply") &&

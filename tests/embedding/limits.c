@@ -6,7 +6,7 @@
 
 TEST(every_runaway_meets_the_step_budget) {
     for (const char *const *source = busy_runaways; *source; source++) {
-        INTERPRETER(o, 0);
+        INTERPRETER(o, .grants = 0);
         CHECK(runs(o, RUNAWAY_IMPORTS));
         ouro_set_limits(o, &(OuroLimits){.steps = 200000, .memory = 256 << 20});
         CHECK(is_stopped(o, *source, OURO_ERROR_STEPS) && gives(o, "1 + 1", "2"));
@@ -88,7 +88,7 @@ TEST(garbage_does_not_count_against_the_limit) {
 }
 
 TEST(a_wait_that_nothing_can_end_is_an_error) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(raises(o, "import _thread; lock = _thread.allocate_lock(); lock.acquire(); lock.acquire()",
                  "RuntimeError", "deadlock"));
 }
@@ -103,7 +103,7 @@ static OuroValue start_interrupter(Ouro *o, const OuroCall *call) {
 }
 
 TEST(another_thread_interrupts) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     pthread_t thread;
     CHECK(ouro_function(
         o, OURO_MAIN,
@@ -125,8 +125,8 @@ static void *work(void *ouro) {
 }
 
 TEST(interpreters_run_side_by_side_and_move_between_threads) {
-    INTERPRETER(a, 0);
-    INTERPRETER(b, 0);
+    INTERPRETER(a, .grants = 0);
+    INTERPRETER(b, .grants = 0);
     pthread_attr_t small_stack;
     pthread_attr_init(&small_stack);
     pthread_attr_setstacksize(&small_stack, 256 << 10);

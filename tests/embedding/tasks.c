@@ -2,7 +2,7 @@
 #include "host.h"
 
 TEST(the_host_steps_a_generator) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(runs(o, "def g():\n  x = yield 1\n  return x * 2"));
     OuroValue generator = ouro_eval(o, "g()"), result;
     CHECK(ouro_resume(o, generator, OURO_NONE, &result) == OURO_SUSPENDED && shows(o, result, "1"));
@@ -13,7 +13,7 @@ TEST(the_host_steps_a_generator) {
 }
 
 TEST(a_coroutine_waits_for_a_promise) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     OuroValue promise = ouro_promise(o);
     CHECK(ouro_set(o, OURO_MAIN, "promise", promise));
     OuroValue routine =

@@ -5,7 +5,7 @@
 #include "host.h"
 
 TEST(numbers_cross_in_both_directions) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     const int64_t ints[] = {0, -1, INT64_MAX, INT64_MIN, INT64_C(1) << 62};
     for (size_t i = 0; i < sizeof ints / sizeof *ints; i++)
         CHECK(ouro_to_int(o, ouro_int(o, ints[i])) == ints[i]);
@@ -19,7 +19,7 @@ TEST(numbers_cross_in_both_directions) {
 }
 
 TEST(text_must_be_well_formed) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     size_t size;
     CHECK(ouro_length(o, ouro_text(o, "na\xc3\xafve")) == 5);
     CHECK(!ouro_text(o, "\xff") && caught(o, "UnicodeDecodeError", "0xff"));
@@ -33,7 +33,7 @@ TEST(text_must_be_well_formed) {
 }
 
 TEST(containers_are_built_and_read) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     OuroValue dict = ouro_dict(o);
     OuroValue list =
         ouro_list(o, LIST(ouro_int(o, 1), OURO_TRUE, ouro_bytes(o, "x", 1), ouro_tuple(o, NULL, 0)));
@@ -52,7 +52,7 @@ TEST(containers_are_built_and_read) {
 }
 
 TEST(calls_take_positions_and_keywords) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     OuroValue f = ouro_eval(o, "lambda *a, **k: (a, k)"), many[20];
     for (int i = 0; i < 20; i++) many[i] = ouro_text(o, "ab");
     CHECK(ouro_length(o, ouro_get_item(o, ouro_call(o, f, many, 20), ouro_int(o, 0))) == 20);
@@ -63,7 +63,7 @@ TEST(calls_take_positions_and_keywords) {
 }
 
 TEST(code_is_compiled_once_and_run_in_any_namespace) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     OuroValue code = ouro_compile(o, "x * 2", "double", OURO_MODE_EXPRESSION), globals = ouro_dict(o);
     for (int i = 0; i < 3; i++) {
         ouro_set_item(o, globals, ouro_text(o, "x"), ouro_int(o, i));
@@ -75,14 +75,14 @@ TEST(code_is_compiled_once_and_run_in_any_namespace) {
 }
 
 TEST(a_failure_passes_through_nested_calls) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(!ouro_str(o, ouro_call(o, ouro_get(o, OURO_MAIN, "missing"), NULL, 0)) &&
           caught(o, "AttributeError", "missing"));
     CHECK(!ouro_str(o, 0) && caught(o, "ReferenceError", "is 0"));
 }
 
 TEST(a_scope_releases_its_objects_but_not_those_that_are_kept) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(runs(o, "dead = []\nclass A:\n  def __del__(self): dead.append(1)"));
     OuroScope scope = ouro_open_scope(o);
     OuroValue brief = ouro_eval(o, "A()"), kept = ouro_keep(o, ouro_eval(o, "A()"));
@@ -95,8 +95,8 @@ TEST(a_scope_releases_its_objects_but_not_those_that_are_kept) {
 }
 
 TEST(foreign_and_invented_handles_are_refused) {
-    INTERPRETER(a, 0);
-    INTERPRETER(b, 0);
+    INTERPRETER(a, .grants = 0);
+    INTERPRETER(b, .grants = 0);
     OuroValue mine = ouro_dict(a), theirs = ouro_dict(b);
     CHECK(!ouro_repr(a, theirs) && caught(a, "ReferenceError", "another interpreter"));
     for (int bit = 2; bit < 64; bit++)
@@ -110,7 +110,7 @@ static void count_release(void *bytes) {
 }
 
 TEST(memory_is_shared_without_copying) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(runs(o, "data = bytearray(b'abc')"));
     OuroScope scope = ouro_open_scope(o);
     size_t size;
@@ -130,7 +130,7 @@ TEST(memory_is_shared_without_copying) {
 }
 
 TEST(an_error_is_data) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(ouro_execute(
         o, ouro_compile(o, "def f():\n    raise KeyError('k')", "lib.py", OURO_MODE_STATEMENTS), OURO_MAIN));
     for (int i = 0; i < 50; i++) CHECK(runs(o, "pass"));
@@ -148,7 +148,7 @@ TEST(an_error_is_data) {
 }
 
 TEST(exiting_is_only_an_error) {
-    INTERPRETER(o, 0);
+    INTERPRETER(o, .grants = 0);
     CHECK(!ouro_run(o, "import sys; sys.exit(7)"));
     const OuroError *error = ouro_catch(o);
     CHECK(error->kind == OURO_ERROR_EXIT && error->exit_status == 7);

@@ -124,7 +124,6 @@ static bool inject_failure(Thread *t) {
     Pools *pools = t->vm->heap.pools;
     if (likely(!pools->allocations_until_failure) || pools->exemptions) return false;
     if (--pools->allocations_until_failure) return false;
-    pools->has_injected_failure = true;
     heap_watch(t->vm, false);
     raise_memory_error(t);
     return true;

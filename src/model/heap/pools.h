@@ -76,7 +76,6 @@ typedef struct Pools {
     int exemptions;
 
     bool is_watched;  // Every allocation takes the slow path.
-    bool has_injected_failure;
     uint64_t allocations_until_failure;
     struct Quarantine *quarantine;
 } Pools;
