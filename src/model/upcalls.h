@@ -36,6 +36,8 @@ Value import_shadowing_hint(Thread *t, Value module_name, Value location, bool i
 // The attribute of `builtins` that a `__reduce__` names, such as NAME(iter).
 Value builtin_named(Thread *t, Value name);
 
+bool vm_hides_columns(Thread *t);  // `-X no_debug_ranges`
+
 // Lets the tools of `sys.monitoring` at code that has just been unpacked.
 struct Code;
 bool vm_watch_code(Thread *t, struct Code *code);

@@ -102,3 +102,8 @@ def test_type_parameters_are_lazy():
 def test_classes_record_their_attributes_and_first_line():
     C = run("\n@(lambda c: c)\nclass C:\n  '''a\n    b\n  c'''\n  def f(self): self.z = self.a = 1")["C"]
     assert (C.__static_attributes__, C.__firstlineno__, C.__doc__) == (("a", "z"), 2, "a\n  b\nc")
+
+
+def test_implicit_class_attributes_follow_declarations():
+    space = run("class C:\n  global __firstlineno__")
+    assert space["__firstlineno__"] == 1 and "__firstlineno__" not in vars(space["C"])

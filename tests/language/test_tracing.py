@@ -102,3 +102,27 @@ def test_a_disabled_line_is_silent_until_restarted():
         assert lines == first * 2
     finally:
         monitoring.free_tool_id(3)
+
+
+def test_a_frame_that_failed_stays_where_it_raised():
+    sources = {
+        "def f():\n with memoryview(b''):\n  1/0": 3,
+        "def f():\n try: 1/0\n except Exception as e:\n  raise\n  pass": 4,
+        "def f():\n try: 1/0\n finally:\n  pass": 4,
+    }
+    for source, line in sources.items():
+        with raises(ZeroDivisionError) as caught:
+            define(source)()
+        assert caught.value.__traceback__.tb_next.tb_frame.f_lineno == line
+
+
+def test_cprofile_counts_calls_by_caller():
+    import cProfile
+
+    f = define("def g(n): return n and g(n - 1) + len('')\ndef f(): g(2)")
+    with cProfile.Profile() as profile:
+        f()
+    entries = {getattr(each.code, "co_name", each.code): each for each in profile.getstats()}
+    assert (entries["g"].callcount, entries["g"].reccallcount) == (3, 2)
+    assert entries["<built-in method builtins.len>"].callcount == 2
+    assert [(each.code.co_name, each.callcount) for each in entries["f"].calls] == [("g", 1)]

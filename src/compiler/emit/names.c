@@ -211,6 +211,10 @@ Register load_entry(Unit *u, Position at, Value name) {
     return produce(u->p, at, OP_LOAD_NAME, 0, name_index(u->p, name));
 }
 
+// The source may have declared the name `global` or `nonlocal`.
 void store_entry(Unit *u, Position at, Value name, Register value) {
+    Symbol *symbol = symbol_named(u, syntax_identifier(&u->session->syntax, str_span(name)));
+    if (symbol && (symbol->flags & (SYMBOL_GLOBAL | SYMBOL_NONLOCAL)))
+        return store_symbol(u, at, symbol, value);
     emit(u->p, at, OP_STORE_NAME, 0, value, name_index(u->p, name));
 }

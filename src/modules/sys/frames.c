@@ -1,5 +1,6 @@
 // The functions of `sys` that concern running code: frames, exceptions, recursion and asynchronous
 // generators.
+#include "model/upcalls.h"
 #include "modules/sys/sys.h"
 #include "vm/audit.h"
 #include "vm/frame.h"
@@ -146,3 +147,7 @@ const Method *const sys_frame_functions[] = {&sys_getframe_method,
                                              &sys_get_origin_depth_method,
                                              &sys_set_origin_depth_method,
                                              NULL};
+
+bool vm_hides_columns(Thread *t) {
+    return sys_setting(t, NAME(no_debug_ranges), "PYTHONNODEBUGRANGES") != NULL;
+}

@@ -29,14 +29,6 @@ static bool simplify_events(Thread *t, int *events) {
     return true;
 }
 
-static bool clear_tool(Thread *t, int tool) {
-    Monitoring *monitoring = t->vm->monitoring;
-    if (!monitoring->names[tool]) return true;
-    for (int event = 0; event < EVENT_COUNT; event++) clear(&monitoring->callbacks[tool][event]);
-    monitoring_clear_local_events(t, tool);
-    return monitoring_set_events(t, tool, 0);
-}
-
 FUNCTION(use_tool_id, "use_tool_id", "Claim a tool's number.", POS(Int, tool_id), POS(Value, name)) {
     if (!check_tool(t, tool_id)) return VALUE_ERROR;
     if (!is_str(name)) return raise_value_error(t, "tool name must be a str");
@@ -46,11 +38,11 @@ FUNCTION(use_tool_id, "use_tool_id", "Claim a tool's number.", POS(Int, tool_id)
 }
 
 FUNCTION(clear_tool_id, "clear_tool_id", "Remove a tool's events and callbacks.", POS(Int, tool_id)) {
-    return none_if(check_tool(t, tool_id) && clear_tool(t, tool_id));
+    return none_if(check_tool(t, tool_id) && monitoring_clear_tool(t, tool_id));
 }
 
 FUNCTION(free_tool_id, "free_tool_id", "Clear a tool and give up its number.", POS(Int, tool_id)) {
-    if (!check_tool(t, tool_id) || !clear_tool(t, tool_id)) return VALUE_ERROR;
+    if (!check_tool(t, tool_id) || !monitoring_clear_tool(t, tool_id)) return VALUE_ERROR;
     clear(&t->vm->monitoring->names[tool_id]);
     return VALUE_NONE;
 }
@@ -118,7 +110,7 @@ FUNCTION(all_events, "_all_events",
     OWNED Value all = monitoring_of(t) ? dict_new(t) : VALUE_ERROR;
     for (int event = 0; all && event < EVENT_COUNT; event++) {
         int tools = 0;
-        for (int tool = 0; tool < TOOL_COUNT; tool++)
+        for (int tool = 0; tool < PUBLIC_TOOL_COUNT; tool++)
             tools |= (int)(t->vm->monitoring->events[tool] >> event & 1) << tool;
         OWNED Value name = str_intern_c(t, event_names[event]);
         if (!name || (tools && !dict_set(t, all, name, small_int(tools)))) return VALUE_ERROR;

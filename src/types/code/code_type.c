@@ -1,6 +1,7 @@
 // The `code` type as Python sees it. `co_code`, `co_exceptiontable` and `co_linetable` are the packed
 // sections, so a code object can be taken apart and put together again; offsets are twice a unit's index.
 #include "base/hash.h"
+#include "model/upcalls.h"
 #include "types/builtin_types.h"
 #include "types/code/positions.h"
 
@@ -71,11 +72,18 @@ static Value code_compare(Thread *t, Value self, Value other, Comparison op) {
     return same < 0 ? VALUE_ERROR : bool_from(same == (op == COMPARE_EQ));
 }
 
+static Value count_variables(Span kinds) {
+    int64_t count = 0;
+    for (size_t i = 0; i < kinds.size; i++) count += kinds.data[i] != LOCAL_CELL;
+    return small_int(count);
+}
+
 static Hash code_hash(Thread *t, Value self) {
     const Code *code = as_code(self);
     CodeSections sections = code_sections(code);
     uint64_t hash = hash_bytes(sections.program) ^ hash_bytes(sections.positions) * 31;
     hash ^= (uint64_t)str_hash_value(code->name) + (uint64_t)code->first_line * 1000003;
+    hash = (hash * 31 + code->argument_count) * 31 + count_variables(sections.local_kinds);
     return (Hash)(hash >> 1);
 }
 
@@ -91,12 +99,6 @@ static Value locals_other_than(Thread *t, const CodeParts *parts, LocalKind excl
         if (!list_append(t, names, tuple_peek(parts->tables.local_names, i))) return VALUE_ERROR;
     }
     return tuple_from_iterable(t, names);
-}
-
-static Value count_variables(Span kinds) {
-    int64_t count = 0;
-    for (size_t i = 0; i < kinds.size; i++) count += kinds.data[i] != LOCAL_CELL;
-    return small_int(count);
 }
 
 #define CODE_GETTER(name, result)                    \
@@ -157,10 +159,12 @@ static Value get_lnotab(Thread *t, Value self) {
 static Value int_or_none(int number) { return number < 0 ? VALUE_NONE : small_int(number); }
 
 METHOD(code_positions, "co_positions", "Yields (line, end line, column, end column) for each unit.") {
+    bool hides_columns = vm_hides_columns(t);
     OWNED Value items = list_new(t);
     if (!items) return VALUE_ERROR;
     for (PositionCursor run = positions_start(as_code(self)); positions_next(&run);) {
         Position at = run.position;
+        if (hides_columns) at = (Position){at.line, at.line, -1, -1};
         OWNED Value item = TUPLE(t, int_or_none(at.line), int_or_none(at.end_line), int_or_none(at.column),
                                  int_or_none(at.end_column));
         if (!item) return VALUE_ERROR;
@@ -212,12 +216,13 @@ METHOD(code_branches, "co_branches", "Yields (offset, next offset, target offset
 // ---- Building
 
 // The arguments of `code(...)`, in order. X(name, type)
-#define CODE_FIELDS(X)                                                                                   \
-    X(argcount, int)                                                                                     \
-    X(posonlyargcount, int) X(kwonlyargcount, int) X(nlocals, int) X(stacksize, int) X(flags, int)       \
-        X(code, bytes) X(consts, tuple) X(names, tuple) X(varnames, tuple) X(filename, str) X(name, str) \
-            X(qualname, str) X(firstlineno, int) X(linetable, bytes) X(exceptiontable, bytes)            \
-                X(freevars, tuple) X(cellvars, tuple)
+#define CODE_FIELDS(X)                                                                                     \
+    X(argcount, int)                                                                                       \
+    X(posonlyargcount, int)                                                                                \
+    X(kwonlyargcount, int) X(nlocals, int) X(stacksize, int) X(flags, int) X(code, bytes) X(consts, tuple) \
+        X(names, tuple) X(varnames, tuple) X(filename, str) X(name, str) X(qualname, str)                  \
+            X(firstlineno, int) X(linetable, bytes) X(exceptiontable, bytes) X(freevars, tuple)            \
+                X(cellvars, tuple)
 
 #define AS_FIELD_INDEX(name, type) FIELD_##name,
 enum { CODE_FIELDS(AS_FIELD_INDEX) FIELD_COUNT };

@@ -87,7 +87,8 @@ static Value fall_back(Thread *t, Value self, Value name) {
     if (!fallback) return error_pending(t) ? VALUE_ERROR : raise_missing_attribute(t, self, name);
     OWNED Value held = retain(fallback);
     if (error_pending(t) && !error_catch(t, &attribute_error_type)) return VALUE_ERROR;
-    return invoke(t, held, self, &name, 1, VALUE_EMPTY);
+    Value value = invoke(t, held, self, &name, 1, VALUE_EMPTY);
+    return value ? value : blame_attribute(t, self, name);
 }
 
 Value get_attribute_or_fall_back(Thread *t, Value self, Value name) {

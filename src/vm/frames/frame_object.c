@@ -2,7 +2,7 @@
 #include "vm/frames/frame_object.h"
 
 #include "types/builtin_types.h"
-#include "types/code/parts.h"
+#include "types/code/positions.h"
 #include "vm/frames/stack.h"
 #include "vm/generators/generator.h"
 #include "vm/monitoring/monitoring.h"
@@ -12,11 +12,12 @@ Frame *frame_of_object(Value object) { return as_frame_object(object)->frame; }
 int frame_line(const Frame *frame) {
     if ((frame->state & FRAME_HAS_OBJECT) && frame->object->shown_line) return frame->object->shown_line;
     // An instruction that the compiler added has no line, and belongs with the one before it.
-    for (size_t unit = frame_unit(frame) + 1; unit-- > 0;) {
-        int line = code_position(frame->code, unit).line;
-        if (line >= 0) return line;
+    int line = frame->code->first_line;
+    for (PositionCursor run = positions_start(frame->code); positions_next(&run);) {
+        if (run.position.line >= 0) line = run.position.line;
+        if (frame_unit(frame) < run.end) return line;
     }
-    return frame->code->first_line;
+    return -1;
 }
 
 Value frame_object(Thread *t, Frame *frame) {
@@ -123,8 +124,8 @@ static Value frame_get_lasti(Thread *t, Value self) {
     return small_int(2 * (int64_t)frame_unit(frame_of_object(self)));
 }
 static Value frame_get_lineno(Thread *t, Value self) {
-    const Frame *frame = frame_of_object(self);
-    return code_sections(frame->code).positions.size ? small_int(frame_line(frame)) : VALUE_NONE;
+    int line = frame_line(frame_of_object(self));
+    return line < 0 ? VALUE_NONE : small_int(line);
 }
 static Value frame_get_trace(Thread *t, Value self) { return retain_or_none(as_frame_object(self)->trace); }
 static Value frame_get_trace_lines(Thread *t, Value self) {

@@ -181,7 +181,8 @@ static Value first_argument_peek(Frame *frame, const Instruction *at, Opcode opc
 static Instruction *run_call(Thread *t, Frame *frame, Instruction *at, Opcode opcode) {
     OWNED Value callable = retain(read_register(frame, at->b));
     OWNED Value argument = retain(first_argument_peek(frame, at, opcode));
-    Report report = {EVENT_CALL, frame_unit(frame), .details = {callable, argument}};
+    Report report = {EVENT_CALL, frame_unit(frame), .details = {callable, argument},
+                     .is_unprofiled = !t->profile_function};
     if (!announce(t, report)) return SIGNAL(UNWIND);
     if (is_python_callable(callable)) return NULL;
     Instruction *next = opcode == OP_CALL_SPREAD ? step_call_spread(t, frame, at)

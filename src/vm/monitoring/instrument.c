@@ -150,6 +150,14 @@ void monitoring_clear_local_events(Thread *t, int tool) {
     }
 }
 
+bool monitoring_clear_tool(Thread *t, int tool) {
+    Monitoring *monitoring = t->vm->monitoring;
+    if (!monitoring->names[tool]) return true;
+    for (int event = 0; event < EVENT_COUNT; event++) clear(&monitoring->callbacks[tool][event]);
+    monitoring_clear_local_events(t, tool);
+    return monitoring_set_events(t, tool, 0);
+}
+
 void monitoring_restart(Thread *t) {
     for (CodeBody *body = t->vm->code_bodies; body; body = body->next) {
         for (size_t unit = 0; body->monitor && unit < body->instruction_units; unit++) {

@@ -80,6 +80,12 @@ static void drop_temporaries(Thread *t, Frame *frame, const Fact *now, const Fac
     }
 }
 
+static bool is_in_other_handler(const CodeBody *body, uint32_t from, uint32_t to, const Fact *needed) {
+    const Handler *here = code_find_handler(body, from), *there = code_find_handler(body, to);
+    if (!here || !there || here->target == there->target) return false;
+    return there->target_register > 0 && needed[there->target_register - 1] == HOLDS_SAVED_EXCEPTION;
+}
+
 // `units` are where the frame is, and then where it might go.
 static bool jump_to_best(Thread *t, Frame *frame, const uint32_t *units, size_t count) {
     CodeBody *fresh = code_fresh_body(t, frame->code);
@@ -93,6 +99,11 @@ static bool jump_to_best(Thread *t, Frame *frame, const uint32_t *units, size_t 
     for (size_t i = 1; i < count; i++) {
         const char *found = find_obstacle(body, now, now + i * body->owned_count, &depth);
         if (found) obstacle = found;
+        // Of the copies of a `finally` clause, the one for exceptions is only for a frame that is in it.
+        if (!found && is_in_other_handler(body, units[0], units[i], now + i * body->owned_count))
+            depth = 0;
+        else
+            depth++;
         if (found || depth <= best_depth) continue;
         best = i;
         best_depth = depth;

@@ -10,9 +10,9 @@
 #define EVENTS(X)                                                                                       \
     X(PY_START)                                                                                         \
     X(PY_RESUME)                                                                                        \
-    X(PY_RETURN) X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT)      \
-        X(STOP_ITERATION) X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) \
-            X(C_RAISE) X(BRANCH)
+    X(PY_RETURN)                                                                                        \
+    X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT) X(STOP_ITERATION) \
+        X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) X(BRANCH)
 #define AS_EVENT(name) EVENT_##name,
 typedef enum { EVENTS(AS_EVENT) EVENT_COUNT } Event;
 
@@ -28,6 +28,7 @@ typedef struct Monitoring {
     Value names[PUBLIC_TOOL_COUNT];
     Value callbacks[PUBLIC_TOOL_COUNT][EVENT_COUNT];
     EventSet events[TOOL_COUNT];
+    uint32_t idle_reports;  // For a tracer or profiler that the thread does not have.
 } Monitoring;
 
 extern const Object monitoring_disable, monitoring_missing;
@@ -40,7 +41,8 @@ bool monitoring_set_events(Thread *t, int tool, EventSet events);
 EventSet monitoring_local_events(const Code *code, int tool);
 bool monitoring_set_local_events(Thread *t, Code *code, int tool, EventSet events);
 void monitoring_clear_local_events(Thread *t, int tool);
-void monitoring_restart(Thread *t);  // Undoes every DISABLE.
+bool monitoring_clear_tool(Thread *t, int tool);  // Of its events and callbacks.
+void monitoring_restart(Thread *t);               // Undoes every DISABLE.
 
 // `function` may be None.
 bool set_trace_function(Thread *t, Thread *traced, Value function);

@@ -36,9 +36,10 @@ static inline EventSet events_in(const Monitoring *monitoring, const CodeBody *b
 typedef struct Report {
     Event event;
     size_t unit;
-    Value details[2];  // What follows the code and the offset; VALUE_EMPTY where there is less.
-    SiteLine *line;    // Of a LINE.
-    bool is_repeat;    // A loop has come back to the line that it was on, which only `settrace` hears of.
+    Value details[2];    // What follows the code and the offset; VALUE_EMPTY where there is less.
+    SiteLine *line;      // Of a LINE.
+    bool is_repeat;      // A loop has come back to the line that it was on, which only `settrace` hears of.
+    bool is_unprofiled;  // A call began before there was a profile function, which must not hear of its end.
 } Report;
 
 // Passes a report to this thread's trace or profile function.

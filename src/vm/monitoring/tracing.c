@@ -7,6 +7,7 @@ enum {
     EXITS = ON(PY_RETURN) | ON(PY_YIELD) | ON(PY_UNWIND),
     TRACED = ENTRIES | EXITS | ON(LINE) | ON(RAISE) | ON(STOP_ITERATION),
     PROFILED = ENTRIES | EXITS | ON(CALL),
+    IDLE_PATIENCE = 10007,  // Odd, so that two idle tools both get their turn.
 };
 
 static Value *function_of(Thread *thread, int tool) {
@@ -15,13 +16,20 @@ static Value *function_of(Thread *thread, int tool) {
 
 static bool set_function(Thread *t, Thread *subject, int tool, Value function) {
     OWNED Value old = take(function_of(subject, tool));
-    if (function != VALUE_NONE) *function_of(subject, tool) = retain(function);
-    bool is_in_use = false;
-    for (Thread *thread = t->vm->main_thread; thread; thread = thread->next)
-        is_in_use |= *function_of(thread, tool) != VALUE_EMPTY;
-    if (!is_in_use && !t->vm->monitoring) return true;
-    if (!is_in_use) monitoring_clear_local_events(t, tool);
-    return monitoring_set_events(t, tool, !is_in_use ? 0 : tool == TOOL_TRACE ? TRACED : PROFILED);
+    if (function == VALUE_NONE) return true;
+    *function_of(subject, tool) = retain(function);
+    return monitoring_set_events(t, tool, tool == TOOL_TRACE ? TRACED : PROFILED);
+}
+
+// Turning a tool on or off visits all code, and programs do so often. So one whose function has gone stays on
+// until it has been idle for a while.
+static bool note_idleness(Thread *t, int tool) {
+    if (++t->vm->monitoring->idle_reports % IDLE_PATIENCE != 0) return true;
+    for (Thread *thread = t->vm->main_thread; thread; thread = thread->next) {
+        if (*function_of(thread, tool)) return true;
+    }
+    monitoring_clear_local_events(t, tool);
+    return monitoring_set_events(t, tool, 0);
 }
 
 bool trace_opcodes_of(Thread *t, Frame *frame) {
@@ -43,9 +51,7 @@ bool set_profile_function(Thread *t, Thread *profiled, Value function) {
 
 // A function that raises is taken off its job.
 static bool dismiss(Thread *t, int tool) {
-    Value exception = error_take(t);
-    set_function(t, t, tool, VALUE_NONE);
-    error_restore_steal(t, exception);
+    clear(function_of(t, tool));
     return false;
 }
 
@@ -74,7 +80,8 @@ static Value event_argument(Thread *t, const Report *report) {
 
 bool tell_tracer(Thread *t, const Report *report) {
     bool is_entry = is_among(report, ENTRIES);
-    if (!t->trace_function || !(is_entry || (t->frame->state & FRAME_HAS_OBJECT))) return true;
+    if (!t->trace_function) return note_idleness(t, TOOL_TRACE);
+    if (!is_entry && !(t->frame->state & FRAME_HAS_OBJECT)) return true;
     OWNED Value frame = frame_object(t, t->frame);
     if (!frame) return false;
     FrameObject *object = as_frame_object(frame);
@@ -108,7 +115,7 @@ static Value called_builtin(Thread *t, const Report *report) {
 
 bool tell_profiler(Thread *t, const Report *report) {
     OWNED Value function = retain(t->profile_function);
-    if (!function) return true;
+    if (!function || report->is_unprofiled) return note_idleness(t, TOOL_PROFILE);
     OWNED Value argument =
         is_among(report, ENTRIES | EXITS) ? event_argument(t, report) : called_builtin(t, report);
     OWNED Value frame = argument ? frame_object(t, t->frame) : VALUE_EMPTY;
