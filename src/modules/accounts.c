@@ -6,7 +6,6 @@
 
 extern const ModuleDefinition pwd_module, grp_module;
 
-static Value text_or_none(Thread *t, const char *text) { return text ? str_from_os(t, text) : VALUE_NONE; }
 static Value *record_class(Thread *t, bool is_group) {
     return module_state(t, is_group ? &grp_module : &pwd_module);
 }

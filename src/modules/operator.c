@@ -159,8 +159,11 @@ static ALWAYS_INLINE Value fetch_each(Thread *t, Value self, Value keys, BinaryS
     return take(&result);
 }
 
-METHOD(itemgetter_create, "itemgetter", "", REST(items)) {
-    if (items.count == 0) return raise_type_error(t, "itemgetter expected 1 argument, got 0");
+// The first argument has a name for the signature's sake, and lies just before the rest.
+static Rest with_first(Rest rest) { return (Rest){rest.items - 1, rest.count + 1}; }
+
+METHOD(itemgetter_create, "itemgetter", "", POS(Value, item), REST(items)) {
+    items = with_first(items);
     return getter_new(t, self, items.items, items.count, VALUE_EMPTY);
 }
 
@@ -189,8 +192,8 @@ static Value cut_at_dots(Thread *t, Value name) {
     return VALUE_ERROR;
 }
 
-METHOD(attrgetter_create, "attrgetter", "", REST(attrs)) {
-    if (attrs.count == 0) return raise_type_error(t, "attrgetter expected 1 argument, got 0");
+METHOD(attrgetter_create, "attrgetter", "", POS(Value, attr), REST(attrs)) {
+    attrs = with_first(attrs);
     OWNED Value paths = tuple_new(t, attrs.count);
     for (size_t i = 0; paths && i < attrs.count; i++) {
         if (!(tuple_items(paths)[i] = cut_at_dots(t, attrs.items[i]))) return VALUE_ERROR;
@@ -212,10 +215,9 @@ static Value attrgetter_call(Thread *t, Value self, const Value *args, size_t co
     return fetch_each(t, self, as_getter(self)->paths, follow_path, args, count, names);
 }
 
-METHOD(methodcaller_create, "methodcaller", "", REST(args), KEYWORDS(kwargs)) {
-    if (args.count == 0)
-        return raise_type_error(t, "methodcaller needs at least one argument, the method name");
-    if (!is_str(args.items[0])) return raise_type_error(t, "method name must be a string");
+METHOD(methodcaller_create, "methodcaller", "", POS(Value, name), REST(args), KEYWORDS(kwargs)) {
+    args = with_first(args);
+    if (!is_str(name)) return raise_type_error(t, "method name must be a string");
     return getter_new(t, self, args.items, args.count, kwargs.names);
 }
 

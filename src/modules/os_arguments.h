@@ -42,6 +42,10 @@ static inline Value int_or_os_error(Thread *t, int64_t outcome) {
     return outcome < 0 ? raise_os_error(t, VALUE_EMPTY) : int_from_int64(t, outcome);
 }
 
+static inline Value text_or_none(Thread *t, const char *text) {
+    return text ? str_from_os(t, text) : VALUE_NONE;
+}
+
 // Makes a call that returns its error number look like the others.
 static inline int as_errno(int error) {
     errno = error;

@@ -280,7 +280,8 @@ Value record_class_new(Thread *t, const RecordSpec *spec) {
         (spec->doc && !dict_set_steal(t, namespace, NAME(__doc__), str_from_c(t, spec->doc)))) {
         return VALUE_ERROR;
     }
-    Value record_class = class_new(t, spec->name, bases, namespace);
-    if (record_class) ((Type *)record_class)->flags &= ~(uint32_t)TYPE_SUBCLASSABLE;
-    return record_class;
+    OWNED Value record_class = class_new(t, spec->name, bases, namespace);
+    if (!record_class) return VALUE_ERROR;
+    ((Type *)record_class)->flags &= ~(uint32_t)TYPE_SUBCLASSABLE;
+    return set_attribute(t, record_class, NAME(__slots__), VALUE_EMPTY) ? take(&record_class) : VALUE_ERROR;
 }

@@ -72,13 +72,17 @@ static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Valu
     return fallback ? retain(fallback) : raise_value_error(t, "%s() iterable argument is empty", name);
 }
 
-FUNCTION(builtin_max, "max", "Return the greatest item of an iterable, or the greatest argument.", REST(args),
-         KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
+FUNCTION(builtin_max, "max",
+         "max(iterable, *[, default, key]) or max(a, b, *others[, key])\n\nReturn the greatest item of an "
+         "iterable, or the greatest argument.",
+         REST(args), KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
     return extreme(t, "max", COMPARE_GT, args, key, default_);
 }
 
-FUNCTION(builtin_min, "min", "Return the least item of an iterable, or the least argument.", REST(args),
-         KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
+FUNCTION(builtin_min, "min",
+         "min(iterable, *[, default, key]) or min(a, b, *others[, key])\n\nReturn the least item of an "
+         "iterable, or the least argument.",
+         REST(args), KEY_OR(Value, default_, VALUE_EMPTY), KEY_OR(Value, key, VALUE_NONE)) {
     return extreme(t, "min", COMPARE_LT, args, key, default_);
 }
 

@@ -63,25 +63,27 @@ METHOD(memo_proxy_reduce, "__reduce__", "Pickle it as a dict.") {
 
 typedef struct PickleBuffer {
     Object header;
-    Value view;  // A memoryview, until it is released.
+    Value exporter, view;  // Until it is released. The memoryview keeps the exporter's bytes in place.
 } PickleBuffer;
 
-static Value held_view(Thread *t, Value self) {
-    Value view = ((PickleBuffer *)self)->view;
-    return view ? retain(view) : raise_value_error(t, "operation forbidden on released PickleBuffer object");
+static Value held_exporter(Thread *t, Value self) {
+    Value exporter = ((PickleBuffer *)self)->exporter;
+    return exporter ? retain(exporter)
+                    : raise_value_error(t, "operation forbidden on released PickleBuffer object");
 }
 
 METHOD(buffer_create, "PickleBuffer", "", POS(Value, buffer)) {
     if (!has_buffer(buffer)) return raise_type_error(t, "a bytes-like object is required, not '%T'", buffer);
     OWNED Value view = memoryview_from_object(t, buffer);
     PickleBuffer *result = view ? object_new(t, as_type(self), 0) : NULL;
-    if (result) result->view = take(&view);
+    if (result) *result = (PickleBuffer){result->header, retain(buffer), take(&view)};
     return as_value(result);
 }
 
 static bool buffer_get(Thread *t, Value self, BufferView *result, int flags) {
-    OWNED Value view = held_view(t, self);
-    return view && buffer_view_get(t, view, result, flags);
+    OWNED Value exporter = held_exporter(t, self);
+    return exporter && check_stack(t, " while getting a buffer") &&
+           buffer_view_get(t, exporter, result, flags);
 }
 
 METHOD(buffer_raw, "raw", "Return a flat memoryview of the bytes, which must be contiguous.") {
@@ -94,6 +96,7 @@ METHOD(buffer_raw, "raw", "Return a flat memoryview of the bytes, which must be 
 }
 
 METHOD(buffer_release, "release", "Let go of the underlying buffer.") {
+    clear(&((PickleBuffer *)self)->exporter);
     clear(&((PickleBuffer *)self)->view);
     return VALUE_NONE;
 }
@@ -102,7 +105,7 @@ const Type pickle_buffer_type = {
     STATIC_TYPE(pickle_buffer_type, "pickle.PickleBuffer"),
     .size = sizeof(PickleBuffer),
     .flags = TYPE_CONTAINER | TYPE_WEAKREFS,
-    .fields = FIELDS(PickleBuffer, view, view),
+    .fields = FIELDS(PickleBuffer, exporter, view),
     .create = &buffer_create_method,
     .buffer = {.get = buffer_get},
     .methods = METHODS(&buffer_raw_method, &buffer_release_method),

@@ -1,5 +1,5 @@
 // The working directory, and listing directories. `scandir` reads all entries at once, so its iterator holds
-// no descriptor and needs no closing.
+// no descriptor.
 #include <dirent.h>
 
 #include "modules/posix/posix.h"
@@ -172,9 +172,17 @@ METHOD(scan_close, "close", "Give no more entries.") {
 METHOD(scan_enter, "__enter__", "Return the iterator.") { return retain(self); }
 METHOD(scan_exit, "__exit__", "Close the iterator.", REST(details)) { return scan_close_body(t, self); }
 
+// The same code would leak a descriptor on CPython, so it gets the same warning.
+static void scan_finalize(Thread *t, Value self) {
+    if (((ArrayIterator *)self)->sequence)
+        warn_about(t, &resource_warning_type, self, "unclosed scandir iterator %R", self);
+}
+
 static const Type scan_type = {
     STATIC_TYPE(scan_type, "posix.ScandirIterator"),
-    ARRAY_ITERATOR_SLOTS(scan_next),
+    ITERATOR_SLOTS(ArrayIterator, sequence, sequence, scan_next),
+    .flags = TYPE_CONTAINER,
+    .finalize = scan_finalize,
     .methods = METHODS(&scan_close_method, &scan_enter_method, &scan_exit_method),
 };
 

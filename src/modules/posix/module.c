@@ -228,7 +228,7 @@ static bool fill(Thread *t, Value module) {
         if (!module_add_steal(t, module, strchr(records[i].name, '.') + 1, retain(*record))) return false;
     }
     return module_add_ints(t, module, constants, COUNT_OF(constants)) && configuration_add_names(t, module) &&
-           module_add_steal(t, module, "error", as_value(&os_error_type)) &&
+           scheduling_complete_record(t) && module_add_steal(t, module, "error", as_value(&os_error_type)) &&
            module_add_steal(t, module, "environ", environment_new(t)) &&
            module_add_steal(t, module, "_have_functions", list_abilities(t));
 }

@@ -93,6 +93,7 @@ static inline Value path_outcome(Thread *t, const Path *path, int64_t outcome) {
 Value stat_result_new(Thread *t, const struct stat *status);
 Value environment_new(Thread *t);
 bool configuration_add_names(Thread *t, Value module);
+bool scheduling_complete_record(Thread *t);  // `sched_param` is made from its one field, not from a sequence.
 bool scheduling_read_parameter(Thread *t, Value object, int *priority);
 
 // ---- Processes

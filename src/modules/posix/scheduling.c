@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 
 #include "modules/posix/posix.h"
+#include "types/iterators.h"
+#include "types/native_descriptors.h"
 
 // For the calls whose every result is valid, so that only errno tells of a failure.
 static Value priority_outcome(Thread *t, int priority) {
@@ -44,6 +46,24 @@ bool scheduling_read_parameter(Thread *t, Value object, int *priority) {
     if (!is_instance(object, as_type(posix_state(t)->records[RECORD_SCHED_PARAM])))
         return raise_type_error(t, "must have a sched_param object");
     return index_to_int(t, tuple_peek(object, 0), priority);
+}
+
+STATIC_METHOD(parameter_new, "__new__", "Return parameters with this priority.", POS(Value, cls),
+              ARG(Value, sched_priority)) {
+    return POSIX_RECORD(t, RECORD_SCHED_PARAM, retain(sched_priority));
+}
+
+METHOD(parameter_reduce, "__reduce__", REDUCE_DOC) {
+    return reduction_steal(t, self, TUPLE(t, tuple_peek(self, 0)));
+}
+
+bool scheduling_complete_record(Thread *t) {
+    Value record = posix_state(t)->records[RECORD_SCHED_PARAM];
+    OWNED Value create = method_descriptor_new(t, as_type(record), &parameter_new_method);
+    OWNED Value reduce =
+        create ? method_descriptor_new(t, as_type(record), &parameter_reduce_method) : VALUE_ERROR;
+    return reduce && set_attribute(t, record, NAME(__new__), create) &&
+           set_attribute(t, record, NAME(__reduce__), reduce);
 }
 
 FUNCTION(posix_sched_getparam, "sched_getparam", "Return the scheduling parameters of a process.",

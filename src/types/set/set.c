@@ -377,7 +377,8 @@ METHOD(set_reduce, "__reduce__", REDUCE_DOC) {
     return state ? TUPLE(t, as_value(type_of(self)), arguments, state) : VALUE_ERROR;
 }
 
-METHOD(set_init, "set", "", POS_OR(Value, iterable, EMPTY_TUPLE)) {
+METHOD(set_init, "set", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
+    if (keywords.names) return raise_type_error(t, "set() takes no keyword arguments");
     set_clear(self);
     return none_if(set_update(t, self, iterable));
 }

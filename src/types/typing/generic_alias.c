@@ -173,8 +173,10 @@ static Value alias_iterator_next(Thread *t, Value self) {
 }
 
 METHOD(alias_iterator_reduce, "__reduce__", REDUCE_DOC) {
+    OWNED Value iter =
+        builtin_named(t, NAME(iter));  // First, since looking it up may run code that uses `self`.
     Value alias = ((AliasIterator *)self)->alias;
-    return reduction_to_items_steal(t, alias ? retain(alias) : EMPTY_TUPLE);
+    return iter ? TUPLE_STEAL(t, take(&iter), TUPLE(t, alias ? alias : EMPTY_TUPLE)) : VALUE_ERROR;
 }
 
 static const Type alias_iterator_type = {

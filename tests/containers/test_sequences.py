@@ -1,0 +1,112 @@
+import bisect
+import collections
+import copy
+import functools
+import heapq
+import inspect
+import itertools
+import operator
+import pickle
+import random
+
+from harness import raises
+
+
+def test_sorting_is_stable_for_every_kind_of_key():
+    rng = random.Random(1)
+    makers = [
+        int,
+        float,
+        str,
+        lambda n: (n % 3, str(n)),
+        lambda n: n * 2**70,
+        lambda n: n if n % 2 else n / 1,
+    ]
+    for make, size in itertools.product(makers, (0, 1, 7, 70, 700)):
+        keys = [make(rng.randrange(-50, 50)) for _ in range(size)]
+        for reverse in (False, True):
+            order = sorted(range(size), key=keys.__getitem__, reverse=reverse)
+            assert sorted(order) == list(range(size))
+            for i, j in itertools.pairwise(order):
+                assert i < j if keys[i] == keys[j] else (keys[i] > keys[j]) == reverse
+            assert sorted(keys, reverse=reverse) == [keys[i] for i in order]
+
+
+def test_a_change_during_a_sort_is_noticed_even_if_undone():
+    def key(item):
+        items.append(item)
+        items.clear()
+        return item
+
+    items = [2, 1]
+    with raises(ValueError, "list modified during sort"):
+        items.sort(key=key)
+
+
+def test_a_failing_length_is_not_hidden():
+    class Broken:
+        def __iter__(self):
+            return iter(range(3))
+
+        def __len__(self):
+            raise RuntimeError("length")
+
+    with raises(RuntimeError, "length"):
+        list(Broken())
+
+
+def test_a_deque_behaves_like_a_list():
+    rng = random.Random(2)
+    queue, model = collections.deque(), []
+    for n in range(2000):
+        at = rng.randint(0, len(model))
+        if at < len(model) and rng.random() < 0.3:
+            del queue[at], model[at]
+        elif n % 5:
+            queue.insert(at, n)
+            model.insert(at, n)
+        else:
+            queue.rotate(-at)
+            model = model[at:] + model[:at]
+    assert list(queue) == model
+
+
+def test_heaps_and_bisection_agree_with_sorting():
+    items = random.Random(3).choices(range(100), k=300)
+    low, high, ordered = list(items), list(items), []
+    heapq.heapify(low)
+    heapq.heapify_max(high)
+    for item in items:
+        bisect.insort(ordered, item)
+    assert [heapq.heappop(low) for _ in items] == ordered == sorted(items)
+    assert [heapq.heappop_max(high) for _ in items] == ordered[::-1]
+
+
+def test_iterators_pickle_where_they_stand():
+    for iterator in (iter([1, 2, 3]), reversed([3, 2, 1]), iter({1: 0, 2: 0, 3: 0}), map(abs, (1, 2, 3))):
+        next(iterator)
+        assert list(pickle.loads(pickle.dumps(iterator))) == [2, 3]
+
+
+def test_strict_map_and_batches():
+    with raises(ValueError, "map() argument 2 is shorter than argument 1"):
+        list(map(max, "ab", "a", strict=True))
+    with raises(ValueError, "incomplete batch"):
+        list(itertools.batched("abc", 2, strict=True))
+
+
+def test_placeholders_and_keywords_in_partial():
+    shifted = functools.partial(pow, functools.Placeholder, 2)
+    assert shifted(5) == 25
+    assert copy.copy(shifted).args is shifted.args
+    assert functools.reduce(operator.add, [1], initial=2) == 3
+
+
+def test_keywords_pass_through_with_no_other_argument():
+    assert operator.call(dict, a=1) == {"a": 1}
+    assert collections.defaultdict(list, a=1) == {"a": 1}
+
+
+def test_getters_have_signatures():
+    assert str(inspect.signature(operator.itemgetter)) == "(item, /, *items)"
+    assert operator.methodcaller("split", ",", maxsplit=1)("a,b,c") == ["a", "b,c"]

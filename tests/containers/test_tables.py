@@ -1,0 +1,90 @@
+import collections
+import functools
+import random
+
+from harness import raises
+
+KEYS = [*range(-9, 40), *"abcdefgh", 2**61 - 1, 2**70, 0.5, None, (1, "a"), (2, (3,)), frozenset("x")]
+
+
+def test_dicts_keep_their_order_through_any_changes():
+    rng = random.Random(1)
+    table, order = collections.OrderedDict(), []
+    for _ in range(4000):
+        key, last = rng.choice(KEYS), rng.random() < 0.5
+        if key not in order:
+            table[key] = key
+            order.append(key)
+        elif rng.random() < 0.4:
+            table.move_to_end(key, last)
+            order.remove(key)
+            order.insert(len(order) if last else 0, key)
+        elif last:
+            order.remove(table.pop(key))
+        else:
+            assert table.popitem(last=False)[0] == order.pop(0)
+        assert list(table) == order
+    assert list(reversed(dict(table))) == order[::-1]
+
+
+def test_set_algebra_agrees_with_membership():
+    rng = random.Random(2)
+    for _ in range(100):
+        a, b = (rng.sample(KEYS, rng.randrange(40)) for _ in "ab")
+        for result, rule in (
+            (set(a) & set(b), all),
+            (set(a) | set(b), any),
+            (set(a) ^ set(b), lambda x: sum(x) == 1),
+        ):
+            assert [key in result for key in KEYS] == [rule((key in a, key in b)) for key in KEYS]
+            assert len(result) == sum(key in result for key in KEYS)
+
+
+def test_equal_numbers_are_one_key():
+    assert {1: "a", 1.0: "b", True: "c"} == {1: "c"}
+    assert len({2**70, float(2**70)}) == 1
+
+
+def test_an_unhashable_key_is_explained():
+    with raises(TypeError, "cannot use 'list' as a dict key (unhashable type: 'list')"):
+        {}[[]] = 1
+    with raises(TypeError, "cannot use 'tuple' as a set element (unhashable type: 'dict')"):
+        set().add(({},))
+
+
+def test_a_key_that_empties_the_table_while_compared():
+    class Hostile:
+        def __hash__(self):
+            return 1
+
+        def __eq__(self, other):
+            table.clear()
+            return False
+
+    for table in ({Hostile(): 0}, {Hostile()}):
+        assert Hostile() not in table
+        assert not table
+
+
+def test_growth_during_iteration_is_refused():
+    for table, add in (({0: 0}, dict.setdefault), ({0}, set.add)):
+        with raises(RuntimeError, "changed size during iteration"):
+            for key in table:
+                add(table, key + 1)
+
+
+def test_set_refuses_keywords_even_for_a_subclass_with_its_own_new():
+    class Tagged(set):
+        def __new__(cls, items, tag=None):
+            return super().__new__(cls)
+
+    with raises(TypeError):
+        Tagged([], tag=1)
+
+
+def test_a_cache_drops_the_least_recently_used():
+    calls = []
+    cached = functools.lru_cache(2)(calls.append)
+    for key in "abacab":
+        cached(key)
+    assert calls == list("abcb")
