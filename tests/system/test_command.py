@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 
 from programs import folder_of, output_of, run
 
@@ -109,3 +110,23 @@ def test_source_files_run_as_people_save_them():
     }
     with folder_of(files) as folder:
         assert [output_of(name, cwd=folder, LC_ALL="C") for name in files] == ["é"] * 3
+
+
+def test_the_prompt_edits_lines_at_a_terminal():
+    with folder_of() as folder:
+        controller, terminal = os.openpty()
+        variables = {"TERM": "xterm", "PYTHON_HISTORY": str(folder / "history"), "LC_ALL": "C.UTF-8"}
+        with subprocess.Popen(
+            [sys.executable, "-q"], stdin=terminal, stdout=terminal, stderr=terminal, env=variables
+        ) as process:
+            os.close(terminal)
+            screen = b""
+            while b">>>" not in screen:
+                screen += os.read(controller, 4096)
+            os.write(controller, b"it(4 * 5)\x01ex\r")  # Ctrl-A goes to the start of the line.
+            with suppress(OSError):
+                while b"Traceback" not in screen:
+                    screen += os.read(controller, 4096)
+                process.kill()
+        os.close(controller)
+    assert process.returncode == 20, screen

@@ -21,15 +21,20 @@ def _adopt(name: str, loader: object, origin: str | None, is_initializing: bool)
     return spec
 
 
-def _take_over() -> None:
+def _take_over() -> tuple[tuple[object, ...], tuple[object, ...]]:
+    """Install the usual finders and path hooks, unless the program has set its own, and return them."""
     _bootstrap._setup(sys, _imp)
+    finders = (_bootstrap.BuiltinImporter, _bootstrap.FrozenImporter, PathFinder)
+    hooks = (FileFinder.path_hook(*_get_supported_file_loaders()),)
     settings = vars(sys)
     settings.setdefault("path_importer_cache", {})
-    settings.setdefault("meta_path", [_bootstrap.BuiltinImporter, _bootstrap.FrozenImporter, PathFinder])
+    settings.setdefault("meta_path", list(finders))
     if "path_hooks" not in settings:
-        sys.path_hooks = [FileFinder.path_hook(*_get_supported_file_loaders())]
+        sys.path_hooks = list(hooks)
         if spec := _bootstrap.FrozenImporter.find_spec("zipimport"):
             sys.path_hooks.insert(0, _bootstrap._load_unlocked(spec).zipimporter)
+            hooks = tuple(sys.path_hooks)
+    return finders, hooks
 
 
 def _get_supported_file_loaders() -> list[tuple[type, list[str]]]:

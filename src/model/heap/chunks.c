@@ -13,7 +13,7 @@ enum {
     IDLE_KEPT_BY_TRIM = 256 << 10,
     IDLE_MAPPINGS_SEARCHED = 8,
     PREFAULT_PAGES = 16,
-    PREFAULT_FROM = 2 << 20,
+    PREFAULT_FROM = 256 << 10,
 };
 
 // What the first chunk's header holds.

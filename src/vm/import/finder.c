@@ -35,6 +35,13 @@ bool module_run(Thread *t, Value module, Value code) {
 
 // ---- Finding
 
+bool is_library_name(Thread *t, Span name) {
+    BUFFER(file, &t->allocator);
+    buffer_append_span(&file, name);
+    buffer_append_c(&file, ".py");
+    return library_file(buffer_span(&file)) || (name.size && library_has_folder(name));
+}
+
 typedef enum { SEARCH_FAILED, NOT_HERE, FOUND_MODULE, FOUND_PACKAGE, BEYOND_US } Finding;
 
 // The type bits of what is at `path` plus `suffix`, which stays appended only if that is a file.
@@ -129,6 +136,10 @@ static Value load_file(Thread *t, Value name, Span path, bool is_package) {
 static Value find_and_load(Thread *t, Value name, Span tail, Value folders) {
     BUFFER(path, &t->allocator);
     Finding finding = search(t, folders, tail, &path);
+    Span relative;
+    bool is_ours = !t->vm->imports->bootstrap ||
+                   (finding != NOT_HERE && library_contains(buffer_span(&path), &relative));
+    if (!is_ours && finding != SEARCH_FAILED) finding = BEYOND_US;
     switch (finding) {
         case SEARCH_FAILED: return VALUE_ERROR;
         case NOT_HERE: return raise_no_module(t, name, "No module named %R", VALUE_EMPTY);
@@ -143,9 +154,9 @@ static Value import_child(Thread *t, Value name, const char *dot) {
     OWNED Value child_name = str_intern_span(t, (Span){dot + 1, (size_t)(whole.data + whole.size - dot - 1)});
     OWNED Value parent = parent_name && child_name ? import_absolute(t, parent_name) : VALUE_ERROR;
     if (!parent) return VALUE_ERROR;
-    // The parent may have imported its child, or brought in `importlib`.
+    // The parent may have imported its child, or changed the finders.
     if (dict_peek_name(t->vm->modules, name)) return import_absolute(t, name);
-    if (t->vm->imports->bootstrap) return VALUE_NOT_IMPLEMENTED;
+    if (import_needs_importlib(t)) return VALUE_NOT_IMPLEMENTED;
 
     OWNED Value folders = VALUE_EMPTY;
     int is_package = find_attribute(t, parent, NAME(__path__), &folders);
@@ -163,6 +174,9 @@ static Value import_child(Thread *t, Value name, const char *dot) {
 Value import_natively(Thread *t, Value name) {
     if (native_module_named(str_span(name))) return load_built_in(t, name);
     if (frozen_module_named(name) || (as_str(name)->state & STR_HAS_SURROGATES)) return VALUE_NOT_IMPLEMENTED;
+    if (t->vm->imports->bootstrap &&
+        !is_library_name(t, (Span){str_text(name), strcspn(str_text(name), ".")}))
+        return VALUE_NOT_IMPLEMENTED;
     const char *dot = memrchr(str_text(name), '.', str_size(name));
     if (dot) return import_child(t, name, dot);
     OWNED Value folders = retain(dict_peek_name(t->vm->sys, NAME(path)));

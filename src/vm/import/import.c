@@ -13,6 +13,8 @@ void imports_finish(Thread *t) {
     Imports *imports = t->vm->imports;
     if (!imports) return;
     clear(&imports->stand_ins);
+    clear(&imports->original_finders);
+    clear(&imports->original_hooks);
     clear(&imports->program_folder);
     clear(&imports->external);
     clear(&imports->bootstrap);
@@ -39,14 +41,22 @@ void import_lock_release(Thread *t) { t->vm->imports->lock_depth--; }
 
 static bool has_other_threads(const Thread *t) { return t->vm->main_thread->next != NULL; }
 
-static bool needs_importlib(Thread *t, const Imports *imports) {
+// Whether `sys` has under `name` just the items of the tuple `original`, or nothing if that is empty.
+static bool is_untouched(Thread *t, Value name, Value original) {
+    Value list = dict_peek_name(t->vm->sys, name);
+    if (!list || !original) return list == original;
+    return is_exact_list(list) && list_length(list) == tuple_length(original) &&
+           memcmp(list_items(list), tuple_items(original), list_length(list) * sizeof(Value)) == 0;
+}
+
+bool import_needs_importlib(Thread *t) {
+    const Imports *imports = t->vm->imports;
     if (imports->installer == t) return imports->bootstrap != VALUE_EMPTY;
-    if (imports->bootstrap) return true;
     Value cache_prefix = dict_peek_name(t->vm->sys, NAME(pycache_prefix));
     bool is_unusual = has_other_threads(t) || vm_settings(t->vm)->flags.verbose ||
                       (cache_prefix && cache_prefix != VALUE_NONE) ||
-                      dict_peek_name(t->vm->sys, NAME(meta_path)) ||
-                      dict_peek_name(t->vm->sys, NAME(path_hooks));
+                      !is_untouched(t, NAME(meta_path), imports->original_finders) ||
+                      !is_untouched(t, NAME(path_hooks), imports->original_hooks);
     return is_unusual && frozen_module_named(NAME(_frozen_importlib));
 }
 
@@ -69,7 +79,7 @@ static Value find_and_load(Thread *t, Value name) {
                sys_or_none(t, NAME(path_hooks)))) {
         return VALUE_ERROR;
     }
-    if (!needs_importlib(t, imports)) {
+    if (!import_needs_importlib(t)) {
         Value module = import_natively(t, name);
         if (module != VALUE_NOT_IMPLEMENTED) return module;
     }

@@ -2,6 +2,7 @@
 //
 // Until something needs `importlib`, native code imports built-in modules and plain source files, and gives
 // them stand-ins for `__spec__` and `__loader__`. Loading `importlib` replaces those with the real things.
+// After that, native code goes on importing the standard library for as long as nobody changes the finders.
 #pragma once
 
 #include "types/builtin_types.h"
@@ -10,14 +11,16 @@
 
 typedef struct Imports {
     Value bootstrap, external;  // The two halves of `importlib`, from when each starts to be installed.
-    Value stand_ins;            // A list of the specs that are still to be replaced.
-    Value program_folder;       // What the command put first in `sys.path`.
-    Thread *installer;          // The thread that is loading `importlib` now.
-    Thread *lock_owner;         // Of `_imp.acquire_lock`.
+    Value original_finders, original_hooks;  // Tuples of what it put in `sys.meta_path` and `sys.path_hooks`.
+    Value stand_ins;                         // A list of the specs that are still to be replaced.
+    Value program_folder;                    // What the command put first in `sys.path`.
+    Thread *installer;                       // The thread that is loading `importlib` now.
+    Thread *lock_owner;                      // Of `_imp.acquire_lock`.
     size_t lock_depth;
 } Imports;
 
 Imports *imports_of(Thread *t);  // NULL on failure.
+bool import_needs_importlib(Thread *t);
 bool import_lock_acquire(Thread *t);
 void import_lock_release(Thread *t);
 
@@ -35,6 +38,7 @@ void traceback_hide_importlib(Thread *t);
 
 // Imports the module that is absent from `sys.modules`. VALUE_NOT_IMPLEMENTED leaves it to `importlib`.
 Value import_natively(Thread *t, Value name);
+bool is_library_name(Thread *t, Span name);  // Of a top-level module.
 Value import_absolute(Thread *t, Value name);
 Value native_module_create(Thread *t, Value name);  // None if there is no such module.
 Value raise_no_module(Thread *t, Value name, const char *format, Value detail);  // A %R each.

@@ -19,16 +19,9 @@ static bool is_beside_program(Thread *t, Value location) {
            span_equals(folder, buffer_span(&expected));
 }
 
-static bool is_library_name(Thread *t, Value name) {
-    BUFFER(file, &t->allocator);
-    buffer_append_span(&file, str_span(name));
-    buffer_append_c(&file, ".py");
-    return library_file(buffer_span(&file)) || (str_size(name) && library_has_folder(str_span(name)));
-}
-
 Value import_shadowing_hint(Thread *t, Value module_name, Value location, bool is_initializing) {
     if (!is_beside_program(t, location)) return VALUE_EMPTY;
-    if (is_library_name(t, module_name)) {
+    if (is_library_name(t, str_span(module_name))) {
         return str_printf(t,
                           "(consider renaming %R since it has the same name as the standard library module "
                           "named %R and prevents importing that standard library module)",

@@ -93,6 +93,8 @@ static const Type stand_in_type = {
     .compare = stand_in_compare,
 };
 
+static bool make_real(Thread *t, Value stand_in, Value module);
+
 static Value stand_in_new(Thread *t, Value module, Value name, Value origin) {
     Imports *imports = imports_of(t);
     if (imports && !imports->stand_ins) imports->stand_ins = list_new(t);
@@ -105,7 +107,8 @@ static Value stand_in_new(Thread *t, Value module, Value name, Value origin) {
     spec->origin = retain(origin);
     spec->parent = EMPTY_STR;
     spec->loader = as_value(object_new(t, &stand_in_type, 0));
-    if (!spec->loader || !list_append(t, imports->stand_ins, self)) return VALUE_ERROR;
+    if (!spec->loader || (!imports->external && !list_append(t, imports->stand_ins, self)))
+        return VALUE_ERROR;
     return dict_set(t, module_dict_peek(module), NAME(__loader__), spec->loader) ? take(&self) : VALUE_ERROR;
 }
 
@@ -120,7 +123,7 @@ Value spec_stand_in_install(Thread *t, Value module, Value name, Value origin, b
     replace(&spec->parent, package);
     bool is_set = dict_set(t, module_dict_peek(module), NAME(__package__), package) &&
                   dict_set(t, module_dict_peek(module), NAME(__spec__), self);
-    return is_set ? take(&self) : VALUE_ERROR;
+    return is_set && (!t->vm->imports->external || make_real(t, self, module)) ? take(&self) : VALUE_ERROR;
 }
 
 void spec_stand_in_set_initializing(Thread *t, Value stand_in, bool initializing) {
@@ -152,7 +155,7 @@ static Value real_loader(Thread *t, const StandIn *spec) {
     return CALL_METHOD(t, imports->external, NAME(SourceFileLoader), spec->name, spec->origin);
 }
 
-static bool make_real(Thread *t, Value stand_in) {
+static bool make_real(Thread *t, Value stand_in, Value module) {
     StandIn *spec = as_stand_in(stand_in);
     OWNED Value loader = real_loader(t, spec);
     if (!loader) return false;
@@ -162,8 +165,7 @@ static bool make_real(Thread *t, Value stand_in) {
     if (!real) return false;
     replace_steal(&spec->real, real);
     replace(&as_stand_in(spec->loader)->real, loader);
-    // A module that has left `sys.modules` keeps its stand-ins, which still work.
-    Value module = dict_peek_name(t->vm->modules, spec->name);
+
     OWNED Value globals = module && is_module(module) ? retain(module_dict_peek(module)) : VALUE_EMPTY;
     return !globals || (swap(t, globals, NAME(__spec__), stand_in, real) &&
                         swap(t, globals, NAME(__loader__), spec->loader, loader));
@@ -172,14 +174,17 @@ static bool make_real(Thread *t, Value stand_in) {
 static bool make_all_real(Thread *t, Imports *imports) {
     OWNED Value stand_ins = take(&imports->stand_ins);
     for (size_t i = 0; stand_ins && i < list_length(stand_ins); i++) {
-        if (!make_real(t, list_peek(stand_ins, i))) return false;
+        // A module that has left `sys.modules` keeps its stand-ins, which still work.
+        OWNED Value module =
+            retain(dict_peek_name(t->vm->modules, as_stand_in(list_peek(stand_ins, i))->name));
+        if (!make_real(t, list_peek(stand_ins, i), module)) return false;
     }
     return true;
 }
 
 bool import_set_main_loader(Thread *t, Value main_module, Value path) {
-    return succeeded(stand_in_new(t, main_module, NAME(__main__), path)) &&
-           (!t->vm->imports->external || make_all_real(t, t->vm->imports));
+    OWNED Value stand_in = stand_in_new(t, main_module, NAME(__main__), path);
+    return stand_in && (!t->vm->imports->external || make_real(t, stand_in, main_module));
 }
 
 static Value load_frozen(Thread *t, Value name) {
@@ -200,7 +205,12 @@ static bool take_over(Thread *t, Imports *imports) {
     if (!external || !succeeded(CALL_METHOD(t, external, NAME(_connect), bootstrap))) return false;
     imports->bootstrap = retain(bootstrap);
     imports->external = retain(external);
-    return make_all_real(t, imports) && succeeded(call_method0(t, external, NAME(_take_over)));
+    OWNED Value originals =
+        make_all_real(t, imports) ? call_method0(t, external, NAME(_take_over)) : VALUE_ERROR;
+    if (!originals) return false;
+    imports->original_finders = retain(tuple_peek(originals, 0));
+    imports->original_hooks = retain(tuple_peek(originals, 1));
+    return true;
 }
 
 Value importlib_peek(Thread *t) {
