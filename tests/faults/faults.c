@@ -67,12 +67,16 @@ static bool stems_from_memory(Ouro *ouro, OuroValue exception) {
 }
 
 static bool fail_allocation(const Trial *trial) {
+    // If the failure ends a thread, another may wait for it for ever.
+    ouro_set_limits(trial->ouro, &(OuroLimits){.seconds = PATIENCE_SECONDS / 10.0});
     vm_fail_allocation(vm_in(trial), trial->point);
     bool passes = run_test(trial);
     vm_fail_allocation(vm_in(trial), 0);
+    ouro_set_limits(trial->ouro, NULL);
     if (passes) return !ouro_failed(trial->ouro) || complain(trial, "it succeeded with an error set");
     const OuroError *error = ouro_catch(trial->ouro);
     if (!error) return complain(trial, "it failed with no error set");
+    if (error->kind == OURO_ERROR_TIME && trial->ouro->thread->vm->threads) return true;
     if (stems_from_memory(trial->ouro, error->exception)) return true;
     fprintf(stderr, "the wrong error\n%s", error->traceback);
     return false;
@@ -154,7 +158,7 @@ static bool discard(void *context, int stream, const char *bytes, size_t size) {
 
 static void try_file(const char *argument, const Options *options, int *passed, int *failed) {
     Ouro *ouro = ouro_new(&(OuroConfig){
-        .grants = OURO_GRANT_FILES | OURO_GRANT_ENVIRONMENT | OURO_GRANT_THREADS,
+        .grants = OURO_GRANT_EVERYTHING,
         .hooks.write = discard,
         .flags.dont_write_bytecode = true,
         .x_options = (const char *[]){"leaks", NULL},

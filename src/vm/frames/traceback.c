@@ -21,7 +21,11 @@ void traceback_add(Thread *t, Frame *frame) {
     OWNED Value object = frame_object(t, frame);
     Value entry = object ? traceback_new(t, *head, object, 2 * (int)frame_unit(frame), -1) : VALUE_ERROR;
     if (entry) replace_steal(head, entry);
-    error_restore_steal(t, exception);
+    if (entry || is_instance(exception, &memory_error_type) || thread_is_stopping(t)) {
+        error_restore_steal(t, exception);
+    } else {
+        error_chain_steal(t, exception);
+    }
 }
 
 int traceback_line(Value traceback) {
