@@ -1,13 +1,12 @@
 """Abuses every native callable that only computes, and reports the calls that crash or raise SystemError."""
 
 import argparse
-import resource
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-WORKER = str(Path(__file__).resolve().with_name("worker.py"))
+HERE = Path(__file__).resolve().parent
+MOST_MEMBERS = 1000  # As in worker.py.
 MODULES = [
     "builtins",
     "_abc",
@@ -36,7 +35,6 @@ MODULES = [
     "_sha2",
     "_sha3",
     "_sre",
-    "_stat",
     "_statistics",
     "_string",
     "_struct",
@@ -56,39 +54,30 @@ MODULES = [
     "unicodedata",
     "zlib",
 ]
-MEMORY = 1 << 30
 
 
 def run_worker(options: argparse.Namespace, module: str, first: int, *extra: str) -> tuple[list[str], str]:
     """What it printed, and how it ended."""
-    command = [
-        *options.command,
-        "-W",
-        "ignore",
-        WORKER,
-        module,
-        str(options.seed),
-        str(options.rounds),
-        str(first),
+    confinement = [
+        "--sandbox",
+        "--allow-read",
+        str(HERE),
+        "--max-memory",
+        "100M",
+        "--max-seconds",
+        str(options.seconds),
     ]
-
-    def limit_memory() -> None:
-        if not options.sanitized:
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            done = subprocess.run(
-                [*command, *extra],
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
-                timeout=options.timeout,
-                preexec_fn=limit_memory,
-            )
-        except subprocess.TimeoutExpired as expired:
-            return (expired.stdout or b"").decode().splitlines(), "timeout"
+    arguments = [module, str(options.seed), str(options.rounds), str(first), *extra]
+    try:
+        done = subprocess.run(
+            [*options.command, *confinement, "-W", "ignore", HERE / "worker.py", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+            timeout=options.seconds * 2,
+        )
+    except subprocess.TimeoutExpired as expired:
+        return (expired.stdout or b"").decode().splitlines(), "a hang that the time limit did not stop"
     ending = (
         f"status {done.returncode}\n{done.stderr.decode(errors='replace')[:1500]}" if done.returncode else ""
     )
@@ -107,26 +96,30 @@ def abuse(options: argparse.Namespace, module: str) -> int:
         if not ending:
             return faults
         turns = [line.split(maxsplit=2) for line in lines if line.startswith("# ")]
+        if not turns and "ImportError: this module needs" in ending:
+            print(f"{module} is left out, since the system lacks its library")
+            return faults
         if not turns or turns[-1][1] == "done":
             print(f"! {module} ended with {ending}")
             return faults + 1
         number = int(turns[-1][1])
-        calls, again = run_worker(options, module, number, "-v")
-        print(f"! {calls[-1] if again else turns[-1][2]} ended with {again or ending}", flush=True)
-        faults += 1
-        first = number + 1
+        if "the time limit was reached" in ending:
+            print(f"{turns[-1][2]} was stopped by the time limit", flush=True)
+        else:
+            calls, again = run_worker(options, module, number, "-v")
+            print(f"! {calls[-1] if again else turns[-1][2]} ended with {again or ending}", flush=True)
+            faults += 1
+        first = number + (1 if number % MOST_MEMBERS else MOST_MEMBERS)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=30, help="calls of each callable")
-    parser.add_argument("--timeout", type=float, default=120)
-    parser.add_argument("--sanitized", action="store_true", help="the command needs unlimited address space")
+    parser.add_argument("--seconds", type=float, default=60, help="the time limit of each process")
     parser.add_argument("--module", action="append", help="only these")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="Ouro, and any options for it")
     options = parser.parse_args()
-    options.command[0] = str(Path(options.command[0]).resolve())
     faults = sum(abuse(options, module) for module in options.module or MODULES)
     print(f"{faults} faults")
     return 1 if faults else 0

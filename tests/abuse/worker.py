@@ -27,7 +27,8 @@ LEFT_ALONE = {
     ],
     *["FileIO", "sleep", "set_debug", "freeze", "__loader__", "__spec__", "__import__", "__subclasses__"],
 }
-DEFAULT_RECEIVERS = 4
+BUILT_RECEIVERS = 4
+MOST_MEMBERS = 1000  # A type has a round number, and its members have those that follow.
 makers: dict[str, Any] = {}
 say = sys.stdout.write
 
@@ -57,8 +58,8 @@ def announce(line: str) -> None:
     sys.stdout.flush()
 
 
-def attempt(target: str, arguments: list[str], keyword: str = "") -> Any:
-    """Calls `target` and puts the result to use. Returns it, or the exception."""
+def attempt(target: str, arguments: list[str], keyword: str = "") -> bool:
+    """Calls `target` and puts the result to use. False if that raises."""
     if IS_VERBOSE:
         announce(f"{target}({', '.join(arguments)})" + (f" with the last as {keyword}=" if keyword else ""))
     try:
@@ -75,12 +76,12 @@ def attempt(target: str, arguments: list[str], keyword: str = "") -> Any:
             repr(values[0])
     except SystemError as error:
         announce(f"! {target}({', '.join(arguments)}) raised {error!r}")
-        return error
-    except Exception as error:
-        return error
+        return False
+    except Exception:
+        return False
     finally:
         in_use.clear()
-    return result
+    return True
 
 
 def parameter_names(target: str) -> list[str]:
@@ -104,7 +105,7 @@ def hammer(dice: Dice, target: str, receivers: list[str]) -> list[str]:
             arguments = [dice.argument() for _ in range(dice.choice([0, 1, 1, 1, 2, 2, 3, len(names)]))]
         keyword = dice.choice(["", "", "", dice.choice(names)]) if names and arguments else ""
         receiver = [dice.choice(receivers)] if receivers else []
-        if not isinstance(attempt(target, receiver + arguments, keyword), Exception) and not keyword:
+        if attempt(target, receiver + arguments, keyword) and not keyword:
             good.append(arguments)
     return [f"{target}({', '.join(arguments)})" for arguments in good]
 
@@ -139,6 +140,14 @@ def members(owner: str, kind: type, receivers: list[str]) -> Iterator[tuple[str,
             yield f"{owner}.{name}", []
 
 
+def take_turn(number: int, target: str, receivers: list[str]) -> list[str]:
+    announce(f"# {number} {target}")
+    calls = hammer(Dice(SEED << 32 | number), target, receivers)
+    if IS_VERBOSE and number == FIRST:
+        sys.exit()
+    return calls
+
+
 def main() -> None:
     module = NAMESPACE[MODULE] = __import__(MODULE)
     samples = samples_by_type()
@@ -149,18 +158,17 @@ def main() -> None:
         owners |= {
             f"type({texts[0]})": kind for kind, texts in samples.items() if kind not in owners.values()
         }
-    for number, (owner, value) in enumerate(owners.items()):
-        if number < FIRST or not callable(value):
+    for index, (owner, value) in enumerate(owners.items()):
+        start = index * MOST_MEMBERS
+        if start + MOST_MEMBERS <= FIRST or not callable(value):
             continue
-        announce(f"# {number} {owner}")
-        dice = Dice(SEED * 1000 + number)
-        built = hammer(dice, owner, [])
-        if isinstance(value, type) and not value.__dict__.get("__static_attributes__"):
-            usable = samples.get(value, []) + [dice.choice(built) for _ in range(DEFAULT_RECEIVERS) if built]
-            for target, receivers in members(owner, value, [*usable, *usable, f"half_built({owner})"]):
-                hammer(dice, target, receivers)
-        if IS_VERBOSE:
-            break
+        built = take_turn(start, owner, [])
+        if isinstance(value, type) and "__static_attributes__" not in vars(value):
+            usable = samples.get(value, []) + built[-BUILT_RECEIVERS:]
+            targets = members(owner, value, [*usable, *usable, f"half_built({owner})"])
+            for number, (target, receivers) in enumerate(targets, start + 1):
+                if number >= FIRST:
+                    take_turn(number, target, receivers)
 
 
 MODULE = sys.argv[1]

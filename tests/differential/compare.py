@@ -11,7 +11,6 @@ from generate import program
 from shrink import shrink
 
 DRIVER = str(Path(__file__).with_name("driver.py"))
-BATCH_SIZE = 50
 ORACLE_MEMORY = 2 << 30
 
 
@@ -77,11 +76,14 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first program's")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--turns", type=int, default=100, help="of each program's hot loop")
+    parser.add_argument(
+        "--batch", type=int, default=50, help="programs in each process; the JIT grows wary after a few"
+    )
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="shrink the first N that differ")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="Ouro, and any options for it")
     options = parser.parse_args()
     failures = 0
-    for seeds in batched(range(options.seed, options.seed + options.count), BATCH_SIZE, strict=False):
+    for seeds in batched(range(options.seed, options.seed + options.count), options.batch, strict=False):
         programs = [program(seed, options.turns) for seed in seeds]
         for index, difference in differences(options.command, programs, timeout=60).items():
             print(f"seed {seeds[index]} differs\n{difference}", flush=True)
