@@ -235,7 +235,7 @@ METHOD(pointer_class_init, "PyCPointerType", "", REST(args), KEYWORDS(keywords))
                        .alignment = sizeof(void *),
                        .length = 2,
                        .has_pointer = true};
-    OWNED Value target = retain(type_lookup(t, as_type(self), NAME(_type_)));
+    OWNED Value target = retain(dict_peek_name(type_state(t, as_type(self))->dict, NAME(_type_)));
     return target ? pointer_class_set_type_body(t, self, target) : VALUE_NONE;
 }
 

@@ -12,8 +12,9 @@ Value class_get_attribute(Thread *t, Value self, Value name) {
 Value class_repr(Thread *t, Value self) { return type_type.repr(t, self); }
 
 bool class_set_attribute(Thread *t, Value self, Value name, Value value) {
-    const Layout *layout = layout_of(self);
-    bool sets_fields = value && layout && layout->kind >= KIND_STRUCTURE && str_equals(name, NAME(_fields_));
+    bool has_fields = is_instance(self, &structure_class_type) || is_instance(self, &union_class_type);
+    bool sets_fields = value && has_fields && str_equals(name, NAME(_fields_));
+    if (sets_fields && !layout_of(self)) return raise_type_error(t, "ctypes state is not initialized");
     return (!sets_fields || structure_set_fields(t, self, value)) &&
            type_type.set_attribute(t, self, name, value);
 }

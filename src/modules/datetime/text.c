@@ -94,10 +94,14 @@ METHOD(moment_ctime, "ctime", "As in 'Sat Jun  6 16:26:11 1998'.") {
 static bool append_zone_name(Thread *t, Buffer *out, Value self) {
     OWNED Value name =
         base_of(self) == &date_type ? VALUE_NONE : moment_tzname_method.entry(t, self, NULL, 0, VALUE_EMPTY);
-    for (size_t i = 0; name && name != VALUE_NONE && i < str_size(name); i++) {
-        buffer_append_repeated(out, str_text(name)[i], str_text(name)[i] == '%' ? 2 : 1);
-    }
-    return name != VALUE_ERROR;
+    if (!name || name == VALUE_NONE) return name;
+    OWNED Value twice = str_from_c(t, "%%");
+    OWNED Value escaped =
+        twice ? CALL_METHOD(t, name, NAME(replace), str_from_latin1('%'), twice) : VALUE_ERROR;
+    if (!escaped) return false;
+    if (!is_str(escaped)) return raise_type_error(t, "tzname.replace() did not return a string");
+    buffer_append_span(out, str_span(escaped));
+    return true;
 }
 
 // Writes the directives that the C library lacks, pads differently, or is not needed for, and copies the

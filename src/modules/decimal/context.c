@@ -59,8 +59,7 @@ static bool flags_of_signal(Thread *t, Value signal, uint32_t *flags) {
 
 typedef struct SignalDict {
     Object header;
-    uint32_t *bits;  // The context's, or `last_bits` once that is gone. NULL in one that Python code made.
-    uint32_t last_bits;
+    uint32_t *bits;  // NULL once the context is gone.
 } SignalDict;
 
 static uint32_t *bits_of(Thread *t, Value self) {
@@ -77,7 +76,7 @@ static Value view_of(Thread *t, Value *place, uint32_t *bits) {
 static void context_clear(Value self) {
     for (size_t i = 0; i < COUNT_OF(as_context(self)->views); i++) {
         SignalDict *view = (SignalDict *)as_context(self)->views[i];
-        if (view) view->last_bits = *view->bits, view->bits = &view->last_bits;
+        if (view) view->bits = NULL;
         clear(&as_context(self)->views[i]);
     }
 }
