@@ -43,6 +43,8 @@ enum {
     SYMBOL_TYPE_PARAMETER = 1 << 10,
     SYMBOL_DELETED = 1 << 12,  // By `del` or the end of an `except ... as`, in this scope.
 
+    SYMBOL_WALRUS = 1 << 13,  // The target of a `:=`.
+
     SYMBOL_BOUND = SYMBOL_ASSIGNED | SYMBOL_PARAMETER | SYMBOL_IMPORTED,
 };
 

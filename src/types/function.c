@@ -1,20 +1,24 @@
 // The `function` type: code, with the globals, closure and defaults that it runs with.
 #include "types/function.h"
 
+#include "model/heap/collector.h"
 #include "types/builtin_types.h"
 
-// Machine code takes a code object's globals and builtins for granted, for as long as it has only had one of each.
+// Machine code takes a code object's globals and builtins for granted, for as long as it has only had one of
+// each.
 static void note_namespaces(Thread *t, Code *code, Value globals, Value builtins) {
     if (!code->home) code->home = globals;
     bool roams = code->home != globals && !code->is_roaming;
     bool has_own_builtins = builtins != t->vm->builtins && !code->has_own_builtins;
-    if ((roams || has_own_builtins) && code->body && code->body->native) jit_discard(t, "code has new globals");
+    if ((roams || has_own_builtins) && code->body && code->body->native)
+        jit_discard(t, "code has new globals");
     code->is_roaming |= roams;
     code->has_own_builtins |= has_own_builtins;
 }
 
 Value function_new_with(Thread *t, Value code, Value globals, Value builtins, Value module) {
-    if (unlikely(as_code(code)->home != globals || builtins != t->vm->builtins)) note_namespaces(t, as_code(code), globals, builtins);
+    if (unlikely(as_code(code)->home != globals || builtins != t->vm->builtins))
+        note_namespaces(t, as_code(code), globals, builtins);
     Function *self = object_new_raw(t, &function_type, POOL_CONTAINERS, sizeof(Function));
     if (!self) return VALUE_ERROR;
     *self = (Function){self->header, .code = retain(code), .globals = retain(globals),
@@ -93,7 +97,8 @@ static bool set_code(Thread *t, Value self, Value code) {
               "function)")) {
         return false;
     }
-    if (function_code(self)->body && function_code(self)->body->native) jit_discard(t, "a function has new code");
+    if (function_code(self)->body && function_code(self)->body->native)
+        jit_discard(t, "a function has new code");
     note_namespaces(t, as_code(code), function->globals, function->builtins);
     // These were the old code's only by default, and must stay.
     if (!succeeded(get_doc(t, self))) return false;
@@ -200,12 +205,30 @@ static Value function_repr(Thread *t, Value self) {
     return str_printf(t, "<function %S at %p>", function_qualname_peek(self), (void *)self);
 }
 
+static void function_dealloc(Value self) {
+    Function *function = as_function(self);
+    Value rare = function->keyword_defaults | function->name | function->qualname | function->doc |
+                 function->annotations | function->annotate | function->type_parameters | function->dict;
+    if (rare) {
+        object_clear(self);
+    } else {
+        release(function->code);
+        release(function->globals);
+        release(function->builtins);
+        release(function->closure);
+        release(function->defaults);
+        release(function->module);
+    }
+    object_free(self);
+}
+
 const Type function_type = {
     STATIC_TYPE(function_type, "function"),
     .doc = "A function written in Python.",
     .size = sizeof(Function),
     .flags = TYPE_CONTAINER | TYPE_WEAKREFS | TYPE_BINDS_SELF,
     .dict_offset = offsetof(Function, dict),
+    .dealloc = function_dealloc,
     .fields = FIELDS(Function, code, type_parameters),
     .create = &function_create_method,
     .call = function_call,

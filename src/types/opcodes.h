@@ -171,8 +171,8 @@ typedef enum {
     O(JUMP_IF_CAUGHT,   J, R, R, 0) /* `except r[c]` catches r[b] */                                            \
     O(SPLIT_GROUP,      X, R, _, 0) /* `except* r[b]`: r[a+1] = the match or None, r[a] = the rest or None. */  \
                                     /* A match becomes the exception being handled */                           \
-    O(ENTER_WITH,       X, R, _, 0) /* r[a], r[a+1] = r[b].__exit__ as LOAD_METHOD; r[a+2] = __enter__(). */    \
-                                    /* FLAG_ASYNC: their async forms. Exit by CALL with FLAG_WITH_SELF */       \
+    O(ENTER_WITH,       X, R, _, 0) /* r[a], r[a+1] = r[b].__exit__ and r[a+2], r[a+3] = r[b].__enter__, */     \
+                                    /* each as LOAD_METHOD. FLAG_ASYNC: their async forms */                    \
     /* Imports */                                                                                               \
     O(IMPORT,           X, I, N, 0) /* r[a] = __import__(c, fromlist=r[a], level=b) */                          \
     O(IMPORT_FROM,      W, R, N, 0)

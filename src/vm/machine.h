@@ -30,9 +30,11 @@
     X(METHOD_CACHED,        LOAD_METHOD)      \
     X(METHOD_FROM_MODULE,   LOAD_METHOD)      \
     X(METHOD_FROM_CLASS,    LOAD_METHOD)      \
+    X(METHOD_FROM_TYPE,     LOAD_METHOD)      \
     X(METHOD_ANY,           LOAD_METHOD)      \
     X(CALL_FUNCTION,        CALL)             \
     X(CALL_METHOD,          CALL)             \
+    X(CALL_PYTHON,          CALL)             \
     X(CALL_CLASS,           CALL)             \
     X(CALL_NATIVE,          CALL)             \
     X(CALL_NATIVE_METHOD,   CALL)             \

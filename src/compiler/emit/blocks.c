@@ -294,8 +294,8 @@ void emit_with(Unit *u, Stmt *s, size_t first_item) {
     Position at = AT(item->context_expr);
     bool is_async = s->kind == STMT_ASYNC_WITH;
     Register exit =
-        produce_several(u, at, flagged_if(is_async, OP_ENTER_WITH), emit_expr(u, item->context_expr), 0, 3);
-    Register entered = consumed(after(exit, 2));
+        produce_several(u, at, flagged_if(is_async, OP_ENTER_WITH), emit_expr(u, item->context_expr), 0, 4);
+    Register entered = produce_list(p, at, OP_CALL | FLAGGED, consumed(after(exit, 2)), NULL, 0);
     if (is_async) entered = emit_await(u, at, entered, AWAIT_ENTER);
     Block block = {
         .kind = is_async ? BLOCK_ASYNC_WITH : BLOCK_WITH, .held = exit, .node = item->context_expr};

@@ -19,7 +19,6 @@ static Register settle(Unit *u, Register place, Register value) {
 void lazy_unit_start(Unit *inner, Unit *u, Scope *scope, Value name, Position at) {
     unit_start(inner, u->session, u, scope, name, at.line);
     inner->parts.argument_count = inner->parts.positional_only_count = 1;
-    inner->copies_variables = false;
     Program *p = inner->p;
     Label supported = label_new(p);
     emit(p, at, OP_JUMP_IF_GT | FLAGGED, supported, bank_register(BANK_VARIABLE, 0),
@@ -89,7 +88,6 @@ static void generic_unit_start(Unit *inner, Unit *u, const Stmt *s, int first_li
                            ? VALUE_ERROR
                            : str_printf(u->t, "<generic parameters of %s>", scope->name->text.data);
     unit_start(inner, u->session, u, scope, name, first_line);
-    inner->copies_variables = false;
 }
 
 // Ends the function of the type parameters with `definition`, and calls it.

@@ -189,7 +189,7 @@ static NOINLINE Register emit_comprehension_function(Unit *u, Expr *e) {
     Unit inner;
     unit_start(&inner, u->session, u, e->scope, name, e->location.line);
     inner.parts.argument_count = 1;
-    inner.copies_variables = false;
+
     Register result = e->kind == EXPR_GENERATOR_EXP ? none(&inner) : emit_empty_result(&inner, e);
     emit_clauses(&inner, e, 0, bank_register(BANK_VARIABLE, 0), kept(result));
     emit(inner.p, NO_POSITION, OP_RETURN, 0, result, 0);

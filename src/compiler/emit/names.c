@@ -154,8 +154,8 @@ Register load_symbol(Unit *u, Position at, Symbol *symbol) {
     switch (locate(u, &symbol)) {
         case PLACE_REGISTER: {
             Register variable = checked_variable(u, at, symbol);
-            return u->copies_variables && !symbol->scope->is_inlined ? to_temporary(u->p, at, variable)
-                                                                     : variable;
+            return u->copies_variables && (symbol->flags & SYMBOL_WALRUS) ? to_temporary(u->p, at, variable)
+                                                                          : variable;
         }
         case PLACE_CELL: return produce(u->p, at, OP_LOAD_CELL, register_of(u, symbol), name_of(u, symbol));
         case PLACE_FREE: return load_free(u, at, symbol);

@@ -76,7 +76,7 @@ void unit_start(Unit *u, Session *session, Unit *parent, Scope *scope, Value nam
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_init(buffers[i], &t->allocator);
     u->deletable = 0;
     u->block = NULL;
-    u->copies_variables = !parent || parent->copies_variables;
+    u->copies_variables = true;
     u->is_repeating = parent && parent->is_repeating;
     u->conditional_depth = 0;
     u->static_attributes = VALUE_EMPTY;

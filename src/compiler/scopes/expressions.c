@@ -126,7 +126,7 @@ static bool bind_outside_comprehension(Walk *walk, Expr *target) {
         case SCOPE_TYPE_VARIABLE: return refuse_walrus(walk, target, "in a TypeVar bound");
         default: break;
     }
-    const Symbol *variable = mention_in(walk, scope, name, SYMBOL_ASSIGNED, target->location);
+    const Symbol *variable = mention_in(walk, scope, name, SYMBOL_ASSIGNED | SYMBOL_WALRUS, target->location);
     if (!variable) return false;
     bool is_global = scope->kind == SCOPE_MODULE || (variable->flags & SYMBOL_GLOBAL);
     Symbol *symbol = mention(walk, name, is_global ? SYMBOL_GLOBAL : SYMBOL_NONLOCAL, target->location);
@@ -144,7 +144,9 @@ static bool visit_walrus(Walk *walk, Expr *expr) {
     Expr *target = expr->named_expr.target;
     if (walk->at.scope->kind == SCOPE_COMPREHENSION && !bind_outside_comprehension(walk, target))
         return false;
-    return visit_expr(walk, expr->named_expr.value) && visit_expr(walk, target);
+    if (!visit_expr(walk, expr->named_expr.value) || !visit_expr(walk, target)) return false;
+    target->symbol->flags |= SYMBOL_WALRUS;
+    return true;
 }
 
 static bool visit_iterable(Walk *walk, Expr *iterable) {

@@ -4,7 +4,7 @@
 #include "types/code.h"
 
 // Changes whenever the format of images or the meaning of an instruction does.
-enum { IMAGE_VERSION = 1 };
+enum { IMAGE_VERSION = 2 };
 
 // Reads `image` in place, in constant time, and trusts it. `owner` keeps it alive, or is VALUE_EMPTY for
 // one in the binary. It needs no alignment.

@@ -40,8 +40,8 @@ static uint32_t group_width(const Instruction *at) {
         case OP_IMPORT: return 1;
         case OP_LOAD_SUPER:
         case OP_FOR_START:
-        case OP_FOR_NEXT:
-        case OP_ENTER_WITH: return 3;
+        case OP_FOR_NEXT: return 3;
+        case OP_ENTER_WITH: return 4;
         case OP_UNPACK_STARRED: return starred_width(at);
         default: return 2;
     }
@@ -299,7 +299,7 @@ static void note_results(Verifier *v, const Instruction *at) {
         case OP_LOAD_METHOD:
         case OP_LOAD_SUPER: note_each(v, at->a, group_width(at), HOLDS_UNKNOWN); break;
         case OP_ENTER_WITH:
-            note(v, at->a, 1, HOLDS_UNKNOWN);
+            note_each(v, at->a, 4, HOLDS_UNKNOWN);
             note(v, at->a, 2, HOLDS_ANYTHING);
             break;
         case OP_CHECK_BOUND:

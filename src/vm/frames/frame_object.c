@@ -1,6 +1,7 @@
 // The `frame` type, and what the layers below ask about the running frame.
 #include "vm/frames/frame_object.h"
 
+#include "model/heap/collector.h"
 #include "types/builtin_types.h"
 #include "types/code/positions.h"
 #include "vm/frames/stack.h"
@@ -87,6 +88,17 @@ static void frame_object_clear(Value self) {
     object->frame = NULL;
     release(frame_namespace_peek(frame));
     frame_release_locals(frame);
+}
+
+static void frame_object_dealloc(Value self) {
+    const FrameObject *object = as_frame_object(self);
+    if (object->trace | object->extra_locals | object->overwritten) {
+        object_clear(self);
+    } else {
+        frame_object_clear(self);
+        release(object->back);
+    }
+    object_free(self);
 }
 
 METHOD(frame_clear, "clear", "Drop the frame's references to its local variables.") {
@@ -183,6 +195,7 @@ const Type frame_type = {
     .fields = FIELDS(FrameObject, back, overwritten),
     .traverse = frame_object_traverse,
     .clear = frame_object_clear,
+    .dealloc = frame_object_dealloc,
     .repr = frame_repr,
     .methods = METHODS(&frame_clear_method),
     .attributes =

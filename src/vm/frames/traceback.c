@@ -73,12 +73,19 @@ static bool traceback_set_next(Thread *t, Value self, Value next) {
     return true;
 }
 
+static void traceback_dealloc(Value self) {
+    release(as_traceback(self)->next);
+    release(as_traceback(self)->frame);
+    object_free(self);
+}
+
 const Type traceback_type = {
     STATIC_TYPE(traceback_type, "traceback"),
     .doc = "One frame that an exception has passed through.",
     .size = sizeof(Traceback),
     .flags = TYPE_CONTAINER,
     .fields = FIELDS(Traceback, next, frame),
+    .dealloc = traceback_dealloc,
     .create = &traceback_create_method,
     .methods = METHODS(&traceback_dir_method),
     .attributes = ATTRIBUTES(GETTER_SETTER("tb_next", traceback_get_next, traceback_set_next),

@@ -88,6 +88,17 @@ void generator_traverse(Value self, Visitor *visitor) {
 }
 
 void generator_clear(Value self) { generator_discard_frame(thread_of(as_object(self)), as_generator(self)); }
+
+void generator_dealloc(Value self) {
+    const Generator *generator = as_generator(self);
+    if (generator->state != GENERATOR_FINISHED) generator_clear(self);
+    release(generator->name);
+    release(generator->qualname);
+    release(generator->code);
+    release(generator->origin_or_finalizer);
+    object_free(self);
+}
+
 size_t generator_extra_size(Value self) { return heap_usable_size(as_object(self)) - sizeof(Generator); }
 
 static COLD void refuse_to_resume(Thread *t, const Generator *self) {

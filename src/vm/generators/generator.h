@@ -96,6 +96,7 @@ bool check_throw_arguments(Thread *t, const char *method, Rest args);
 // The slots and attributes that all three types have.
 void generator_traverse(Value self, Visitor *visitor);
 void generator_clear(Value self);
+void generator_dealloc(Value self);
 Value generator_repr(Thread *t, Value self);
 size_t generator_extra_size(Value self);
 Value generator_get_name(Thread *t, Value self);
@@ -112,7 +113,7 @@ extern const Method generator_send_method, generator_throw_method, generator_clo
     .size = sizeof(Generator), .flags = TYPE_CONTAINER | TYPE_WEAKREFS,                           \
     .fields = FIELDS(Generator, name, origin_or_finalizer), .traverse = generator_traverse,       \
     .clear = generator_clear, .finalize = generator_finalize, .extra_size = generator_extra_size, \
-    .repr = generator_repr
+    .repr = generator_repr, .dealloc = generator_dealloc
 
 #define GENERATOR_ATTRIBUTES(prefix)                                                           \
     GETTER_SETTER("__name__", generator_get_name, generator_set_name),                         \

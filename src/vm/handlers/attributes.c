@@ -30,8 +30,6 @@ Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     return (Value *)type_lookup_place(t, as_type(class_object), name);
 }
 
-
-
 static bool is_shadowed(const AttributePlan *plan, Value object, Value name) {
     Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
     return dict && dict_place_of_name(dict, name);
@@ -148,14 +146,17 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
             set_method_and_self(frame, at, cache.value);
             return at + 2;
         }
+        bool is_wrapper =
+            plan->kind == PLAN_DESCRIPTOR && plan->offset == 0 &&
+            (is_exactly(*plan->place, &classmethod_type) || is_exactly(*plan->place, &staticmethod_type));
+        if (is_wrapper && may_specialize(at))
+            install(at, OP_METHOD_FROM_TYPE, (Cache){.key = lookup_key(object), .value = *plan->place});
     }
     Value callable = get_attribute(t, object, name);
     if (!callable) return SIGNAL(UNWIND);
     set_callable_steal(frame, at, callable);
     return at + 2;
 }
-
-
 
 // A method that `super` finds for an instance depends only on the two classes, so it can be cached.
 static Value find_through_super(Thread *t, Instruction *at, const Value *operands, Value name,

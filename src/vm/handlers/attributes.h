@@ -21,7 +21,9 @@ enum { SUPER_AS_METHOD = 1, SUPER_WITHOUT_ARGUMENTS = 2 };
 Value *plain_class_attribute(Thread *t, Value class_object, Value name);
 
 // Whether looking `found` up on its class gives it as it is, whatever later happens to its own type.
-static inline bool is_plain_on_class(Value found) { return is_function(found) || !type_of(found)->descriptor_get; }
+static inline bool is_plain_on_class(Value found) {
+    return is_function(found) || !type_of(found)->descriptor_get;
+}
 
 static ALWAYS_INLINE Value *field_at(Value object, int32_t offset) {
     return (Value *)((char *)object + offset);
@@ -187,6 +189,20 @@ HANDLER(METHOD_FROM_CLASS) {
     } else {
         set_callable_steal(m->frame, m->at, retain(callable));
     }
+    m->at += 2;
+}
+
+// A class method or a static one, reached through an instance.
+HANDLER(METHOD_FROM_TYPE) {
+    GUARD(lookup_key(operand_b(m)) == cache_of(m->at)->key, step_load_method);
+    bool takes_class;
+    Value callable = unwrap_class_attribute(cache_of(m->at)->value, &takes_class);
+    GUARD(callable && is_function(callable), step_load_method);
+    Value owner = takes_class ? retain(as_value(type_of(operand_b(m)))) : VALUE_EMPTY;
+    Value *pair = register_at(m->frame, m->at->a);
+    save_position(m);
+    set_callable_steal(m->frame, m->at, retain(callable));
+    pair[1] = owner;
     m->at += 2;
 }
 

@@ -70,6 +70,72 @@ static Instruction *make_call(Thread *t, Frame *frame, Instruction *at, bool has
     return at + at->units;
 }
 
+// Where a call's keywords go and what the parameters that it leaves out get.
+typedef struct Binding {
+    uint8_t places[LONGEST_LIST];
+    uint64_t unfilled;             // A bit for each parameter.
+    Value defaults[LONGEST_LIST];  // Borrowed, for those.
+} Binding;
+
+// False if there is anything odd about the call, such as a mistake. Runs no Python code.
+static ALWAYS_INLINE bool plan_binding(const Function *function, size_t given, Value names,
+                                       Binding *binding) {
+    const Code *code = as_code(function->code);
+    size_t positional = code->argument_count, total = positional + code->keyword_only_count;
+    if ((code->flags & (CODE_VARARGS | CODE_VARKEYWORDS)) || given > positional || total >= LONGEST_LIST)
+        return false;
+    const Value *parameters = tuple_items(code->body->local_names);
+    uint64_t unfilled = (UINT64_C(1) << total) - (UINT64_C(1) << given);
+    for (size_t i = 0; i < keyword_count(names); i++) {
+        size_t place = MAX(given, code->positional_only_count);
+        while (place < total && parameters[place] != tuple_peek(names, i)) place++;
+        if (!(unfilled >> place & 1)) return false;
+        unfilled -= UINT64_C(1) << place;
+        binding->places[i] = (uint8_t)place;
+    }
+    for (binding->unfilled = unfilled; unfilled; unfilled &= unfilled - 1) {
+        size_t place = (size_t)__builtin_ctzll(unfilled),
+               count = function->defaults ? tuple_length(function->defaults) : 0;
+        Value value = VALUE_EMPTY;
+        if (place < positional && positional - place <= count)
+            value = tuple_peek(function->defaults, count - (positional - place));
+        if (place >= positional && function->keyword_defaults)
+            value = dict_peek_name(function->keyword_defaults, parameters[place]);
+        if (!value) return false;
+        binding->defaults[place] = value;
+    }
+    return true;
+}
+
+// Calls a function or a bound one by moving the arguments straight to its parameters; or returns NULL.
+static ALWAYS_INLINE Instruction *call_directly(Thread *t, Frame *frame, Instruction *at, Value names) {
+    Value function = read_register(frame, at->b), self = pending_self(frame, at);
+    if (!self && is_exactly(function, &bound_method_type)) {
+        self = ((BoundMethod *)function)->self;
+        function = ((BoundMethod *)function)->function;
+    }
+    if (!is_function(function)) return NULL;
+    Code *code = function_code(function);
+    size_t count = (size_t)at->c - (names ? tuple_length(names) + 1 : 0), first = self != VALUE_EMPTY;
+    Binding binding;
+    if (!code->body || t->calls_left <= 0 || !frame_fits(t, code->body) ||
+        !plan_binding(as_function(function), first + count, names, &binding))
+        return NULL;
+    Frame *callee = frame_open_steal(t, retain(function), code, EXIT_STORE);
+    const int32_t *list = call_list(at);
+    if (self) callee->registers[0] = retain(self);
+    for (size_t i = 0; i < count; i++) callee->registers[first + i] = own_listed(frame, list[i]);
+    for (size_t i = 0; i < keyword_count(names); i++)
+        callee->registers[binding.places[i]] = own_listed(frame, list[count + i]);
+    for (uint64_t unfilled = binding.unfilled; unfilled; unfilled &= unfilled - 1) {
+        callee->registers[__builtin_ctzll(unfilled)] = retain(binding.defaults[__builtin_ctzll(unfilled)]);
+    }
+    if (names) consume_list(frame, list + at->c - 1, 1);
+    if (at->flags & FLAG_WITH_SELF) clear(register_at(frame, at->b) + 1);
+    if (consumes_callee(at)) clear(register_at(frame, at->b));
+    return enter_frame(t, callee);
+}
+
 static bool is_builtin(const Thread *t, Value callable, Value name) {
     const NativeFunction *function = (NativeFunction *)callable;
     return function->self && is_exactly(function->self, &module_type) &&
@@ -84,7 +150,14 @@ static unsigned choose_for_native(Thread *t, Instruction *at, Value callable) {
 }
 
 static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value self) {
-    if (is_function(callable)) return self ? OP_CALL_METHOD : OP_CALL_FUNCTION;
+    if (is_exactly(callable, &bound_method_type) && is_function(((BoundMethod *)callable)->function))
+        return OP_CALL_PYTHON;
+    if (is_function(callable)) {
+        const Code *code = function_code(callable);
+        if (code->body && code->body->simple_arity != (size_t)at->c + (self != VALUE_EMPTY))
+            return OP_CALL_PYTHON;
+        return self ? OP_CALL_METHOD : OP_CALL_FUNCTION;
+    }
     Value init = self ? VALUE_EMPTY : plain_initializer(t, callable);
     if (init) {
         *cache_of(at) = (Cache){.key = as_type(callable)->version, .value = init};
@@ -109,8 +182,14 @@ Instruction *step_call(Thread *t, Frame *frame, Instruction *at) {
     return make_call(t, frame, at, false, true);
 }
 
+Instruction *step_call_python(Thread *t, Frame *frame, Instruction *at) {
+    Instruction *next = call_directly(t, frame, at, VALUE_EMPTY);
+    return next ? next : step_call(t, frame, at);
+}
+
 Instruction *step_call_keywords(Thread *t, Frame *frame, Instruction *at) {
-    return make_call(t, frame, at, true, true);
+    Instruction *next = call_directly(t, frame, at, read_listed(frame, call_list(at)[at->c - 1]));
+    return next ? next : make_call(t, frame, at, true, true);
 }
 
 Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords) {

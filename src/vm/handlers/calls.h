@@ -16,6 +16,7 @@ Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywor
 Value plain_initializer(Thread *t, Value callable);
 
 OUT_OF_LINE(CALL, step_call)
+OUT_OF_LINE(CALL_PYTHON, step_call_python)
 OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
 OUT_OF_LINE(CALL_SPREAD, step_call_spread)
 OUT_OF_LINE(MERGE_KEYWORDS, step_merge_keywords)

@@ -1,7 +1,7 @@
 // Building tuples, lists, sets, dicts, strings and functions.
 #pragma once
 
-#include "vm/machine.h"
+#include "vm/generators/generator.h"
 
 typedef Value Builder(Thread *t, const Value *items, size_t count);
 Builder set_from_values, dict_from_pairs, join_fields;
@@ -18,7 +18,25 @@ OUT_OF_LINE(DICT_ADD, step_dict_add)
 OUT_OF_LINE(DICT_UPDATE, step_dict_update)
 OUT_OF_LINE(MAKE_FUNCTION, step_make_function)
 OUT_OF_LINE(SET_FUNCTION, step_set_function)
-OUT_OF_LINE(INTRINSIC, step_intrinsic)
+
+Step step_intrinsic;
+
+// `await` and `match` are the intrinsics that are not rare.
+HANDLER(INTRINSIC) {
+    Instruction *at = m->at;
+    GUARD(at->b == INTRINSIC_AWAITABLE || at->b == INTRINSIC_SEQUENCE_LENGTH, step_intrinsic);
+    int32_t entry = plain_list(at)[0];
+    Value operand = read_listed(m->frame, entry);
+    if (at->b == INTRINSIC_SEQUENCE_LENGTH) {
+        GUARD(!(entry & LIST_CONSUME) && (is_exact_tuple(operand) || is_exact_list(operand)), step_intrinsic);
+        return produce(m, small_int((int64_t)list_length(operand)), 2);
+    }
+    GUARD(is_exactly(operand, &coroutine_type) && as_generator(operand)->state == GENERATOR_CREATED,
+          step_intrinsic);
+    Value coroutine = own_listed(m->frame, entry);
+    consume_list(m->frame, plain_list(at) + 1, 1);
+    produce(m, coroutine, 2);
+}
 
 // Moves an instruction's list of operands into a new tuple.
 static ALWAYS_INLINE Value tuple_from_list(Thread *t, Frame *frame, const Instruction *at) {

@@ -152,18 +152,21 @@ static COLD Value raise_not_a_manager(Thread *t, Value manager, bool is_async, V
         is_async ? "asynchronous " : "", missing, hint);
 }
 
+// Fills `pair` as LOAD_METHOD would.
+static bool load_manager_method(Thread *t, Value manager, bool is_async, Value name, Value *pair) {
+    Value method = type_lookup(t, type_of(manager), name);
+    if (!method) return raise_not_a_manager(t, manager, is_async, name);
+    bool binds_self = type_has(method, TYPE_BINDS_SELF);
+    replace_steal(&pair[0], binds_self ? retain(method) : lookup_special(t, manager, name));
+    replace(&pair[1], binds_self ? manager : VALUE_EMPTY);
+    return pair[0] != VALUE_ERROR;
+}
+
 Instruction *step_enter_with(Thread *t, Frame *frame, Instruction *at) {
     OWNED Value manager = own_b(frame, at);
-    Value *results = register_at(frame, at->a);
+    Value *pairs = register_at(frame, at->a);
     bool is_async = at->flags & FLAG_ASYNC;
-    Value exit = type_lookup(t, type_of(manager), exit_name(is_async));
-    if (!exit) return finish_with(frame, at, raise_not_a_manager(t, manager, is_async, exit_name(is_async)));
-    bool binds_self = type_has(exit, TYPE_BINDS_SELF);
-    replace_steal(&results[0], binds_self ? retain(exit) : lookup_special(t, manager, exit_name(is_async)));
-    if (!results[0]) return SIGNAL(UNWIND);
-    replace(&results[1], binds_self ? manager : VALUE_EMPTY);
-    Value entered = call_special(t, manager, enter_name(is_async), NULL, 0);
-    if (!entered && !error_pending(t)) raise_not_a_manager(t, manager, is_async, enter_name(is_async));
-    replace_steal(&results[2], entered);
-    return entered ? at + 1 : SIGNAL(UNWIND);
+    bool is_manager = load_manager_method(t, manager, is_async, exit_name(is_async), pairs) &&
+                      load_manager_method(t, manager, is_async, enter_name(is_async), pairs + 2);
+    return is_manager ? at + 1 : SIGNAL(UNWIND);
 }
