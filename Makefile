@@ -6,18 +6,22 @@ KIND ?= release
 FILE ?= examples/tour.py
 PREFIX ?= /usr/local
 TESTS ?= $(shell pyenv prefix 3.13.0 2>/dev/null)/lib/python3.13/test
+SEED ?= 0
 JOBS ?= $(shell nproc)
 
 OURO = build/$(KIND)/ouro
 CONFIGURE_release = -DCMAKE_BUILD_TYPE=Release
 CONFIGURE_debug = -DCMAKE_BUILD_TYPE=Debug
 CONFIGURE_sanitize = -DCMAKE_BUILD_TYPE=Debug -DOURO_SANITIZE=ON
+CONFIGURE_coverage = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS="--coverage -fprofile-update=atomic"
+CONFIGURE_fuzz = $(CONFIGURE_sanitize) -DCMAKE_C_COMPILER=clang -DOURO_FUZZ=ON
+CONFIGURE_arm64 = -DCMAKE_BUILD_TYPE=Debug --toolchain cmake/toolchains/arm64.cmake
 GENERATOR = $(if $(shell command -v ninja),-G Ninja)
 BUILD = cmake --build build/$(KIND) --parallel $(JOBS) --target
 LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
-.PHONY: all release debug sanitize command run test conformance ecosystem lint tidy format bench bench-peers \
+.PHONY: all release debug sanitize command run test test-arm64 soak fuzz coverage conformance ecosystem lint tidy format bench bench-peers \
         bench-operations bench-memory bench-embedding install package clean help
 .PRECIOUS: build/%/CMakeCache.txt
 MAKEFLAGS += --no-print-directory
@@ -41,6 +45,26 @@ run: command  ## Run an example, or FILE=program.py.
 test: command  ## Run the tests; ARGS=WORD picks those with WORD in their path.
 	@$(BUILD) test_programs
 	@$(CPYTHON) tests/run.py --ouro $(OURO) $(ARGS)
+
+test-arm64: build/arm64/CMakeCache.txt  ## Cross-compile, and run the core tests under qemu.
+	@cmake --build build/arm64 --parallel $(JOBS) --target ouro
+	@$(CPYTHON) tests/run.py --ouro build/arm64/ouro --emulator "qemu-aarch64 -L /usr/aarch64-linux-gnu" --no-oracle \
+		$(or $(ARGS),cases/ language/ model/ numbers/ syntax/ text/)
+
+soak: release sanitize fuzz  ## Run the random testers at length, for hours; SEED=N varies them.
+	@$(CPYTHON) tests/differential/compare.py --seed $(SEED) --count 50000 build/release/ouro -X jit=eager,chaos
+	@$(CPYTHON) tests/differential/compare.py --seed $$(($(SEED) + 50000)) --count 40000 --turns 1500 --batch 2 build/release/ouro
+	@$(CPYTHON) tests/differential/compare.py --seed $$(($(SEED) + 90000)) --count 10000 build/sanitize/ouro -X jit=eager
+	@$(CPYTHON) tests/abuse/run.py --seed $(SEED) --rounds 1000 --seconds 300 build/sanitize/ouro
+
+fuzz: build/fuzz/CMakeCache.txt  ## Fuzz each parser for ten minutes, or as ARGS="TARGET --seconds N" says.
+	@cmake --build build/fuzz --parallel $(JOBS) --target ouro ouro-fuzz
+	@$(CPYTHON) tests/fuzz/run.py build/fuzz $(ARGS)
+
+coverage: build/coverage/CMakeCache.txt  ## Show the share of lines that the tests run; FOLDER=vm lists its files.
+	@find build/coverage -name '*.gcda' -delete
+	@$(MAKE) test KIND=coverage ARGS=--no-oracle
+	@$(CPYTHON) tools/line_coverage.py build/coverage $(FOLDER)
 
 conformance: command  ## Score Ouro on CPython's own test suite, in TESTS=FOLDER.
 	@$(CPYTHON) tools/conformance/run --tests $(TESTS) --oracle $(CPYTHON) --jobs $(JOBS) \

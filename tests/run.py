@@ -34,17 +34,26 @@ class Outcome:
     report: str = ""
 
 
-def find_jobs(ouro: Path, options: list[str], with_oracle: bool) -> Iterator[Job]:
+def find_jobs(emulator: list[str], ouro: Path, options: list[str], with_oracle: bool) -> Iterator[Job]:
+    command: list[str | Path] = [*emulator, ouro, *options]
     for path in sorted(TESTS.rglob("test_*.py")):
         name = str(path.relative_to(TESTS))
-        yield Job(name, [ouro, *options, TESTS / "harness.py", path])
+        yield Job(name, [*command, TESTS / "harness.py", path])
         if with_oracle and not name.startswith("ouro/"):
             yield Job(f"{name} on CPython", [sys.executable, TESTS / "harness.py", path])
     for path in sorted(TESTS.glob("cases/*/*.py")):
-        yield Job(str(path.relative_to(TESTS)), [ouro, *options, path], path.with_suffix(".out"))
+        yield Job(str(path.relative_to(TESTS)), [*command, path], path.with_suffix(".out"))
     for path in sorted(ouro.resolve().parent.glob("tests/*")):
         if path.is_file() and os.access(path, os.X_OK):
-            yield Job(f"C: {path.name}", [path])
+            yield Job(f"C: {path.name}", [*emulator, path])
+    compare: list[str | Path] = [sys.executable, TESTS / "differential/compare.py", "--shrink=0"]
+    yield Job("differential", [*compare, "--count=20", "--turns=1500", "--batch=2", *command])
+    for seed, mode in enumerate(["off", "eager", "eager,chaos"], 1):
+        yield Job(
+            f"differential, jit={mode}",
+            [*compare, f"--seed={seed}000", "--count=100", *command, f"-Xjit={mode}"],
+        )
+    yield Job("abuse", [sys.executable, TESTS / "abuse/run.py", "--rounds=10", *command])
 
 
 def execute(command: list[str | Path], seconds: float) -> tuple[str, str, str]:
@@ -86,13 +95,16 @@ def main() -> int:
         "words", nargs="*", metavar="WORD", help="run only the tests with one of these in their path"
     )
     parser.add_argument("--ouro", type=Path, default=TESTS.parent / "build/release/ouro")
+    parser.add_argument("--emulator", default="", help="the command that runs a cross-compiled Ouro")
     parser.add_argument("--no-oracle", action="store_true", help="do not run the tests on CPython")
     parser.add_argument("-X", action="append", default=[], metavar="OPTION", help="pass this option to Ouro")
     parser.add_argument("--jobs", type=int, default=os.process_cpu_count())
     parser.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each file")
     args = parser.parse_args()
 
-    jobs = find_jobs(args.ouro.absolute(), [f"-X{option}" for option in args.X], not args.no_oracle)
+    jobs = find_jobs(
+        args.emulator.split(), args.ouro.absolute(), [f"-X{option}" for option in args.X], not args.no_oracle
+    )
     chosen = [job for job in jobs if not args.words or any(word in job.name for word in args.words)]
     passed = failed = 0
     with ThreadPoolExecutor(args.jobs) as pool:

@@ -164,7 +164,8 @@ def main() -> None:
             continue
         built = take_turn(start, owner, [])
         if isinstance(value, type) and "__static_attributes__" not in vars(value):
-            usable = samples.get(value, []) + built[-BUILT_RECEIVERS:]
+            # Searching a huge range would rightly take for ever.
+            usable = samples.get(value, []) + ([] if value is range else built[-BUILT_RECEIVERS:])
             targets = members(owner, value, [*usable, *usable, f"half_built({owner})"])
             for number, (target, receivers) in enumerate(targets, start + 1):
                 if number >= FIRST:
