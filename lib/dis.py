@@ -31,7 +31,7 @@ __all__ = [
     "get_instructions",
     "show_code",
 ]
-__all__ += _opcode_names
+__all__ += list(_opcode_names)
 
 COMPILER_FLAG_NAMES = {
     0x1: "OPTIMIZED",
@@ -49,7 +49,7 @@ COMPILER_FLAG_NAMES = {
 }
 
 Positions = namedtuple(
-    "Positions", ["lineno", "end_lineno", "col_offset", "end_col_offset"], defaults=[None] * 4
+    "Positions", ["lineno", "end_lineno", "col_offset", "end_col_offset"], defaults=(None, None, None, None)
 )
 
 
@@ -80,15 +80,15 @@ class Instruction(
 
     @property
     def oparg(self) -> int | None:
-        return self.arg
+        return None if self.arg is None else int(self.arg)
 
     @property
     def baseopcode(self) -> int:
-        return self.opcode
+        return int(self.opcode)
 
     @property
     def baseopname(self) -> str:
-        return self.opname
+        return str(self.opname)
 
     @property
     def jump_target(self) -> int | None:
@@ -112,8 +112,8 @@ class _Decoder:
         targets = {handler[2] for handler in self.handlers}
         for _, number, _, *operands in self.rows:
             kinds = _opcode.opcodes[number][1]
-            if "J" in kinds:
-                targets.add(operands[kinds.index("J")])
+            if "J" in kinds and isinstance(target := operands[kinds.index("J")], int):
+                targets.add(target)
         self.labels = {offset: number for number, offset in enumerate(sorted(targets), 1)}
 
     def register(self, index: int) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
 LAYERS = {"base": 0, "model": 1, "types": 1, "compiler": 2, "vm": 3, "jit": 4, "modules": 5, "api": 6}
-# The headers through which a layer may reach one above it: machine code, and the outside.
-DOORS = {"jit/jit.h", "vm/audit.h", "vm/gate.h", "vm/settings.h"}
+# The headers through which a layer may reach one above it: machine code, streams, and the outside.
+DOORS = {"jit/jit.h", "modules/io/io.h", "vm/audit.h", "vm/gate.h", "vm/settings.h"}
 INCLUDE = re.compile(r'^#include "((\w+)/[^"]+)"', re.MULTILINE)
 
 

@@ -47,7 +47,8 @@ FUNCTION(imp_exec_builtin, "exec_builtin", "Return 0: a built-in module is whole
 
 // These are found, after any Python source of the same name, only so that the error can say what is wrong.
 FUNCTION(imp_extension_suffixes, "extension_suffixes", "List the endings of the names of C extensions.") {
-    OWNED Value suffixes = TUPLE_STEAL(t, str_from_c(t, ".cpython-314-" MULTIARCH ".so"),
+    OWNED Value suffixes = TUPLE_STEAL(t, str_from_c(t, "." CACHE_TAG "-" MULTIARCH ".so"),
+                                       str_from_c(t, ".cpython-314-" MULTIARCH ".so"),
                                        str_from_c(t, ".abi3.so"), str_from_c(t, ".so"));
     return suffixes ? list_from_iterable(t, suffixes) : VALUE_ERROR;
 }

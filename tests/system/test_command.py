@@ -130,3 +130,9 @@ def test_the_prompt_edits_lines_at_a_terminal():
                 process.kill()
         os.close(controller)
     assert process.returncode == 20, screen
+
+
+def test_a_nul_in_a_script_is_pointed_out():
+    with folder_of({"main.py": "x = 1\ny = '\0'\n"}) as folder:
+        errors = run("main.py", cwd=folder).stderr
+    assert errors.endswith("line 2\n    y = '\nSyntaxError: source code cannot contain null bytes\n")

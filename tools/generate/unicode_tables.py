@@ -237,7 +237,8 @@ def name_tables() -> Iterator[str]:
     yield array("uint16_t unicode_name_words[]", name_words)
     yield from counted_array("uint32_t", "unicode_name_code_points", list(listed))
     yield array("uint32_t unicode_name_starts[]", starts)
-    yield array("uint16_t unicode_names_in_order[]", sorted(range(len(names)), key=names.__getitem__))
+    in_order = sorted(range(len(names)), key=names.__getitem__)
+    yield array("uint16_t unicode_names_in_order[]", in_order)
     yield array("char unicode_alias_texts[][16]", (c_string(unicodedata.lookup(name)) for name in aliases))
     ranges = [braces(first, last, c_string(prefix)) for first, last, prefix in numbered]
     yield from counted_array("NumberedNames", "unicode_numbered_names", ranges)

@@ -248,7 +248,9 @@ static bool set_doc(Thread *t, Value self, Value value) {
 }
 
 static bool tells_parameters(const Method *method) {
-    return method && (method->parameter_count == 0 || method->parameters[0].passing < PASS_REST);
+    if (!method || method->parameter_count == 0) return method;
+    return method->parameters[0].passing < PASS_REST ||
+           method->parameters[method->parameter_count - 1].passing == PASS_KEY;
 }
 
 static Value get_text_signature(Thread *t, Value self) {
