@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 project(ouro VERSION 0.1.0 LANGUAGES C ASM)
 
 set(OURO_PYTHON "" CACHE FILEPATH "CPython 3.14, for its standard library, its Unicode tables and the generators")
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
+option(OURO_WERROR "Treat warnings as errors" ${is_top_level})
 option(OURO_SANITIZE "Check memory accesses, undefined behaviour and leaks" OFF)
 
 if(NOT OURO_PYTHON)
@@ -22,7 +24,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_DEBUG "-Og -g")
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+
 
 # Everything but the command and the embedded library. Position-independent, so that libouro can share it.
 file(GLOB_RECURSE OURO_SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -32,7 +34,7 @@ set_target_properties(ouro_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(ouro_objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated ${OURO_GMP_INCLUDE})
 target_compile_definitions(ouro_objects PUBLIC _GNU_SOURCE)
 # Slots and methods share signatures, so many have no use for one of their parameters.
-target_compile_options(ouro_objects PUBLIC -Wall -Wextra -Werror -Wno-unused-parameter -fno-strict-aliasing)
+target_compile_options(ouro_objects PUBLIC -Wall -Wextra $<$<BOOL:${OURO_WERROR}>:-Werror> -Wno-unused-parameter -fno-strict-aliasing)
 target_link_libraries(ouro_objects PUBLIC ${OURO_GMP} m pthread ${CMAKE_DL_LIBS})
 if(OURO_SANITIZE)
     set(OURO_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)

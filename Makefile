@@ -10,31 +10,38 @@ SEED ?= 0
 JOBS ?= $(shell nproc)
 
 OURO = build/$(KIND)/ouro
+CONFIGURE_counting = -DCMAKE_BUILD_TYPE=Release -DOURO_PROFILE_TO=$(CURDIR)/build/counting/profile
+CONFIGURE_tuned = -DCMAKE_BUILD_TYPE=Release -DOURO_PROFILE_FROM=$(CURDIR)/build/counting/profile \
+	-DOURO_COMPILED_LIBRARY=$(CURDIR)/build/counting/generated/library_compiled.bin
 CONFIGURE_release = -DCMAKE_BUILD_TYPE=Release
 CONFIGURE_debug = -DCMAKE_BUILD_TYPE=Debug
 CONFIGURE_sanitize = -DCMAKE_BUILD_TYPE=Debug -DOURO_SANITIZE=ON
 CONFIGURE_coverage = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS="--coverage -fprofile-update=atomic"
 CONFIGURE_fuzz = $(CONFIGURE_sanitize) -DCMAKE_C_COMPILER=clang -DOURO_FUZZ=ON
 CONFIGURE_arm64 = -DCMAKE_BUILD_TYPE=Debug --toolchain cmake/toolchains/arm64.cmake
+# A newer compiler's new warning should stop CI, and nobody else.
+STRICTNESS = -DOURO_WERROR=$(if $(CI),ON,OFF)
 GENERATOR = $(if $(shell command -v ninja),-G Ninja)
 BUILD = cmake --build build/$(KIND) --parallel $(JOBS) --target
 LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
-.PHONY: all release debug sanitize command run test test-arm64 soak fuzz coverage conformance ecosystem lint tidy format bench bench-peers \
+.PHONY: tuned libraries release debug sanitize command run test test-arm64 soak fuzz coverage conformance ecosystem lint tidy format bench bench-peers \
         bench-operations bench-memory bench-embedding install package clean help
 .PRECIOUS: build/%/CMakeCache.txt
 MAKEFLAGS += --no-print-directory
 
-all: release  ## Build the tuned command, build/ouro.
-	@ln -sf release/ouro build/ouro
+tuned: build/counting/CMakeCache.txt  ## Build the fastest command, build/ouro, guided by a profile. The default.
+	@cmake --build build/counting --parallel $(JOBS) --target ouro profile
+	@$(MAKE) command KIND=tuned
+	@ln -sf tuned/ouro build/ouro
 
-release debug sanitize:  ## Build one kind, as build/KIND/ouro. Other targets take KIND=debug and so on.
+release debug sanitize:  ## Build a quicker kind, as build/KIND/ouro. Other targets take KIND=debug and so on.
 	@$(MAKE) command KIND=$@
 
 build/%/CMakeCache.txt:
 	@command -v cmake >/dev/null || { echo "Ouro is built with CMake: install cmake."; exit 1; }
-	cmake -S . -B build/$* $(GENERATOR) $(CONFIGURE_$*) -DOURO_PYTHON=$(CPYTHON) $(CMAKE_OPTIONS) || { rm -f $@; exit 1; }
+	cmake -S . -B build/$* $(GENERATOR) $(CONFIGURE_$*) $(STRICTNESS) -DOURO_PYTHON=$(CPYTHON) $(CMAKE_OPTIONS) \ || { rm -f $@; exit 1; }
 
 command: build/$(KIND)/CMakeCache.txt
 	@$(BUILD) ouro
@@ -87,29 +94,30 @@ format:  ## Format all C and Python.
 	@clang-format -i $(C_FILES)
 	@$(LINTERS)ruff format --quiet
 
-bench: release bench-embedding  ## Time the workloads beside other Pythons, and embedding beside CPython and Lua.
-	@$(CPYTHON) bench/run_workloads.py $(ARGS)
+bench: tuned bench-embedding  ## Time the workloads beside other Pythons, and embedding beside CPython and Lua.
+	@$(CPYTHON) bench/run_workloads.py --ouro build/tuned/ouro $(ARGS)
 
 bench-peers:  ## Install those other Pythons under build/.
 	@$(CPYTHON) bench/peers.py
 
-bench-operations: release  ## Time single operations, worst first.
-	@$(CPYTHON) bench/run_operations.py $(ARGS)
+bench-operations: tuned  ## Time single operations, worst first.
+	@$(CPYTHON) bench/run_operations.py --ouro build/tuned/ouro $(ARGS)
 
-bench-memory: release  ## Measure the bytes that each element of a list takes.
-	@$(CPYTHON) bench/run_memory.py $(ARGS)
+bench-memory: tuned  ## Measure the bytes that each element of a list takes.
+	@$(CPYTHON) bench/run_memory.py --ouro build/tuned/ouro $(ARGS)
 
-bench-embedding: release  ## Measure interpreters, calls, rollback and stops.
-	@$(BUILD) bench_embedding
-	@$(CPYTHON) bench/run_embedding.py
+bench-embedding: tuned  ## Measure interpreters, calls, rollback and stops.
+	@cmake --build build/tuned --parallel $(JOBS) --target bench_embedding
+	@$(CPYTHON) bench/run_embedding.py --ouro build/tuned/ouro
 
-install: command  ## Install the command and the library under PREFIX.
-	@$(BUILD) libraries
-	@cmake --install build/$(KIND) --prefix $(PREFIX)
+libraries: tuned
+	@cmake --build build/tuned --parallel $(JOBS) --target libraries
 
-package: command  ## Make an archive of what `install` installs.
-	@$(BUILD) libraries
-	@cd build/$(KIND) && cpack
+install: libraries  ## Install the command and the library under PREFIX.
+	@cmake --install build/tuned --prefix $(PREFIX)
+
+package: libraries  ## Make an archive of what `install` installs.
+	@cd build/tuned && cpack
 
 clean:  ## Remove all that was built.
 	rm -rf build

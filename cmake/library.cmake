@@ -36,6 +36,12 @@ if(NOT OURO_PRECOMPILE)
     return()
 endif()
 
+set(OURO_COMPILED_LIBRARY "" CACHE FILEPATH "The compiled archive of another build of the same sources, to save time")
+if(OURO_COMPILED_LIBRARY)
+    ouro_embed_archive(ouro_library ${OURO_COMPILED_LIBRARY})
+    return()
+endif()
+
 ouro_embed_archive(ouro_library_sources ${sources})
 ouro_add_program(ouro_stage_one tools/stage_one.c)
 target_link_libraries(ouro_stage_one PRIVATE ouro_library_sources)

@@ -44,7 +44,7 @@ install(FILES LICENSE DESTINATION share/licenses/ouro)
 install(FILES ${python_library}/LICENSE.txt RENAME LICENSE.python DESTINATION share/licenses/ouro)
 install(DIRECTORY DESTINATION lib/ouro3.14/site-packages)
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(is_top_level)
     set(CPACK_GENERATOR TGZ)
     set(CPACK_STRIP_FILES ON)
     include(CPack)
