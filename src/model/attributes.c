@@ -75,6 +75,12 @@ Value get_attribute(Thread *t, Value object, Value name) {
                                : generic_get_attribute(t, object, name);
 }
 
+Value get_attribute_by_plan(Thread *t, Value object, Value name, AttributePlan plan) {
+    if (plan.kind == PLAN_GENERIC) return get_attribute(t, object, name);
+    Value value = load(t, object, name, plan);
+    return likely(value) ? value : fall_back_on_getattr(t, object, name);
+}
+
 int find_attribute(Thread *t, Value object, Value name, Value *result) {
     const Type *type = type_of(object);
     if (!type->get_attribute) {
@@ -134,13 +140,7 @@ static bool delete_attribute(Thread *t, Value object, Value name) {
     return removed ? removed > 0 : raise_missing_attribute(t, object, name);
 }
 
-bool generic_set_attribute(Thread *t, Value object, Value name, Value value) {
-    if (unlikely(!str_is_interned(name))) {
-        OWNED Value interned = intern_name_slowly(t, name);
-        return interned && generic_set_attribute(t, object, interned, value);
-    }
-    if (!value) return delete_attribute(t, object, name);
-    AttributePlan plan = plan_generic_store(t, object, name);
+static ALWAYS_INLINE bool store(Thread *t, Value object, Value name, Value value, AttributePlan plan) {
     switch (plan.kind) {
         case PLAN_INLINE:
         case PLAN_SLOT: replace(object_field(object, plan.offset), value); return true;
@@ -150,10 +150,29 @@ bool generic_set_attribute(Thread *t, Value object, Value name, Value value) {
             object_set_shape(as_object(object), plan.next_shape);
             return true;
         case PLAN_DESCRIPTOR: return store_by_descriptor(t, *plan.place, object, value);
+        case PLAN_DICT: {
+            OWNED Value dict = retain(*object_field(object, plan.offset));
+            if (dict) return dict_set(t, dict, name, value);
+            break;
+        }
         default: break;
     }
     return type_of(object)->dict_offset ? attributes_add(t, object, name, value)
                                         : refuse_store(t, object, name);
+}
+
+bool generic_set_attribute(Thread *t, Value object, Value name, Value value) {
+    if (unlikely(!str_is_interned(name))) {
+        OWNED Value interned = intern_name_slowly(t, name);
+        return interned && generic_set_attribute(t, object, interned, value);
+    }
+    if (!value) return delete_attribute(t, object, name);
+    return store(t, object, name, value, plan_generic_store(t, object, name));
+}
+
+bool set_attribute_by_plan(Thread *t, Value object, Value name, Value value, AttributePlan plan) {
+    return plan.kind == PLAN_GENERIC ? set_attribute(t, object, name, value)
+                                     : store(t, object, name, value, plan);
 }
 
 bool set_attribute(Thread *t, Value object, Value name, Value value) {

@@ -56,7 +56,7 @@ static void raise_formatted(Thread *t, const Type *type, const char *format, va_
     if (message) raise_with(t, type, message);
 }
 
-Value raise_error(Thread *t, const Type *type, const char *format, ...) {
+Value(raise_error)(Thread *t, const Type *type, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     raise_formatted(t, type, format, arguments);

@@ -23,6 +23,7 @@ static inline Exception *as_exception(Value v) { return (Exception *)v; }
 // also false. Formats are those of `str_printf`: printf's, and %T, %R, %S and %N.
 
 COLD Value raise_error(Thread *t, const Type *type, const char *format, ...);
+#define raise_error(...) always_fails(raise_error(__VA_ARGS__))
 #define raise_type_error(t, ...) raise_error(t, &type_error_type, __VA_ARGS__)
 #define raise_value_error(t, ...) raise_error(t, &value_error_type, __VA_ARGS__)
 #define raise_index_error(t, ...) raise_error(t, &index_error_type, __VA_ARGS__)

@@ -1,13 +1,11 @@
 // The rules of attribute lookup, stated once as plans, and the cache that remembers them.
 //
-// An entry's key holds a type's version, so a change to a class leaves old entries unreachable. The low bits
-// of its name tell which question it answers.
+// An entry's key holds a type's version, so a change to a class leaves old entries unreachable.
 #include "model/lookup.h"
 
 #include "types/native_descriptors.h"
 #include "types/type/class.h"
 
-enum { ASK_LOAD, ASK_TYPE, ASK_GENERIC_LOAD, ASK_GENERIC_STORE, QUESTION_MASK = 3 };
 enum { FIRST_CACHE_SIZE = 32, LARGEST_CACHE_SIZE = 8192, CACHE_GROWTH = 4 };
 
 // ---- The cache
@@ -83,11 +81,7 @@ const Value *type_lookup_place(Thread *t, const Type *type, Value name) {
     return known ? known->place : type_lookup_slowly(t, type, name);
 }
 
-Value type_lookup(Thread *t, const Type *type, Value name) {
-    const AttributePlan *known = recall(t->vm, type->version, name | ASK_TYPE);
-    const Value *place = known ? known->place : type_lookup_slowly(t, type, name);
-    return place ? *place : VALUE_EMPTY;
-}
+Value type_lookup(Thread *t, const Type *type, Value name) { return type_lookup_inline(t, type, name); }
 
 // ---- Plans
 
@@ -145,6 +139,11 @@ const AttributePlan *plan_load_slowly(Thread *t, Value object, Value name) {
             plan.kind = PLAN_MISSING;
             plan.place = type_lookup_place(t, type, NAME(__getattr__));
         }
+    } else if (type->get_attribute == type_type.get_attribute) {
+        // Nothing in a class can hide a data descriptor of its metaclass, such as `__name__`.
+        const Value *place = type_lookup_place(t, type, name);
+        if (place && type_of(*place)->descriptor_get && type_of(*place)->descriptor_set)
+            plan = (AttributePlan){PLAN_DESCRIPTOR, 0, .place = place};
     }
     return remember(t, lookup_key(object), name | ASK_LOAD, plan);
 }

@@ -7,6 +7,17 @@
 
 // ---- lookup.c
 
+// The low bits of a cache entry's name tell which question it answers.
+enum { ASK_LOAD, ASK_TYPE, ASK_GENERIC_LOAD, ASK_GENERIC_STORE, QUESTION_MASK = 3 };
+
+// `type_lookup`, for the hottest paths.
+static ALWAYS_INLINE Value type_lookup_inline(Thread *t, const Type *type, Value name) {
+    const AttributeCache *entry = attribute_cache_entry(t->vm, type->version, name | ASK_TYPE);
+    bool is_known = entry->key == type->version && entry->name == (name | ASK_TYPE);
+    const Value *place = likely(is_known) ? entry->plan.place : type_lookup_place(t, type, name);
+    return place ? *place : VALUE_EMPTY;
+}
+
 Value intern_name_slowly(Thread *t, Value name);
 // The interned, exact form of any str.
 static inline Value intern_name(Thread *t, Value name) {
@@ -37,7 +48,10 @@ static inline Value bind_attribute(Thread *t, Value found, Value instance, const
 
 // `generic_get_attribute`, but a missing attribute is VALUE_EMPTY with no exception.
 Value generic_find_attribute(Thread *t, Value object, Value name);
-// The same for a module, whose `__getattr__` has its turn.
+// `get_attribute` and `set_attribute`, for a caller that has the object's plan already. `name` is interned.
+Value get_attribute_by_plan(Thread *t, Value object, Value name, AttributePlan plan);
+bool set_attribute_by_plan(Thread *t, Value object, Value name, Value value, AttributePlan plan);
+// `generic_find_attribute` for a module, whose `__getattr__` has its turn.
 Value module_find_attribute(Thread *t, Value module, Value name);
 // Gives a pending AttributeError its `name` and `obj`, unless it has either. Returns VALUE_ERROR.
 COLD Value blame_attribute(Thread *t, Value object, Value name);

@@ -29,12 +29,12 @@ static ALWAYS_INLINE bool convert_Value(Thread *t, Value v, Value *result, Param
 
 static ALWAYS_INLINE bool convert_Str(Thread *t, Value v, Value *result, ParameterSite site) {
     *result = v;
-    return likely(type_has(v, TYPE_IS_STR)) || raise_argument_type(t, site, "str", v);
+    return likely(type_has(v, TYPE_IS_STR)) || always_fails(raise_argument_type(t, site, "str", v));
 }
 
 static ALWAYS_INLINE bool convert_Integer(Thread *t, Value v, Value *result, ParameterSite site) {
     *result = v;
-    return likely(type_has(v, TYPE_IS_INT)) || raise_argument_type(t, site, "int", v);
+    return likely(type_has(v, TYPE_IS_INT)) || always_fails(raise_argument_type(t, site, "int", v));
 }
 
 static ALWAYS_INLINE bool convert_Size(Thread *t, Value v, ptrdiff_t *result, ParameterSite site) {

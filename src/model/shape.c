@@ -237,7 +237,7 @@ void plain_instance_dealloc(Value self) {
     release(as_value(type));
 }
 
-void *object_new(Thread *t, const Type *type, size_t extra) {
+static NOINLINE void *object_new_of_any_kind(Thread *t, const Type *type, size_t extra) {
     uint32_t shape = is_heap_type(type) && extra == 0 ? as_class(type)->head.first_shape : NO_SHAPE;
     size_t size = shape ? as_class(type)->head.instance_size : array_size(type->size, extra, 1);
     bool is_container = type->flags & TYPE_CONTAINER;
@@ -250,5 +250,20 @@ void *object_new(Thread *t, const Type *type, size_t extra) {
     }
     memset(object + 1, 0, (shape ? type->size : size) - sizeof(Object));
     if (is_container) object_track(object);
+    return object;
+}
+
+// Most are instances of ordinary classes, with nothing to clear but the attribute word.
+void *object_new(Thread *t, const Type *type, size_t extra) {
+    bool is_ordinary = is_heap_type(type) && type->size == sizeof(Object) + sizeof(Value) && extra == 0 &&
+                       as_class(type)->head.first_shape;
+    if (!is_ordinary) return object_new_of_any_kind(t, type, extra);
+    const HeapTypeHead *head = &as_class(type)->head;
+    Object *object = heap_allocate(t, &t->vm->heap, POOL_CONTAINERS, head->instance_size);
+    if (unlikely(!object)) return NULL;
+    *object =
+        (Object){.refcount = 1, .bits = head->first_shape << 8 | OBJECT_TRACKED | OBJECT_YOUNG, .type = type};
+    *(Value *)(object + 1) = VALUE_EMPTY;
+    retain(as_value(type));
     return object;
 }

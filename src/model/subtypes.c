@@ -5,7 +5,9 @@
 #include "types/type/class.h"
 #include "types/typing.h"
 
-bool is_subtype(const Type *type, const Type *base) {
+enum { MOST_CLASSES_UNPOLLED = 64 };
+
+static ALWAYS_INLINE bool derives_from(const Type *type, const Type *base) {
     Value mro = is_heap_type(type) ? as_class(type)->head.state.mro : VALUE_EMPTY;
     if (mro) {
         for (size_t i = 0; i < tuple_length(mro); i++) {
@@ -16,6 +18,8 @@ bool is_subtype(const Type *type, const Type *base) {
     while (type && type != base) type = type->base;
     return type || base == &object_type;
 }
+
+bool is_subtype(const Type *type, const Type *base) { return derives_from(type, base); }
 
 // The tuple `__bases__`, or VALUE_EMPTY, with an exception only for a failure.
 static Value claimed_bases(Thread *t, Value class_object) {
@@ -43,7 +47,7 @@ static int claims_to_derive(Thread *t, Value derived, Value base) {
 bool type_has_ordinary_class(Thread *t, const Type *type) {
     if (!is_heap_type(type) && !type->get_attribute) return true;
     if (type->get_attribute && type->get_attribute != get_attribute_or_fall_back) return false;
-    return type_lookup(t, type, NAME(__class__)) == t->vm->types->class_descriptor;
+    return type_lookup_inline(t, type, NAME(__class__)) == t->vm->types->class_descriptor;
 }
 
 int is_instance_without_hooks(Thread *t, Value object, Value class_object) {
@@ -71,6 +75,17 @@ int is_subclass_without_hooks(Thread *t, Value derived, Value class_object) {
     return claims_to_derive(t, derived, class_object);
 }
 
+// What `checker` would say, if it is ABCMeta's own and its caches know; or else -1.
+static ALWAYS_INLINE int recall_answer(Thread *t, Value checker, Value classes, Value subject,
+                                       bool is_instance_check) {
+    const AbcShortCut *abc = t->vm->types->abc;
+    if (!abc || checker != (is_instance_check ? abc->instance_check : abc->subclass_check) ||
+        !is_type(classes))
+        return -1;
+    if (is_instance_check ? !type_has_ordinary_class(t, type_of(subject)) : !is_type(subject)) return -1;
+    return abc->recall(t, as_type(classes), is_instance_check ? type_of(subject) : as_type(subject));
+}
+
 typedef int (*Test)(Thread *t, Value subject, Value classes);
 
 // `classes` is a tuple, a union, or something whose `hook` decides; `test` is what recurs.
@@ -84,21 +99,40 @@ static ALWAYS_INLINE int test_against(Thread *t, Value subject, Value classes, V
             found = test(t, subject, tuple_peek(classes, i));
         return found;
     }
-    Value checker = type_lookup(t, type_of(classes), hook);
-    if (!checker) return without_hooks(t, subject, classes);
+    Value checker = type_lookup_inline(t, type_of(classes), hook);
+    if (!checker || (checker == type_lookup_inline(t, &type_type, hook) && is_type(classes)))
+        return without_hooks(t, subject, classes);
+    int known = recall_answer(t, checker, classes, subject, test == object_is_instance);
+    if (known >= 0) return known;
     return is_true_steal(t, call_found(t, checker, classes, &subject, 1, VALUE_EMPTY));
 }
 
-int object_is_instance(Thread *t, Value object, Value classes) {
-    if (as_value(type_of(object)) == classes) return 1;
+static NOINLINE int is_instance_slowly(Thread *t, Value object, Value classes) {
     if (is_exactly(classes, &type_type)) return is_instance_without_hooks(t, object, classes);
     return test_against(t, object, classes, NAME(__instancecheck__), " in __instancecheck__",
                         object_is_instance, is_instance_without_hooks);
 }
 
-int object_is_subclass(Thread *t, Value derived, Value classes) {
-    if (is_exactly(classes, &type_type))
-        return derived == classes ? 1 : is_subclass_without_hooks(t, derived, classes);
+// The usual case needs no Python code: plain classes, and an object that makes no claims about its class.
+int object_is_instance(Thread *t, Value object, Value classes) {
+    const Type *type = type_of(object);
+    if (as_value(type) == classes) return 1;
+    bool are_several = is_exact_tuple(classes) && tuple_length(classes) <= MOST_CLASSES_UNPOLLED;
+    const Value *each = are_several ? tuple_items(classes) : &classes;
+    for (const Value *end = each + (are_several ? tuple_length(classes) : 1); each < end; each++) {
+        if (!is_exactly(*each, &type_type)) return is_instance_slowly(t, object, classes);
+        if (derives_from(type, as_type(*each))) return 1;
+    }
+    return type_has_ordinary_class(t, type) ? 0 : is_instance_slowly(t, object, classes);
+}
+
+static NOINLINE int is_subclass_slowly(Thread *t, Value derived, Value classes) {
+    if (is_exactly(classes, &type_type)) return is_subclass_without_hooks(t, derived, classes);
     return test_against(t, derived, classes, NAME(__subclasscheck__), " in __subclasscheck__",
                         object_is_subclass, is_subclass_without_hooks);
+}
+
+int object_is_subclass(Thread *t, Value derived, Value classes) {
+    if (!is_exactly(classes, &type_type) || !is_type(derived)) return is_subclass_slowly(t, derived, classes);
+    return derived == classes || derives_from(as_type(derived), as_type(classes));
 }

@@ -3,6 +3,12 @@
 
 #include "model/value.h"
 
+// Lets `isinstance` and `issubclass` read the caches of `_abc` without calling the methods of ABCMeta.
+typedef struct AbcShortCut {
+    Value instance_check, subclass_check;                              // Those two methods.
+    int (*recall)(Thread *t, const Type *abstract, const Type *type);  // 1, 0, or -1 if it is not known.
+} AbcShortCut;
+
 int is_instance_without_hooks(Thread *t, Value object, Value class_object);
 int is_subclass_without_hooks(Thread *t, Value derived, Value class_object);
 

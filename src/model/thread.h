@@ -127,13 +127,15 @@ COLD bool refuse_while_quiet(Thread *t);
 
 // Before anything that may run Python code or look at frames. Machine code takes the failure as a sign to
 // bring the frames up to date and try again.
-static ALWAYS_INLINE bool check_not_quiet(Thread *t) { return likely(!t->is_quiet) || refuse_while_quiet(t); }
+static ALWAYS_INLINE bool check_not_quiet(Thread *t) {
+    return likely(!t->is_quiet) || always_fails(refuse_while_quiet(t));
+}
 
-bool raise_stack_overflow(Thread *t, const char *where);
+COLD bool raise_stack_overflow(Thread *t, const char *where);
 
 // `where` ends the RecursionError's message: " while getting the repr of an object".
 static ALWAYS_INLINE bool check_stack(Thread *t, const char *where) {
-    return likely(!stack_is_low(&t->allocator)) || raise_stack_overflow(t, where);
+    return likely(!stack_is_low(&t->allocator)) || always_fails(raise_stack_overflow(t, where));
 }
 
 // ---- Memory that is not an object. Failure raises MemoryError and returns NULL.

@@ -94,6 +94,9 @@ extern const struct Bool true_object, false_object;
 static inline Value bool_from(bool truth) { return truth ? VALUE_TRUE : VALUE_FALSE; }
 // For the result of a test that returns -1 on failure.
 static inline Value bool_from_status(int status) { return status < 0 ? VALUE_ERROR : bool_from(status); }
+// Wraps a call that always fails, and so tells the compiler. Otherwise, in `ok || raise(...)`, it takes all
+// that follows for the sequel of a COLD call, and optimises that for size.
+static ALWAYS_INLINE Value always_fails(Value result) { return VALUE_ERROR; }
 static inline Value none_if(bool succeeded) { return succeeded ? VALUE_NONE : VALUE_ERROR; }
 
 // A static, interned, immortal str: NAME(append), NAME(__init__). The build collects every use.

@@ -3,15 +3,18 @@
 // Each abstract class has three sets of weak references to classes. In front of them, a small table
 // remembers answers by type version, so that a repeated `isinstance` touches no set.
 
+#include "model/lookup.h"
+#include "model/subtypes.h"
 #include "modules/module.h"
 #include "types/type/class.h"
 #include "types/weakref.h"
 
 typedef struct AbcState {
+    AbcShortCut short_cut;
     uint64_t registrations;  // Any registration may turn any "no" into a "yes".
 } AbcState;
 
-enum { RECENT_ANSWER_BITS = 3 };
+enum { RECENT_ANSWER_BITS = 4 };
 
 typedef struct AbcData {
     Object header;
@@ -74,11 +77,24 @@ static void drop_stale_answers(Thread *t, AbcData *data) {
     clear(&data->rejected);
 }
 
+static uint64_t *recent_answer(AbcData *data, const Type *type) {
+    return &data->recent[type->version * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_ANSWER_BITS)];
+}
+
+static int recall_recent(Thread *t, const Type *abstract, const Type *type) {
+    Value data = type_lookup_inline(t, abstract, NAME(_abc_impl));
+    if (!data || !is_exactly(data, &abc_data_type)) return -1;
+    uint64_t recent = *recent_answer(as_data(data), type);
+    if (recent == (type->version | 1)) return 1;
+    const AbcState *state = (const AbcState *)t->vm->types->abc;
+    return recent == type->version && as_data(data)->rejected_at == state->registrations ? 0 : -1;
+}
+
 // 1 or 0 if the caches know, and -1 if they do not or on failure.
 static int recall(Thread *t, AbcData *data, Value subclass) {
     drop_stale_answers(t, data);
     uint64_t version = as_type(subclass)->version;
-    uint64_t *recent = &data->recent[version * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_ANSWER_BITS)];
+    uint64_t *recent = recent_answer(data, as_type(subclass));
     if ((*recent & ~UINT64_C(1)) == version) return (int)(*recent & 1);
     int accepted = weak_set_has(t, data->accepted, subclass);
     if (accepted < 0 || (!accepted && weak_set_has(t, data->rejected, subclass) <= 0)) return -1;
@@ -240,6 +256,18 @@ FUNCTION(abc_instance_check, "_abc_instancecheck",
     return CALL_METHOD(t, cls, NAME(__subclasscheck__), actual);
 }
 
+FUNCTION(abc_trust, "_trust", "Let isinstance and issubclass skip these methods when the answer is cached.",
+         POS(Value, instance_check), POS(Value, subclass_check)) {
+    AbcShortCut *short_cut = &abc_state(t)->short_cut;
+    short_cut->recall = recall_recent;
+    t->vm->types->abc = short_cut;
+    replace(&short_cut->instance_check, instance_check);
+    replace(&short_cut->subclass_check, subclass_check);
+    return VALUE_NONE;
+}
+
+static void finish_abc(Thread *t, void *state) { t->vm->types->abc = NULL; }
+
 // ---- For debugging and tests
 
 FUNCTION(abc_cache_token, "get_cache_token", "Return a value that changes with every registration.") {
@@ -271,6 +299,7 @@ FUNCTION(abc_reset_caches, "_reset_caches", "Forget the answers given so far.", 
 
 MODULE(_abc, .doc = "The native parts of the abc module.",
        .functions = METHODS(&abc_init_method, &abc_register_method, &abc_subclass_check_method,
-                            &abc_instance_check_method, &abc_cache_token_method, &abc_dump_method,
-                            &abc_reset_registry_method, &abc_reset_caches_method),
-       .state_size = sizeof(AbcState));
+                            &abc_instance_check_method, &abc_cache_token_method, &abc_trust_method,
+                            &abc_dump_method, &abc_reset_registry_method, &abc_reset_caches_method),
+       .state_size = sizeof(AbcState), .finish = finish_abc,
+       .state_fields = FIELDS(AbcState, short_cut.instance_check, short_cut.subclass_check));

@@ -32,6 +32,11 @@ METHOD(object_create, "object", "", REST(args), KEYWORDS(keywords)) {
     return type->flags & TYPE_ABSTRACT ? raise_abstract(t, self) : as_value(object_new(t, type, 0));
 }
 
+static Value object_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
+    if (count || names) return raise_type_error(t, "object() takes no arguments");
+    return as_value(object_new_raw(t, &object_type, POOL_PLAIN, sizeof(Object)));
+}
+
 METHOD(object_init, "object", "", REST(args), KEYWORDS(keywords)) {
     const Type *type = type_of(self);
     if ((!args.count && !keywords.names) || (!type->init && type->create != &object_create_method))
@@ -150,6 +155,7 @@ const Type object_type = {
     .flags = TYPE_SUBCLASSABLE,
     .size = sizeof(Object),
     .create = &object_create_method,
+    .construct = object_construct,
     .methods = METHODS(&object_reduce_ex_method, &object_reduce_method, &object_getstate_method,
                        &object_subclass_hook_method, &object_init_subclass_method,
                        &object_format_itself_method, &object_size_of_method, &object_list_names_method),

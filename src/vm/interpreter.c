@@ -54,11 +54,12 @@ Value vm_run(Thread *t, Instruction *at) {
 Value vm_call_function(Thread *t, Value function, Value self, const Value *args, size_t count, Value names) {
     if (!check_stack(t, "") || !check_not_quiet(t)) return VALUE_ERROR;
     Frame *frame;
-    if (likely(!names && takes_exactly(t, function, count + (self != VALUE_EMPTY)))) {
+    if (likely(!names && takes_at_least(t, function, count + (self != VALUE_EMPTY)))) {
         frame = frame_open_steal(t, retain(function), function_code(function), EXIT_TO_C);
         Value *next = frame->registers;
         if (self) *next++ = retain(self);
         for (size_t i = 0; i < count; i++) next[i] = retain(args[i]);
+        fill_defaults(frame, count + (self != VALUE_EMPTY));
     } else {
         frame = frame_open_call(t, function, self, args, count, names, EXIT_TO_C);
         if (!frame) return VALUE_ERROR;

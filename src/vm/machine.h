@@ -21,6 +21,7 @@
     X(GET_FROM_DICT,        GET_ATTRIBUTE)    \
     X(GET_CLASS_VALUE,      GET_ATTRIBUTE)    \
     X(GET_PROPERTY,         GET_ATTRIBUTE)    \
+    X(GET_DESCRIPTOR,       GET_ATTRIBUTE)    \
     X(GET_FROM_MODULE,      GET_ATTRIBUTE)    \
     X(GET_FROM_CLASS,       GET_ATTRIBUTE)    \
     X(GET_ANY,              GET_ATTRIBUTE)    \

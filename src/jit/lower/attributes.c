@@ -24,10 +24,13 @@ static AttributePlan plan_for_load(Compiler *c, const Term *object) {
 }
 
 static unsigned field_slot(const Term *virtual, int32_t offset) {
-    return block_start(virtual->block) + (unsigned)(offset - virtual_field_offset(virtual, 0)) / sizeof(Value);
+    return block_start(virtual->block) +
+           (unsigned)(offset - virtual_field_offset(virtual, 0)) / sizeof(Value);
 }
 
-static bool is_virtual_instance(const Term *term) { return term->kind == TERM_VIRTUAL && term->type != &tuple_type; }
+static bool is_virtual_instance(const Term *term) {
+    return term->kind == TERM_VIRTUAL && term->type != &tuple_type;
+}
 
 static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
     if (is_virtual_instance(object)) return term_at(c, field_slot(object, plan.offset));
@@ -41,8 +44,12 @@ static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
 }
 
 // What is at a fixed place that may be written at any time.
-static Term *load_place(Compiler *c, const Value *place) { return term_from(c, TERM_BOUND, ABSOLUTE(place), *place); }
-static Term *load_callable_of(Compiler *c, const Value *place) { return hold(c, load_unless_empty(c, ABSOLUTE(place), *place)); }
+static Term *load_place(Compiler *c, const Value *place) {
+    return term_from(c, TERM_BOUND, ABSOLUTE(place), *place);
+}
+static Term *load_callable_of(Compiler *c, const Value *place) {
+    return hold(c, load_unless_empty(c, ABSOLUTE(place), *place));
+}
 
 static Term *module_attribute(Compiler *c, Term *module) {
     Value dict = module_dict_peek(module->constant);
@@ -53,18 +60,18 @@ static Term *module_attribute(Compiler *c, Term *module) {
     return watched_term(c, watch);
 }
 
-static bool is_constant_module(const Term *term) { return term->kind == TERM_CONSTANT && is_exactly(term->constant, &module_type); }
+static bool is_constant_module(const Term *term) {
+    return term->kind == TERM_CONSTANT && is_exactly(term->constant, &module_type);
+}
 
 // Where the class that `term` is has the attribute, if it is one and that is all there is to it.
 static const Value *class_attribute_place(Compiler *c, Term *term) {
-    Value sample = term->kind <= TERM_CONSTANT && !(known_type(term) && !(known_type(term)->flags & TYPE_IS_TYPE)) ? sample_of(c, term) : VALUE_EMPTY;
+    Value sample =
+        term->kind <= TERM_CONSTANT && !(known_type(term) && !(known_type(term)->flags & TYPE_IS_TYPE))
+            ? sample_of(c, term)
+            : VALUE_EMPTY;
     const Value *place = sample && is_type(sample) ? plain_class_attribute(c->t, sample, name_of(c)) : NULL;
     return place && expect_class(c, term) ? place : NULL;
-}
-
-static const Value *place_in_own_dict(Value object, const AttributePlan *plan, Value name) {
-    Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
-    return dict ? dict_place_of_name(dict, name) : NULL;
 }
 
 // These two serve any object whose attribute can be had with no call. They lend it, or give VALUE_EMPTY.
@@ -72,13 +79,13 @@ static Value peek_attribute(Thread *t, Value object, Value name) {
     const AttributePlan *plan = plan_load(t, object, name);
     Value found = peek_by_plan(plan, object);
     if (found || (plan->kind != PLAN_DICT && plan->kind != PLAN_CLASS_VALUE)) return found;
-    const Value *place = place_in_own_dict(object, plan, name);
-    return place ? *place : plan->kind == PLAN_CLASS_VALUE ? *plan->place : VALUE_EMPTY;
+    found = peek_in_own_dict(plan, object, name);
+    return found || plan->kind == PLAN_DICT ? found : *plan->place;
 }
 
 static Value peek_method(Thread *t, Value object, Value name) {
     const AttributePlan *plan = plan_load(t, object, name);
-    return plan->kind == PLAN_METHOD && !place_in_own_dict(object, plan, name) ? *plan->place : VALUE_EMPTY;
+    return plan->kind == PLAN_METHOD && !peek_in_own_dict(plan, object, name) ? *plan->place : VALUE_EMPTY;
 }
 
 static Term *look_up(Compiler *c, Value (*peek)(Thread *, Value, Value), Term *object) {
@@ -92,7 +99,8 @@ static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
         case PLAN_INLINE:
         case PLAN_SLOT:
         case PLAN_OVERFLOW: return load_field(c, object, plan);
-        case PLAN_CLASS_VALUE: return plan.offset ? look_up(c, peek_attribute, object) : load_place(c, plan.place);
+        case PLAN_CLASS_VALUE:
+            return plan.offset ? look_up(c, peek_attribute, object) : load_place(c, plan.place);
         case PLAN_DICT: return look_up(c, peek_attribute, object);
         default: return NULL;
     }
@@ -104,7 +112,8 @@ static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan
     if (plan.offset || type_lookup(c->t, type, NAME(__getattr__))) return false;
     if (is_exactly(descriptor, &property_type)) {
         const Value *getter = &((Property *)descriptor)->getter;
-        return *getter && is_function(*getter) && call_function(c, CALL_SITE(load_callable_of(c, getter), object), EXIT_STORE, NULL);
+        return *getter && is_function(*getter) &&
+               call_function(c, CALL_SITE(load_callable_of(c, getter), object), EXIT_STORE, NULL);
     }
     const Type *kind = type_of(descriptor);
     if (kind->flags & TYPE_PURE_GETTER) {
@@ -151,10 +160,13 @@ static bool give_method(Compiler *c, Term *callable, Term *self) {
 // `found` is a classmethod or a staticmethod of `class_object`.
 static bool give_wrapped_method(Compiler *c, Value found, Term *class_object) {
     const Value *callable = &((MethodWrapper *)found)->callable;
-    return *callable && give_method(c, load_callable_of(c, callable), is_exactly(found, &classmethod_type) ? class_object : NULL);
+    return *callable && give_method(c, load_callable_of(c, callable),
+                                    is_exactly(found, &classmethod_type) ? class_object : NULL);
 }
 
-static bool is_method_wrapper(Value v) { return is_exactly(v, &classmethod_type) || is_exactly(v, &staticmethod_type); }
+static bool is_method_wrapper(Value v) {
+    return is_exactly(v, &classmethod_type) || is_exactly(v, &staticmethod_type);
+}
 
 bool lower_load_method(Compiler *c) {
     Term *object = term_b(c);
@@ -162,7 +174,8 @@ bool lower_load_method(Compiler *c) {
     const Value *place = class_attribute_place(c, object);
     if (place) {
         if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, object);
-        if (is_function(*place)) return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
+        if (is_function(*place))
+            return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
         return is_plain_on_class(*place) && give_method(c, load_place(c, place), NULL);
     }
     const Type *type = specialize_type(c, object);
@@ -173,17 +186,21 @@ bool lower_load_method(Compiler *c) {
         return give_method(c, method_term(c, type, *plan.place), object);
     }
     if (plan.kind == PLAN_DESCRIPTOR && !plan.offset && is_method_wrapper(*plan.place)) {
-        return give_wrapped_method(c, *plan.place, hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type))));
+        return give_wrapped_method(c, *plan.place,
+                                   hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type))));
     }
     return give_method(c, load_by_plan(c, object, plan), NULL);
 }
 
 bool lower_load_super(Compiler *c) {
     const Instruction *at = instruction_of(c);
-    Term *start = operand(c, at->a + (int32_t)sizeof(Value)), *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
+    Term *start = operand(c, at->a + (int32_t)sizeof(Value)),
+         *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
     if (!(at->b & SUPER_AS_METHOD) || !is_constant(term_a(c), as_value(&super_type))) return false;
     const Type *type = likely_type(c, self);
-    if (!type || is_static_type(type) || (type->flags & TYPE_IS_TYPE) || !expect_class(c, start) || !specialize_type(c, self)) return false;
+    if (!type || is_static_type(type) || (type->flags & TYPE_IS_TYPE) || !expect_class(c, start) ||
+        !specialize_type(c, self))
+        return false;
     Value mro = type_state(c->t, type)->mro;
     size_t index = 0;
     while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
@@ -204,8 +221,10 @@ static bool has_virtual_field(Compiler *c, const Term *virtual) {
 // Another term may be the very same object.
 static void change_shape(Compiler *c, Term *object, uint32_t shape) {
     FOR_EACH_TERM(other, &c->state) {
-        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type && other->shape == object->shape;
-        if (may_be_same) *other = (Term){TERM_OBJECT, other->reg, NO_REG, .uses = other->uses, .owned = other->owned};
+        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type &&
+                           other->shape == object->shape;
+        if (may_be_same)
+            *other = (Term){TERM_OBJECT, other->reg, NO_REG, .uses = other->uses, .owned = other->owned};
     }
     Operand bits = FIELD(in_register(c, object), Object, bits);
     asm_add(c->a, bits, (int32_t)((shape - object->shape) << 8));
@@ -238,19 +257,22 @@ static bool store_in_field(Compiler *c, Term *object, Term *value, AttributePlan
 static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value descriptor) {
     if (is_exactly(descriptor, &property_type)) {
         const Value *setter = &((Property *)descriptor)->setter;
-        return *setter && is_function(*setter) && call_function(c, CALL_SITE(load_callable_of(c, setter), object, value), EXIT_DISCARD, NULL);
+        return *setter && is_function(*setter) &&
+               call_function(c, CALL_SITE(load_callable_of(c, setter), object, value), EXIT_DISCARD, NULL);
     }
     const Type *kind = type_of(descriptor);
     Value set = is_static_type(kind) ? VALUE_EMPTY : type_lookup(c->t, kind, NAME(__set__));
     if (!set || !is_function(set)) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
-    return specialize_type(c, self) && call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
+    return specialize_type(c, self) &&
+           call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
 }
 
 bool lower_set_attribute(Compiler *c) {
     Term *object = term_a(c), *value = term_b(c);
     const Type *type = likely_type(c, object);
-    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object)) return false;
+    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
+        return false;
     Object header = header_for(object);
     AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
     switch (plan.kind) {

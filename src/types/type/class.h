@@ -35,6 +35,7 @@ typedef struct TypeTables {
     AddressMap static_states;
     uint64_t last_version;
     size_t cache_misses;
+    const struct AbcShortCut *abc;  // Or NULL.
     Value dunder_names[DUNDER_COUNT];
     Value dunder_numbers;    // A dict, from name to Dunder.
     Value class_descriptor;  // `object.__class__`, borrowed from the dict of `object`.

@@ -15,13 +15,13 @@ static ALWAYS_INLINE Value invoke(Thread *t, Value method, Value self, const Val
 
 // A class can have the slot and lack the method: it has `__setitem__`, say, but no `__delitem__`.
 static Value call_named(Thread *t, Value self, Value name, const Value *args, size_t count, Value names) {
-    Value method = type_lookup(t, type_of(self), name);
+    Value method = type_lookup_inline(t, type_of(self), name);
     return likely(method) ? invoke(t, method, self, args, count, names)
                           : raise_with(t, &attribute_error_type, name);
 }
 
 static Value call_operator(Thread *t, Value self, Dunder dunder, const Value *args, size_t count) {
-    Value method = type_lookup(t, type_of(self), dunder_name(t, dunder));
+    Value method = type_lookup_inline(t, type_of(self), dunder_name(t, dunder));
     if (!method) return VALUE_NOT_IMPLEMENTED;
     if (likely(type_has(method, TYPE_BINDS_SELF))) return invoke(t, method, self, args, count, VALUE_EMPTY);
     // A descriptor can deny that the method exists.
@@ -33,7 +33,7 @@ static Value call_operator(Thread *t, Value self, Dunder dunder, const Value *ar
 // A method that is None, or gone, means that the operation is refused. `complaint` has one %T.
 static Value call_unless_refused(Thread *t, Value self, Value name, const Value *args, size_t count,
                                  const char *complaint) {
-    Value method = type_lookup(t, type_of(self), name);
+    Value method = type_lookup_inline(t, type_of(self), name);
     if (unlikely(!method || method == VALUE_NONE)) return raise_type_error(t, complaint, self);
     return invoke(t, method, self, args, count, VALUE_EMPTY);
 }
@@ -82,7 +82,7 @@ static Value class_call(Thread *t, Value self, const Value *args, size_t count, 
 
 // ---- Attributes and descriptors
 
-static Value fall_back(Thread *t, Value self, Value name) {
+Value fall_back_on_getattr(Thread *t, Value self, Value name) {
     Value fallback = type_lookup(t, type_of(self), NAME(__getattr__));
     if (!fallback) return error_pending(t) ? VALUE_ERROR : raise_missing_attribute(t, self, name);
     OWNED Value held = retain(fallback);
@@ -93,12 +93,12 @@ static Value fall_back(Thread *t, Value self, Value name) {
 
 Value get_attribute_or_fall_back(Thread *t, Value self, Value name) {
     Value value = generic_find_attribute(t, self, name);
-    return value ? value : fall_back(t, self, name);
+    return value ? value : fall_back_on_getattr(t, self, name);
 }
 
 static Value class_get_attribute(Thread *t, Value self, Value name) {
     Value value = call_named(t, self, NAME(__getattribute__), &name, 1, VALUE_EMPTY);
-    return value ? value : fall_back(t, self, name);
+    return value ? value : fall_back_on_getattr(t, self, name);
 }
 
 // For the pairs of methods that share a slot. `value` is VALUE_EMPTY to delete.

@@ -124,23 +124,27 @@ void class_copy_slots(Type *type, const Type *base) {
     if (!type->next) type->next = next_refuse;
 }
 
-// Whether the MRO is the class followed by the MRO of its base.
-static bool inherits_simply(Thread *t, const Type *type) {
-    Value own = as_class(type)->head.state.mro;
-    const TypeState *base = type_state(t, type->base);
-    return base && base->mro && tuple_length(own) == tuple_length(base->mro) + 1 &&
-           tuple_peek(own, 0) == as_value(type) &&
-           memcmp(tuple_items(own) + 1, tuple_items(base->mro), tuple_length(base->mro) * sizeof(Value)) == 0;
-}
-
-void class_inherit_slots(Thread *t, Type *type) {
-    class_copy_slots(type, type->base);
-    if (!inherits_simply(t, type)) {
-        class_update_all_slots(t, type);
-        return;
-    }
-    for (DictCursor at = {0}; dict_next(as_class(type)->head.state.dict, &at);) {
+static void update_slots_named_in(Thread *t, Type *type, const Type *ancestor) {
+    const TypeState *state = type_state(t, ancestor);
+    for (DictCursor at = {0}; state && state->dict && dict_next(state->dict, &at);) {
         Dunder dunder = dunder_named(t, at.key);
         if (dunder != DUNDER_COUNT) update_slots(t, type, dunder);
     }
+}
+
+// The base's slots are right except where another class in the MRO has a say, provided that the MRO keeps the
+// base's in order. Only a metaclass's own `mro()` can fail to.
+void class_inherit_slots(Thread *t, Type *type) {
+    class_copy_slots(type, type->base);
+    const TypeState *base = type_state(t, type->base);
+    Value own = as_class(type)->head.state.mro, inherited = base && base->mro ? base->mro : EMPTY_TUPLE;
+    size_t matched = 0;
+    for (size_t i = 0; i < tuple_length(own); i++) {
+        if (matched < tuple_length(inherited) && tuple_peek(own, i) == tuple_peek(inherited, matched)) {
+            matched++;
+        } else {
+            update_slots_named_in(t, type, as_type(tuple_peek(own, i)));
+        }
+    }
+    if (matched == 0 || matched < tuple_length(inherited)) class_update_all_slots(t, type);
 }

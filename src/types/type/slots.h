@@ -126,6 +126,9 @@ void class_update_slots_of(Thread *t, Type *type, Value name);  // Of this class
 // The `get_attribute` of a class that adds only a `__getattr__` to what `object` does.
 Value get_attribute_or_fall_back(Thread *t, Value self, Value name);
 
+// Ends a lookup that found nothing, or failed: asks `__getattr__` if the class has one.
+Value fall_back_on_getattr(Thread *t, Value self, Value name);
+
 // buffer_slots.c
 bool class_get_buffer(Thread *t, Value self, BufferView *view, int flags);
 void class_release_buffer(Value self, BufferView *view);

@@ -91,10 +91,10 @@ static Value type_construct(Thread *t, Value self, const Value *args, size_t cou
 // ---- Reading and changing attributes
 
 static ALWAYS_INLINE ClassAttributeSource locate(Thread *t, Value self, Value name, Value *found) {
-    Value inherited = *found = type_lookup(t, type_of(self), name);
+    Value inherited = *found = type_lookup_inline(t, type_of(self), name);
     if (inherited && type_of(inherited)->descriptor_get && type_of(inherited)->descriptor_set)
         return FROM_METACLASS_DESCRIPTOR;
-    *found = type_lookup(t, as_type(self), name);
+    *found = type_lookup_inline(t, as_type(self), name);
     if (*found) return FROM_CLASS;
     *found = inherited;
     return inherited ? FROM_METACLASS : FROM_NOWHERE;

@@ -1,7 +1,9 @@
 // Matching the arguments of a call to the parameters of a Python function.
-#include "types/builtin_types.h"
+#include "vm/frames/parameters.h"
+
+#include "types/dict/table.h"
 #include "types/similar_names.h"
-#include "vm/frames/stack.h"
+#include "vm/machine.h"
 
 static Value parameter_name(const Frame *frame, size_t index) {
     return tuple_peek(frame->code->body->local_names, index);
@@ -76,44 +78,44 @@ static COLD bool raise_unexpected(Thread *t, const Frame *frame, Value names, Va
 
 enum { NO_SUCH_PARAMETER = -1, SEARCH_FAILED = -2 };
 
-static ptrdiff_t find_parameter(Thread *t, const Frame *frame, Value keyword) {
-    size_t start = frame->code->positional_only_count, end = named_count(frame->code);
-    const Value *names = tuple_items(frame->code->body->local_names);
-    for (size_t i = start; i < end; i++) {
-        if (names[i] == keyword) return (ptrdiff_t)i;
-    }
-    if (str_is_interned(keyword)) return NO_SUCH_PARAMETER;
-    for (size_t i = start; i < end; i++) {
-        int same = equals(t, keyword, names[i]);
+static NOINLINE ptrdiff_t find_equal_parameter(Thread *t, const Frame *frame, Value keyword) {
+    for (size_t i = frame->code->positional_only_count; i < named_count(frame->code); i++) {
+        int same = equals(t, keyword, parameter_name(frame, i));
         if (same) return same < 0 ? SEARCH_FAILED : (ptrdiff_t)i;
     }
     return NO_SUCH_PARAMETER;
 }
 
-static bool bind_keywords(Thread *t, Frame *frame, Value names, const Value *values, Value others) {
-    for (size_t i = 0; i < tuple_length(names); i++) {
-        Value keyword = tuple_peek(names, i);
-        ptrdiff_t index = find_parameter(t, frame, keyword);
-        if (index == SEARCH_FAILED) return false;
-        if (index == NO_SUCH_PARAMETER) {
-            if (!others) return raise_unexpected(t, frame, names, keyword);
-            if (!dict_set(t, others, keyword, values[i])) return false;
-        } else if (frame->registers[index]) {
-            return raise_type_error(t, "%S() got multiple values for argument '%S'",
-                                    function_qualname_peek(frame->function), keyword);
-        } else {
-            frame->registers[index] = retain(values[i]);
-        }
+static ALWAYS_INLINE ptrdiff_t find_parameter(Thread *t, const Frame *frame, Value keyword) {
+    const Value *names = tuple_items(frame->code->body->local_names);
+    for (size_t i = frame->code->positional_only_count, end = named_count(frame->code); i < end; i++) {
+        if (names[i] == keyword) return (ptrdiff_t)i;
     }
-    return true;
+    return str_is_interned(keyword) ? NO_SUCH_PARAMETER : find_equal_parameter(t, frame, keyword);
 }
 
-static bool bind_defaults(Thread *t, Frame *frame, size_t given) {
+// `keywords` holds all the names, for an error message. `others` is the `**` parameter, or VALUE_EMPTY.
+static ALWAYS_INLINE bool bind_keyword_steal(Thread *t, Frame *frame, Value keywords, Value keyword,
+                                             Value value, Value others) {
+    ptrdiff_t index = find_parameter(t, frame, keyword);
+    if (likely(index >= 0 && !frame->registers[index])) {
+        frame->registers[index] = value;
+        return true;
+    }
+    if (index == NO_SUCH_PARAMETER && others) return dict_set_steal(t, others, keyword, value);
+    release(value);
+    if (index < 0)
+        return index == NO_SUCH_PARAMETER && always_fails(raise_unexpected(t, frame, keywords, keyword));
+    return raise_type_error(t, "%S() got multiple values for argument '%S'",
+                            function_qualname_peek(frame->function), keyword);
+}
+
+static ALWAYS_INLINE bool bind_defaults(Thread *t, Frame *frame, size_t given) {
     size_t total = frame->code->argument_count, defaults = default_count(frame);
     size_t required = total > defaults ? total - defaults : 0;
     for (size_t i = given; i < total; i++) {
         if (frame->registers[i]) continue;
-        if (i < required) return raise_missing(t, frame, 0, required, "positional");
+        if (i < required) return always_fails(raise_missing(t, frame, 0, required, "positional"));
         frame->registers[i] =
             retain(tuple_peek(as_function(frame->function)->defaults, defaults - (total - i)));
     }
@@ -133,30 +135,65 @@ static bool bind_keyword_defaults(Thread *t, Frame *frame) {
     return complete || raise_missing(t, frame, start, end, "keyword-only");
 }
 
-static Value collect_rest(Thread *t, Value self, const Value *args, size_t count) {
-    if (!self) return tuple_from_values(t, args, count);
-    Value rest = tuple_new(t, count + 1);
+// One binder serves three sources of arguments, and is compiled once for each.
+typedef enum { FROM_ARRAY, FROM_REGISTERS, FROM_ARRAY_AND_DICT } Source;
+
+typedef struct Arguments {
+    Source source;
+    Value self;  // Or VALUE_EMPTY.
+    size_t count;
+    Value keywords;  // A tuple of the names for the values after the first `count`, a dict, or VALUE_EMPTY.
+    const Value *values;
+    Frame *caller;
+    const int32_t *list;
+} Arguments;
+
+static ALWAYS_INLINE Value own_argument(Arguments arguments, size_t index) {
+    if (arguments.source == FROM_REGISTERS) return own_listed(arguments.caller, arguments.list[index]);
+    return retain(arguments.values[index]);
+}
+
+static ALWAYS_INLINE Value collect_rest(Thread *t, Arguments arguments, size_t first) {
+    Value rest = tuple_new(t, arguments.count - first + (arguments.self != VALUE_EMPTY));
     if (!rest) return VALUE_ERROR;
-    tuple_items(rest)[0] = retain(self);
-    for (size_t i = 0; i < count; i++) tuple_items(rest)[i + 1] = retain(args[i]);
+    Value *next = tuple_items(rest);
+    if (arguments.self) *next++ = retain(arguments.self);
+    for (size_t i = first; i < arguments.count; i++) *next++ = own_argument(arguments, i);
     return rest;
 }
 
-static bool bind_parameters(Thread *t, Frame *frame, Value self, const Value *args, size_t count,
-                            Value names) {
+static ALWAYS_INLINE bool bind_keywords(Thread *t, Frame *frame, Arguments arguments, Value others) {
+    Value keywords = arguments.keywords;
+    if (arguments.source != FROM_ARRAY_AND_DICT) {
+        for (size_t i = 0; i < tuple_length(keywords); i++) {
+            Value value = own_argument(arguments, arguments.count + i);
+            if (!bind_keyword_steal(t, frame, keywords, tuple_peek(keywords, i), value, others)) return false;
+        }
+        return true;
+    }
+    size_t position = 0;
+    for (const DictEntry *entry; (entry = dict_entry_after(keywords, &position));) {
+        if (!is_str(entry->key)) return raise_type_error(t, "keywords must be strings");
+        OWNED Value keyword = retain(entry->key);
+        if (!bind_keyword_steal(t, frame, keywords, keyword, retain(entry->value), others)) return false;
+    }
+    return true;
+}
+
+static ALWAYS_INLINE bool bind_parameters(Thread *t, Frame *frame, Arguments arguments) {
     const Code *code = frame->code;
-    size_t given = count + (self != VALUE_EMPTY), room = code->argument_count;
+    size_t given = arguments.count + (arguments.self != VALUE_EMPTY), room = code->argument_count;
     Value *next = frame->registers;
-    if (self && room > 0) {
-        *next++ = retain(take(&self));
+    if (arguments.self && room > 0) {
+        *next++ = retain(take(&arguments.self));
         room--;
     }
-    size_t direct = MIN(count, room);
-    for (size_t i = 0; i < direct; i++) next[i] = retain(args[i]);
+    size_t direct = MIN(arguments.count, room);
+    for (size_t i = 0; i < direct; i++) next[i] = own_argument(arguments, i);
 
     next = frame->registers + named_count(code);
     if (code->flags & CODE_VARARGS) {
-        *next = collect_rest(t, self, direct ? args + direct : args, count - direct);
+        *next = collect_rest(t, arguments, direct);
         if (!*next++) return false;
     }
     Value others = VALUE_EMPTY;
@@ -164,18 +201,41 @@ static bool bind_parameters(Thread *t, Frame *frame, Value self, const Value *ar
         others = *next = dict_new(t);
         if (!others) return false;
     }
-    if (names && !bind_keywords(t, frame, names, args + count, others)) return false;
-    if (given > code->argument_count && !(code->flags & CODE_VARARGS)) return raise_too_many(t, frame, given);
+    if (arguments.keywords && !bind_keywords(t, frame, arguments, others)) return false;
+    if (given > code->argument_count && !(code->flags & CODE_VARARGS))
+        return always_fails(raise_too_many(t, frame, given));
     if (given < code->argument_count && !bind_defaults(t, frame, given)) return false;
     return code->keyword_only_count == 0 || bind_keyword_defaults(t, frame);
 }
 
-Frame *frame_open_call(Thread *t, Value function, Value self, const Value *args, size_t count, Value names,
-                       uint32_t state) {
-    Frame *frame = frame_open(t, function, state);
-    if (unlikely(!frame)) return NULL;
-    if (likely(bind_parameters(t, frame, self, args, count, names))) return frame;
+static NOINLINE void abandon(Thread *t, Frame *frame) {
     frame_release_locals(frame);
     frame_close(t, frame);
+}
+
+static ALWAYS_INLINE Frame *open_and_bind(Thread *t, Value function, uint32_t state, Arguments arguments) {
+    Code *code = function_code(function);
+    Frame *frame = can_open_at_once(t, code->body) ? frame_open_steal(t, retain(function), code, state)
+                                                   : frame_open(t, function, state);
+    if (unlikely(!frame)) return NULL;
+    if (likely(bind_parameters(t, frame, arguments))) return frame;
+    abandon(t, frame);
     return NULL;
+}
+
+Frame *frame_open_call(Thread *t, Value function, Value self, const Value *args, size_t count, Value names,
+                       uint32_t state) {
+    return open_and_bind(t, function, state, (Arguments){FROM_ARRAY, self, count, names, .values = args});
+}
+
+Frame *frame_open_listed(Thread *t, Target target, Frame *caller, const int32_t *list, size_t count,
+                         Value names) {
+    return open_and_bind(
+        t, target.function, target.state,
+        (Arguments){FROM_REGISTERS, target.self, count, names, .caller = caller, .list = list});
+}
+
+Frame *frame_open_spread(Thread *t, Target target, const Value *args, size_t count, Value keywords) {
+    return open_and_bind(t, target.function, target.state,
+                         (Arguments){FROM_ARRAY_AND_DICT, target.self, count, keywords, .values = args});
 }

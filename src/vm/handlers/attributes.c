@@ -30,22 +30,44 @@ Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     return (Value *)type_lookup_place(t, as_type(class_object), name);
 }
 
-static bool is_shadowed(const AttributePlan *plan, Value object, Value name) {
-    Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
-    return dict && dict_place_of_name(dict, name);
-}
-
 static Value *place_in_instance_dict(const AttributePlan *plan, Value object, Value name) {
     Value dict = *object_field(object, plan->offset);
     return dict ? dict_place_of_name(dict, name) : NULL;
 }
 
-// The getter of a property, if it is a Python function whose AttributeError no `__getattr__` would catch.
-static Value plain_getter(Thread *t, const AttributePlan *plan, Value object) {
-    if (plan->kind != PLAN_DESCRIPTOR || !is_exactly(*plan->place, &property_type)) return VALUE_EMPTY;
-    Value getter = ((Property *)*plan->place)->getter;
-    if (!getter || !is_function(getter) || !takes_exactly(t, getter, 1)) return VALUE_EMPTY;
-    return type_lookup(t, type_of(object), NAME(__getattr__)) ? VALUE_EMPTY : getter;
+// The method `name` of a descriptor's class, if it is a Python function that takes `count` arguments.
+static Value descriptor_method(Thread *t, Value descriptor, Value name, size_t count) {
+    Value method = type_has(descriptor, TYPE_HEAP) ? type_lookup(t, type_of(descriptor), name) : VALUE_EMPTY;
+    return method && is_function(method) && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
+}
+
+static Frame *open_frame_of(Thread *t, Value function, FrameState exit) {
+    return frame_open_steal(t, retain(function), function_code(function), exit);
+}
+
+// For an object whose class has no `__getattr__` to catch an AttributeError. Python code runs in this same
+// loop.
+static Instruction *get_through(Thread *t, Frame *frame, Instruction *at, Value descriptor) {
+    Value object = read_register(frame, at->b), name = name_operand(frame, at);
+    Cache cache = {.key = lookup_key(object), .value = descriptor};
+    Value getter = is_exactly(descriptor, &property_type) ? ((Property *)descriptor)->getter : VALUE_EMPTY;
+    if (getter && is_function(getter) && takes_exactly(t, getter, 1)) {
+        install_unless_polymorphic(at, OP_GET_PROPERTY, cache, OP_GET_ANY, name);
+        Frame *callee = open_frame_of(t, getter, EXIT_STORE);
+        callee->registers[0] = own_b(frame, at);
+        return enter_frame(t, callee);
+    }
+    Value get = descriptor_method(t, descriptor, NAME(__get__), 3);
+    if (get) {
+        Frame *callee = open_frame_of(t, get, EXIT_STORE);
+        callee->registers[0] = retain(descriptor);
+        callee->registers[1] = own_b(frame, at);
+        callee->registers[2] = retain(as_value(type_of(object)));
+        return enter_frame(t, callee);
+    }
+    bool is_native = !type_has(descriptor, TYPE_HEAP) && !(getter && is_function(getter));
+    if (is_native) install_unless_polymorphic(at, OP_GET_DESCRIPTOR, cache, OP_GET_ANY, name);
+    return finish_with(frame, at, bind_attribute(t, descriptor, object, type_of(object)));
 }
 
 Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
@@ -85,19 +107,26 @@ Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
         }
         return finish_with(frame, at, retain(*place));
     }
-    Value getter = plain_getter(t, &plan, object);
-    if (!getter) return finish_with(frame, at, get_attribute(t, object, name));
-    cache.value = *plan.place;
-    install_unless_polymorphic(at, OP_GET_PROPERTY, cache, OP_GET_ANY, name);
-    Frame *callee = frame_open_steal(t, retain(getter), function_code(getter), EXIT_STORE);
-    callee->registers[0] = own_b(frame, at);
-    return enter_frame(t, callee);
+    const Type *type = type_of(object);
+    bool may_fall_back =
+        type->get_attribute && (type->flags & TYPE_HEAP) && type_lookup(t, type, NAME(__getattr__));
+    bool is_descriptor = plan.kind == PLAN_DESCRIPTOR || plan.kind == PLAN_METHOD;
+    if (is_descriptor && !plan.offset && !may_fall_back) return get_through(t, frame, at, *plan.place);
+    return finish_with(frame, at, get_attribute_by_plan(t, object, name, plan));
 }
 
-static Value plain_setter(Thread *t, const AttributePlan *plan) {
-    if (plan->kind != PLAN_DESCRIPTOR || !is_exactly(*plan->place, &property_type)) return VALUE_EMPTY;
-    Value setter = ((Property *)*plan->place)->setter;
-    return setter && is_function(setter) && takes_exactly(t, setter, 2) ? setter : VALUE_EMPTY;
+// The frame of a setter written in Python, which lacks only its last two arguments; or NULL.
+static Frame *open_setter(Thread *t, Value descriptor) {
+    if (is_exactly(descriptor, &property_type)) {
+        Value setter = ((Property *)descriptor)->setter;
+        return setter && is_function(setter) && takes_exactly(t, setter, 2)
+                   ? open_frame_of(t, setter, EXIT_DISCARD)
+                   : NULL;
+    }
+    Value set = descriptor_method(t, descriptor, NAME(__set__), 3);
+    Frame *callee = set ? open_frame_of(t, set, EXIT_DISCARD) : NULL;
+    if (callee) callee->registers[0] = retain(descriptor);
+    return callee;
 }
 
 Instruction *step_set_attribute(Thread *t, Frame *frame, Instruction *at) {
@@ -108,11 +137,13 @@ Instruction *step_set_attribute(Thread *t, Frame *frame, Instruction *at) {
         install_unless_polymorphic(at, plan.kind == PLAN_ADD ? OP_SET_NEW_FIELD : OP_SET_FIELD, cache,
                                    OP_SET_ANY, name);
     }
-    Value setter = plain_setter(t, &plan);
-    if (!setter) return finish_if(frame, at, set_attribute(t, object, name, read_register(frame, at->b)));
-    Frame *callee = frame_open_steal(t, retain(setter), function_code(setter), EXIT_DISCARD);
-    callee->registers[1] = own_b(frame, at);
-    callee->registers[0] = own_operand(frame, at->a, at->flags & CONSUME_A);
+    Frame *callee = plan.kind == PLAN_DESCRIPTOR ? open_setter(t, *plan.place) : NULL;
+    if (!callee)
+        return finish_if(frame, at,
+                         set_attribute_by_plan(t, object, name, read_register(frame, at->b), plan));
+    Value *last = callee->registers + callee->code->argument_count - 2;
+    last[1] = own_b(frame, at);
+    last[0] = own_operand(frame, at->a, at->flags & CONSUME_A);
     return enter_frame(t, callee);
 }
 
@@ -137,28 +168,34 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
                 set_callable_steal(frame, at, retain(callable));
             return at + 2;
         }
-    } else {
-        const AttributePlan *plan = plan_load(t, object, name);
-        if (plan->kind == PLAN_METHOD && !is_shadowed(plan, object, name)) {
-            Cache cache = {.key = lookup_key(object), .value = *plan->place};
-            if (plan->offset == 0)
-                install_unless_polymorphic(at, OP_METHOD_CACHED, cache, OP_METHOD_ANY, name);
-            set_method_and_self(frame, at, cache.value);
-            return at + 2;
-        }
-        bool is_wrapper =
-            plan->kind == PLAN_DESCRIPTOR && plan->offset == 0 &&
-            (is_exactly(*plan->place, &classmethod_type) || is_exactly(*plan->place, &staticmethod_type));
-        if (is_wrapper && may_specialize(at))
-            install(at, OP_METHOD_FROM_TYPE, (Cache){.key = lookup_key(object), .value = *plan->place});
     }
-    Value callable = get_attribute(t, object, name);
+    AttributePlan plan = *plan_load(t, object, name);
+    if (plan.kind == PLAN_METHOD && !peek_in_own_dict(&plan, object, name)) {
+        Cache cache = {.key = lookup_key(object), .value = *plan.place};
+        if (plan.offset) {
+            install(at, OP_METHOD_ANY, (Cache){.value = name});
+        } else {
+            install_unless_polymorphic(at, OP_METHOD_CACHED, cache, OP_METHOD_ANY, name);
+        }
+        set_method_and_self(frame, at, cache.value);
+        return at + 2;
+    }
+    bool takes_class = false;
+    Value callable = plan.kind == PLAN_DESCRIPTOR && !plan.offset
+                         ? unwrap_class_attribute(*plan.place, &takes_class)
+                         : VALUE_EMPTY;
+    if (callable && takes_class) {
+        Value class_object = retain(as_value(type_of(object)));
+        set_callable_steal(frame, at, retain(callable));
+        register_at(frame, at->a)[1] = class_object;
+        return at + 2;
+    }
+    callable = get_attribute_by_plan(t, object, name, plan);
     if (!callable) return SIGNAL(UNWIND);
     set_callable_steal(frame, at, callable);
     return at + 2;
 }
 
-// A method that `super` finds for an instance depends only on the two classes, so it can be cached.
 static Value find_through_super(Thread *t, Instruction *at, const Value *operands, Value name,
                                 bool *is_unbound) {
     Value super = operands[0], start = operands[1], self = operands[2];
@@ -168,8 +205,7 @@ static Value find_through_super(Thread *t, Instruction *at, const Value *operand
     }
     if (!(at->b & SUPER_AS_METHOD)) return super_get_attribute(t, start, self, name, NULL);
     uint64_t key = pair_key(type_of(self), as_type(start));
-    *is_unbound = cache_of(at)->key == key;
-    if (*is_unbound) return retain(cache_of(at)->value);
+
     Value found = super_get_attribute(t, start, self, name, is_unbound);
     bool is_stable = *is_unbound && !is_type(self) && type_has(self, TYPE_HEAP) &&
                      (as_type(start)->flags & TYPE_HEAP) && is_subtype(type_of(self), as_type(start));

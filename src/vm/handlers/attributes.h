@@ -4,7 +4,7 @@
 // keeps only the name, and asks the VM's table of plans each time.
 #pragma once
 
-#include "model/shape.h"
+#include "model/lookup.h"
 #include "types/descriptors.h"
 #include "types/dict/table.h"
 #include "vm/handlers/calls.h"
@@ -13,7 +13,7 @@ OUT_OF_LINE(GET_ATTRIBUTE, step_get_attribute)
 OUT_OF_LINE(SET_ATTRIBUTE, step_set_attribute)
 OUT_OF_LINE(DELETE_ATTRIBUTE, step_delete_attribute)
 OUT_OF_LINE(LOAD_METHOD, step_load_method)
-OUT_OF_LINE(LOAD_SUPER, step_load_super)
+Step step_load_super;
 
 enum { SUPER_AS_METHOD = 1, SUPER_WITHOUT_ARGUMENTS = 2 };
 
@@ -59,6 +59,12 @@ static ALWAYS_INLINE Value peek_by_plan(const AttributePlan *plan, Value object)
     return VALUE_EMPTY;
 }
 
+// What the object's own dict has, if the plan says that there may be one. Borrowed.
+static ALWAYS_INLINE Value peek_in_own_dict(const AttributePlan *plan, Value object, Value name) {
+    Value dict = plan->offset ? *object_field(object, plan->offset) : VALUE_EMPTY;
+    return dict ? dict_peek_name(dict, name) : VALUE_EMPTY;
+}
+
 static ALWAYS_INLINE void produce_attribute(Machine *m, Value borrowed) {
     retain(borrowed);
     consume(m->frame, m->at, CONSUME_B);
@@ -95,6 +101,17 @@ HANDLER(GET_PROPERTY) {
     Frame *callee = frame_open_steal(m->t, retain(getter), function_code(getter), EXIT_STORE);
     callee->registers[0] = own_b(m->frame, m->at);
     switch_to(m, callee);
+}
+
+// The class has no `__getattr__`, and the object no dict that could hide the descriptor.
+HANDLER(GET_DESCRIPTOR) {
+    Value object = operand_b(m);
+    GUARD(lookup_key(object) == cache_of(m->at)->key, step_get_attribute);
+    save_position(m);
+    Value value = bind_attribute(m->t, cache_of(m->at)->value, object, type_of(object));
+    if (unlikely(!value)) return fail(m);
+    consume(m->frame, m->at, CONSUME_B);
+    produce(m, value, 2);
 }
 
 HANDLER(GET_FROM_MODULE) {
@@ -208,7 +225,20 @@ HANDLER(METHOD_FROM_TYPE) {
 
 HANDLER(METHOD_ANY) {
     const AttributePlan *plan = plan_load(m->t, operand_b(m), cache_of(m->at)->value);
-    GUARD(plan->kind == PLAN_METHOD && plan->offset == 0, step_load_method);
+    GUARD(plan->kind == PLAN_METHOD && !peek_in_own_dict(plan, operand_b(m), cache_of(m->at)->value),
+          step_load_method);
     set_method_and_self(m->frame, m->at, *plan->place);
     m->at += 2;
+}
+
+// A method that `super` finds for an instance depends only on the two classes, so it can be cached.
+HANDLER(LOAD_SUPER) {
+    Value *operands = register_at(m->frame, m->at->a), start = operands[1], self = operands[2];
+    GUARD(operands[0] == as_value(&super_type) && is_type(start) &&
+              pair_key(type_of(self), as_type(start)) == cache_of(m->at)->key,
+          step_load_super);
+    operands[0] = retain(cache_of(m->at)->value);
+    operands[1] = take(&operands[2]);
+    m->at += 2;
+    release(start);
 }

@@ -12,127 +12,63 @@ Value plain_initializer(Thread *t, Value callable) {
     return init && is_function(init) ? init : VALUE_EMPTY;
 }
 
-// A call with its arguments gathered.
-typedef struct Call {
-    Value callable, self;
-    const Value *args;
-    size_t count;
-    Value names;
-} Call;
-
-// Opens the frame of a call that is one of Python code. Returns 1, or 0 if it is not, or -1 on failure.
-static int open_python_call(Thread *t, Call call, Frame **callee) {
-    if (!call.self && is_exactly(call.callable, &bound_method_type)) {
-        call.self = ((BoundMethod *)call.callable)->self;
-        call.callable = ((BoundMethod *)call.callable)->function;
+// Has no `function` unless the call is one of Python code. For EXIT_INIT, `self` is the class.
+static ALWAYS_INLINE Target find_target(Thread *t, Value callable, Value self) {
+    if (!self && is_exactly(callable, &bound_method_type)) {
+        self = ((BoundMethod *)callable)->self;
+        callable = ((BoundMethod *)callable)->function;
     }
-    if (is_function(call.callable)) {
-        *callee = frame_open_call(t, call.callable, call.self, call.args, call.count, call.names, EXIT_STORE);
-        return *callee ? 1 : -1;
-    }
-    if (call.self) return 0;
-
-    Value init = plain_initializer(t, call.callable);
-    if (init) {
-        OWNED Value self = as_value(object_new(t, as_type(call.callable), 0));
-        *callee = self ? frame_open_call(t, init, self, call.args, call.count, call.names, EXIT_INIT) : NULL;
-        if (!*callee) return -1;
-        (*callee)->held = take(&self);
-        return 1;
-    }
-    const Type *type = type_of(call.callable);
+    if (is_function(callable)) return (Target){callable, self, EXIT_STORE};
+    if (self) return (Target){0};
+    const Type *type = type_of(callable);
+    if (type->call == type_type.call) return (Target){plain_initializer(t, callable), callable, EXIT_INIT};
     Value method =
         (type->flags & TYPE_HEAP) && type->call ? type_lookup(t, type, NAME(__call__)) : VALUE_EMPTY;
-    if (!method || !is_function(method)) return 0;
-    *callee = frame_open_call(t, method, call.callable, call.args, call.count, call.names, EXIT_STORE);
-    return *callee ? 1 : -1;
+    return (Target){method && is_function(method) ? method : VALUE_EMPTY, callable, EXIT_STORE};
 }
 
-static Instruction *make_call(Thread *t, Frame *frame, Instruction *at, bool has_keywords, bool may_switch) {
-    Value names = has_keywords ? read_listed(frame, call_list(at)[at->c - 1]) : VALUE_EMPTY;
+// These two go round the opening of a target's frame, and see to the instance that `__init__` needs.
+static ALWAYS_INLINE bool prepare_target(Thread *t, Target *target) {
+    return target->state != EXIT_INIT || (target->self = as_value(object_new(t, as_type(target->self), 0)));
+}
+
+static ALWAYS_INLINE bool hand_over(Target target, Frame *callee) {
+    if (target.state == EXIT_INIT && callee) callee->held = target.self;
+    if (target.state == EXIT_INIT && !callee) release(target.self);
+    return callee != NULL;
+}
+
+static ALWAYS_INLINE Value listed_names(Frame *frame, const Instruction *at, bool has_keywords) {
+    return has_keywords ? read_listed(frame, call_list(at)[at->c - 1]) : VALUE_EMPTY;
+}
+
+static ALWAYS_INLINE size_t positional_count(const Instruction *at, Value names) {
+    return (size_t)at->c - (names ? tuple_length(names) + 1 : 0);
+}
+
+Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords) {
+    Value names = listed_names(frame, at, has_keywords);
     Value values[LONGEST_LIST + 1];
+    values[0] = pending_self(frame, at);
     read_list(frame, call_list(at), (size_t)at->c, values + 1);
-    size_t count = (size_t)at->c - (names ? tuple_length(names) + 1 : 0);
-    Call gathered = {read_register(frame, at->b), pending_self(frame, at), values + 1, count, names};
-    Frame *callee;
-    int opened = may_switch ? open_python_call(t, gathered, &callee) : 0;
-    if (opened < 0) return SIGNAL(UNWIND);
-    if (opened) {
-        consume_call(frame, at);
-        return enter_frame(t, callee);
-    }
-    values[0] = gathered.self;
-    bool has_self = gathered.self != VALUE_EMPTY;
-    Value result = call(t, gathered.callable, values + !has_self, count + has_self, names);
+    bool has_self = values[0] != VALUE_EMPTY;
+    Value result = call(t, read_register(frame, at->b), values + !has_self,
+                        positional_count(at, names) + has_self, names);
     if (!result) return SIGNAL(UNWIND);
     consume_call(frame, at);
     write_register(frame, at->a, result);
     return at + at->units;
 }
 
-// Where a call's keywords go and what the parameters that it leaves out get.
-typedef struct Binding {
-    uint8_t places[LONGEST_LIST];
-    uint64_t unfilled;             // A bit for each parameter.
-    Value defaults[LONGEST_LIST];  // Borrowed, for those.
-} Binding;
-
-// False if there is anything odd about the call, such as a mistake. Runs no Python code.
-static ALWAYS_INLINE bool plan_binding(const Function *function, size_t given, Value names,
-                                       Binding *binding) {
-    const Code *code = as_code(function->code);
-    size_t positional = code->argument_count, total = positional + code->keyword_only_count;
-    if ((code->flags & (CODE_VARARGS | CODE_VARKEYWORDS)) || given > positional || total >= LONGEST_LIST)
-        return false;
-    const Value *parameters = tuple_items(code->body->local_names);
-    uint64_t unfilled = (UINT64_C(1) << total) - (UINT64_C(1) << given);
-    for (size_t i = 0; i < keyword_count(names); i++) {
-        size_t place = MAX(given, code->positional_only_count);
-        while (place < total && parameters[place] != tuple_peek(names, i)) place++;
-        if (!(unfilled >> place & 1)) return false;
-        unfilled -= UINT64_C(1) << place;
-        binding->places[i] = (uint8_t)place;
-    }
-    for (binding->unfilled = unfilled; unfilled; unfilled &= unfilled - 1) {
-        size_t place = (size_t)__builtin_ctzll(unfilled),
-               count = function->defaults ? tuple_length(function->defaults) : 0;
-        Value value = VALUE_EMPTY;
-        if (place < positional && positional - place <= count)
-            value = tuple_peek(function->defaults, count - (positional - place));
-        if (place >= positional && function->keyword_defaults)
-            value = dict_peek_name(function->keyword_defaults, parameters[place]);
-        if (!value) return false;
-        binding->defaults[place] = value;
-    }
-    return true;
-}
-
-// Calls a function or a bound one by moving the arguments straight to its parameters; or returns NULL.
-static ALWAYS_INLINE Instruction *call_directly(Thread *t, Frame *frame, Instruction *at, Value names) {
-    Value function = read_register(frame, at->b), self = pending_self(frame, at);
-    if (!self && is_exactly(function, &bound_method_type)) {
-        self = ((BoundMethod *)function)->self;
-        function = ((BoundMethod *)function)->function;
-    }
-    if (!is_function(function)) return NULL;
-    Code *code = function_code(function);
-    size_t count = (size_t)at->c - (names ? tuple_length(names) + 1 : 0), first = self != VALUE_EMPTY;
-    Binding binding;
-    if (!code->body || t->calls_left <= 0 || !frame_fits(t, code->body) ||
-        !plan_binding(as_function(function), first + count, names, &binding))
-        return NULL;
-    Frame *callee = frame_open_steal(t, retain(function), code, EXIT_STORE);
-    const int32_t *list = call_list(at);
-    if (self) callee->registers[0] = retain(self);
-    for (size_t i = 0; i < count; i++) callee->registers[first + i] = own_listed(frame, list[i]);
-    for (size_t i = 0; i < keyword_count(names); i++)
-        callee->registers[binding.places[i]] = own_listed(frame, list[count + i]);
-    for (uint64_t unfilled = binding.unfilled; unfilled; unfilled &= unfilled - 1) {
-        callee->registers[__builtin_ctzll(unfilled)] = retain(binding.defaults[__builtin_ctzll(unfilled)]);
-    }
-    if (names) consume_list(frame, list + at->c - 1, 1);
-    if (at->flags & FLAG_WITH_SELF) clear(register_at(frame, at->b) + 1);
-    if (consumes_callee(at)) clear(register_at(frame, at->b));
+static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction *at, Target target,
+                                            bool has_keywords) {
+    if (!target.function) return call_in_c(t, frame, at, has_keywords);
+    if (!prepare_target(t, &target)) return SIGNAL(UNWIND);
+    Value names = listed_names(frame, at, has_keywords);
+    Frame *callee = frame_open_listed(t, target, frame, call_list(at), positional_count(at, names), names);
+    if (!hand_over(target, callee)) return SIGNAL(UNWIND);
+    if (has_keywords) consume_list(frame, call_list(at) + at->c - 1, 1);
+    consume_callee(frame, at);
     return enter_frame(t, callee);
 }
 
@@ -149,20 +85,21 @@ static unsigned choose_for_native(Thread *t, Instruction *at, Value callable) {
     return at->c == 2 && is_builtin(t, callable, NAME(isinstance)) ? OP_CALL_ISINSTANCE : OP_CALL_NATIVE;
 }
 
-static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value self) {
-    if (is_exactly(callable, &bound_method_type) && is_function(((BoundMethod *)callable)->function))
-        return OP_CALL_PYTHON;
-    if (is_function(callable)) {
-        const Code *code = function_code(callable);
-        if (code->body && code->body->simple_arity != (size_t)at->c + (self != VALUE_EMPTY))
-            return OP_CALL_PYTHON;
-        return self ? OP_CALL_METHOD : OP_CALL_FUNCTION;
-    }
-    Value init = self ? VALUE_EMPTY : plain_initializer(t, callable);
-    if (init) {
-        *cache_of(at) = (Cache){.key = as_type(callable)->version, .value = init};
+static unsigned choose_for_python(Instruction *at, Value callable, Target target) {
+    const CodeBody *body = function_code(target.function)->body;
+    if (body && body->simple_arity == UINT32_MAX) return OP_CALL;
+    if (target.state == EXIT_INIT) {
+        *cache_of(at) = (Cache){.key = as_type(callable)->version, .value = target.function};
         return OP_CALL_CLASS;
     }
+    if (target.self == callable) return OP_CALL;
+    size_t given = (size_t)at->c + (target.self != VALUE_EMPTY);
+    bool is_plain = callable == target.function && function_code(callable)->argument_count == given;
+    if (!is_plain || at->opcode == OP_CALL_PYTHON) return OP_CALL_PYTHON;
+    return target.self ? OP_CALL_METHOD : OP_CALL_FUNCTION;
+}
+
+static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value self) {
     if (at->c > MOST_INLINE_ARGUMENTS) return OP_CALL;
     cache_of(at)->value = callable;
     if (self) {
@@ -172,28 +109,20 @@ static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value se
         return appends ? OP_CALL_APPEND : OP_CALL_NATIVE_METHOD;
     }
     if (is_exactly(callable, &native_function_type)) return choose_for_native(t, at, callable);
-    bool constructs =
-        is_type(callable) && !(as_type(callable)->flags & TYPE_HEAP) && as_type(callable)->construct;
-    return constructs ? OP_CALL_CONSTRUCTOR : OP_CALL;
+    return is_type(callable) && !(as_type(callable)->flags & TYPE_HEAP) ? OP_CALL_CONSTRUCTOR : OP_CALL;
 }
 
 Instruction *step_call(Thread *t, Frame *frame, Instruction *at) {
-    specialize(at, choose_call(t, at, read_register(frame, at->b), pending_self(frame, at)));
-    return make_call(t, frame, at, false, true);
-}
-
-Instruction *step_call_python(Thread *t, Frame *frame, Instruction *at) {
-    Instruction *next = call_directly(t, frame, at, VALUE_EMPTY);
-    return next ? next : step_call(t, frame, at);
+    Value callable = read_register(frame, at->b), self = pending_self(frame, at);
+    Target target = find_target(t, callable, self);
+    specialize(
+        at, target.function ? choose_for_python(at, callable, target) : choose_call(t, at, callable, self));
+    return make_call(t, frame, at, target, false);
 }
 
 Instruction *step_call_keywords(Thread *t, Frame *frame, Instruction *at) {
-    Instruction *next = call_directly(t, frame, at, read_listed(frame, call_list(at)[at->c - 1]));
-    return next ? next : make_call(t, frame, at, true, true);
-}
-
-Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords) {
-    return make_call(t, frame, at, has_keywords, false);
+    return make_call(t, frame, at, find_target(t, read_register(frame, at->b), pending_self(frame, at)),
+                     true);
 }
 
 // How an error message names a callable: "module.name()".
@@ -240,49 +169,37 @@ static Value spread_positional(Thread *t, Value callable, Value items) {
     return tuple_from_iterable(t, items);
 }
 
-// Appends the values of the keywords to `*arguments`, and gives their names.
-static bool spread_keywords(Thread *t, Value callable, Value mapping, Value *arguments, Value *names) {
-    OWNED Value keywords = is_exact_dict(mapping) ? retain(mapping) : dict_new(t);
-    if (!keywords || (keywords != mapping && !merge_keywords(t, keywords, mapping, callable))) return false;
-    if (dict_length(keywords) == 0) return true;
-    size_t count = tuple_length(*arguments);
-    OWNED Value all = tuple_new(t, count + dict_length(keywords));
-    *names = all ? tuple_new(t, dict_length(keywords)) : VALUE_ERROR;
-    if (!*names) return false;
-    for (size_t i = 0; i < count; i++) tuple_items(all)[i] = retain(tuple_peek(*arguments, i));
-    size_t i = 0;
-    for (DictCursor entry = {0}; dict_next(keywords, &entry); i++) {
-        if (!is_str(entry.key)) return raise_type_error(t, "keywords must be strings");
-        tuple_items(*names)[i] = retain(entry.key);
-        tuple_items(all)[count + i] = retain(entry.value);
-    }
-    replace_steal(arguments, take(&all));
-    return true;
+// An exact dict.
+static Value spread_keywords(Thread *t, Value callable, Value mapping) {
+    if (is_exact_dict(mapping)) return retain(mapping);
+    OWNED Value keywords = dict_new(t);
+    return keywords && merge_keywords(t, keywords, mapping, callable) ? take(&keywords) : VALUE_ERROR;
 }
 
-// As `open_python_call`, but makes any other call at once, and stores its result.
-static int call_spread(Thread *t, Frame *frame, const Instruction *at, Frame **callee, Value *result) {
+// Opens the frame of a call of Python code, or makes any other call at once and stores its result.
+static ALWAYS_INLINE bool call_spread(Thread *t, Frame *frame, const Instruction *at, Frame **callee,
+                                      Value *result) {
     Value callable = read_register(frame, at->b);
     OWNED Value arguments = spread_positional(t, callable, read_listed(frame, plain_list(at)[0]));
-    OWNED Value names = VALUE_EMPTY;
-    if (!arguments) return -1;
-    size_t count = tuple_length(arguments);
-    if (at->c > 1 && !spread_keywords(t, callable, read_listed(frame, plain_list(at)[1]), &arguments, &names))
-        return -1;
-    int opened =
-        open_python_call(t, (Call){callable, VALUE_EMPTY, tuple_items(arguments), count, names}, callee);
-    if (opened) return opened;
-    *result = call(t, callable, tuple_items(arguments), count, names);
-    return *result ? 0 : -1;
+    if (!arguments) return false;
+    OWNED Value keywords =
+        at->c > 1 ? spread_keywords(t, callable, read_listed(frame, plain_list(at)[1])) : VALUE_EMPTY;
+    if (at->c > 1 && !keywords) return false;
+    Target target = find_target(t, callable, VALUE_EMPTY);
+    if (!target.function)
+        return (*result =
+                    call_with_dict(t, callable, tuple_items(arguments), tuple_length(arguments), keywords));
+    if (!prepare_target(t, &target)) return false;
+    *callee = frame_open_spread(t, target, tuple_items(arguments), tuple_length(arguments), keywords);
+    return hand_over(target, *callee);
 }
 
 Instruction *step_call_spread(Thread *t, Frame *frame, Instruction *at) {
     Frame *callee = NULL;
     Value result = VALUE_EMPTY;
-    int opened = call_spread(t, frame, at, &callee, &result);
-    if (opened < 0) return SIGNAL(UNWIND);
+    if (!call_spread(t, frame, at, &callee, &result)) return SIGNAL(UNWIND);
     consume_list(frame, plain_list(at), (size_t)at->c);
-    if (!opened) return finish_with(frame, at, result);
+    if (!callee) return finish_with(frame, at, result);
     consume(frame, at, CONSUME_B);
     return enter_frame(t, callee);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/shape.h"
+#include "vm/frames/parameters.h"
 #include "vm/machine.h"
 
 // Returns `result` from the innermost frame, in whatever way its state asks for.
@@ -16,18 +17,11 @@ Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywor
 Value plain_initializer(Thread *t, Value callable);
 
 OUT_OF_LINE(CALL, step_call)
-OUT_OF_LINE(CALL_PYTHON, step_call_python)
 OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
 OUT_OF_LINE(CALL_SPREAD, step_call_spread)
 OUT_OF_LINE(MERGE_KEYWORDS, step_merge_keywords)
 
 enum { MOST_INLINE_ARGUMENTS = 6 };
-
-// Whether a frame for `function` can be opened at once, and then needs just `count` arguments copied.
-static ALWAYS_INLINE bool takes_exactly(const Thread *t, Value function, size_t count) {
-    const CodeBody *body = function_code(function)->body;
-    return likely(body && body->simple_arity == count && t->calls_left > 0 && frame_fits(t, body));
-}
 
 static ALWAYS_INLINE void switch_to(Machine *m, Frame *callee) {
     save_position(m);
@@ -47,6 +41,13 @@ static ALWAYS_INLINE Value pending_self(Frame *frame, const Instruction *at) {
 
 static ALWAYS_INLINE bool consumes_callee(const Instruction *at) {
     return at->flags & (CONSUME_B | FLAG_WITH_SELF);
+}
+
+// Clears the callee and its self.
+static ALWAYS_INLINE void consume_callee(Frame *frame, const Instruction *at) {
+    Value *callee = register_at(frame, at->b);
+    if (at->flags & FLAG_WITH_SELF) clear(&callee[1]);
+    if (consumes_callee(at)) clear(callee);
 }
 
 // Clears the callee, its self and the arguments, after a call that only borrowed them.
@@ -91,6 +92,24 @@ HANDLER(CALL_METHOD) {
     switch_to(m, callee);
 }
 
+// A function or a bound method, which may need its defaults.
+HANDLER(CALL_PYTHON) {
+    Value function = operand_b(m), self = pending_self(m->frame, m->at);
+    if (!self && is_exactly(function, &bound_method_type)) {
+        self = ((BoundMethod *)function)->self;
+        function = ((BoundMethod *)function)->function;
+    }
+    size_t given = (size_t)m->at->c + (self != VALUE_EMPTY);
+    GUARD(is_function(function) && takes_at_least(m->t, function, given), step_call);
+    Frame *callee = frame_open_steal(m->t, retain(function), function_code(function), EXIT_STORE);
+    if (self) callee->registers[0] = retain(self);
+    move_arguments(m->frame, m->at, callee->registers + (self != VALUE_EMPTY));
+    fill_defaults(callee, given);
+    save_position(m);
+    consume_callee(m->frame, m->at);
+    switch_to(m, callee);
+}
+
 static ALWAYS_INLINE bool is_called_as_type(Value callable) {
     return type_of(callable)->call == type_type.call;
 }
@@ -99,7 +118,7 @@ static ALWAYS_INLINE bool is_called_as_type(Value callable) {
 HANDLER(CALL_CLASS) {
     Value class_object = operand_b(m), init = cache_of(m->at)->value;
     GUARD(is_called_as_type(class_object) && as_type(class_object)->version == cache_of(m->at)->key &&
-              !pending_self(m->frame, m->at) && takes_exactly(m->t, init, (size_t)m->at->c + 1),
+              !pending_self(m->frame, m->at) && takes_at_least(m->t, init, (size_t)m->at->c + 1),
           step_call);
     save_position(m);
     Value self = as_value(object_new(m->t, as_type(class_object), 0));
@@ -110,6 +129,7 @@ HANDLER(CALL_CLASS) {
     callee->held = self;
     callee->registers[0] = retain(self);
     move_arguments(m->frame, m->at, callee->registers + 1);
+    fill_defaults(callee, (size_t)m->at->c + 1);
     switch_to(m, callee);
 }
 
@@ -127,10 +147,11 @@ HANDLER(CALL_NATIVE_METHOD) {
     call_entry(m, ((MethodDescriptor *)callable)->method->entry, self);
 }
 
-// A static type with a `construct` slot.
+// A static type.
 HANDLER(CALL_CONSTRUCTOR) {
     GUARD(operand_b(m) == cache_of(m->at)->value && !pending_self(m->frame, m->at), step_call);
-    call_entry(m, as_type(operand_b(m))->construct, operand_b(m));
+    NativeEntry construct = as_type(operand_b(m))->construct;
+    call_entry(m, construct ? construct : type_type.call, operand_b(m));
 }
 
 static ALWAYS_INLINE bool calls_cached_builtin(const Machine *m) {
