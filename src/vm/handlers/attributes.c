@@ -180,17 +180,12 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
         set_method_and_self(frame, at, cache.value);
         return at + 2;
     }
-    bool takes_class = false;
-    Value callable = plan.kind == PLAN_DESCRIPTOR && !plan.offset
-                         ? unwrap_class_attribute(*plan.place, &takes_class)
-                         : VALUE_EMPTY;
-    if (callable && takes_class) {
-        Value class_object = retain(as_value(type_of(object)));
-        set_callable_steal(frame, at, retain(callable));
-        register_at(frame, at->a)[1] = class_object;
-        return at + 2;
-    }
-    callable = get_attribute_by_plan(t, object, name, plan);
+    bool is_wrapper =
+        plan.kind == PLAN_DESCRIPTOR && plan.offset == 0 &&
+        (is_exactly(*plan.place, &classmethod_type) || is_exactly(*plan.place, &staticmethod_type));
+    if (is_wrapper && may_specialize(at))
+        install(at, OP_METHOD_FROM_TYPE, (Cache){.key = lookup_key(object), .value = *plan.place});
+    Value callable = get_attribute_by_plan(t, object, name, plan);
     if (!callable) return SIGNAL(UNWIND);
     set_callable_steal(frame, at, callable);
     return at + 2;
