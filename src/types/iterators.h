@@ -15,6 +15,10 @@
 
 // An iterator's own `next`, for one that wraps it. A StopIteration stays pending, as the slot allows.
 static ALWAYS_INLINE Value inner_next(Thread *t, Value iterator) {
+    ArrayIterator *array = (ArrayIterator *)iterator;
+    if (array->header.type == &list_iterator_type && array->sequence &&
+        array->index < list_length(array->sequence))
+        return retain(list_peek(array->sequence, array->index++));
     return check_stack(t, " while iterating") ? as_object(iterator)->type->next(t, iterator) : VALUE_ERROR;
 }
 

@@ -6,7 +6,43 @@
 
 enum { ITEMS_PER_POLL = 1 << 14 };
 
+typedef Value ValuePair __attribute__((vector_size(2 * sizeof(Value)), aligned(sizeof(Value))));
+
+static ALWAYS_INLINE bool are_four_numbers(const Value *items) {
+    return items[0] & items[1] & items[2] & items[3] & 3;
+}
+
+void values_retain_many(const Value *items, size_t count) {
+    const Value *end = items + count;
+    for (; end - items >= 4; items += 4) {
+        if (are_four_numbers(items)) continue;
+        retain(items[0]);
+        retain(items[1]);
+        retain(items[2]);
+        retain(items[3]);
+    }
+    for (; items < end; items++) retain(*items);
+}
+
+void values_release_many(const Value *items, size_t count) {
+    const Value *end = items + count;
+    for (; end - items >= 4; items += 4) {
+        if (are_four_numbers(items)) continue;
+        release(items[0]);
+        release(items[1]);
+        release(items[2]);
+        release(items[3]);
+    }
+    for (; items < end; items++) release(*items);
+}
+
 void values_reverse(Value *items, size_t count) {
+    for (; count >= 4; items += 2, count -= 4) {
+        ValuePair *low = (ValuePair *)items, *high = (ValuePair *)(items + count - 2), first = *low,
+                  last = *high;
+        *low = (ValuePair){last[1], last[0]};
+        *high = (ValuePair){first[1], first[0]};
+    }
     for (size_t low = 0; low < count / 2; low++) {
         Value item = items[low];
         items[low] = items[count - 1 - low];
@@ -15,6 +51,7 @@ void values_reverse(Value *items, size_t count) {
 }
 
 void values_copy_slice(Value *to, const Value *from, SliceBounds bounds, size_t count) {
+    if (bounds.step == 1 && count) return values_copy(to, from + bounds.start, count);
     for (size_t i = 0; i < count; i++) to[i] = retain(from[bounds.start + (ptrdiff_t)i * bounds.step]);
 }
 
@@ -23,8 +60,9 @@ bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, s
     size_t *length = &((Tuple *)sequence)->length;
     while (*length < total) {
         size_t at = *length, end = MIN(total, at + ITEMS_PER_POLL);
-        if (count == 1 && !is_pointer(from[0])) {
-            for (Value item = from[0]; at < end; at++) items[at] = item;
+        if (count == 1 && (!is_pointer(from[0]) || as_object(from[0])->refcount < 0)) {
+            for (ValuePair pair = {from[0], from[0]}; at + 4 <= end; at += 4)
+                *(ValuePair *)(items + at) = *(ValuePair *)(items + at + 2) = pair;
         }
         for (; at < end; at += count) values_copy(items + at, from, count);
         *length = at;
@@ -108,6 +146,18 @@ METHOD(sequence_index, "index", "Return where value first occurs, or raise Value
 
 // ---- Comparing and showing
 
+// From `at`, the first place where the two do not hold the same object, or where one ends.
+static ALWAYS_INLINE size_t skip_identical(Value left, Value right, size_t at) {
+    enum { STRIDE = 64 };
+    const Value *mine = sequence_items(left), *theirs = sequence_items(right);
+    size_t end = MIN(sequence_length(left), sequence_length(right));
+    while (at + STRIDE <= end && mine[at] == theirs[at] &&
+           memcmp(mine + at, theirs + at, STRIDE * sizeof(Value)) == 0)
+        at += STRIDE;
+    while (at < end && mine[at] == theirs[at]) at++;
+    return at;
+}
+
 Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
     if (!type_has(right, type_of(left)->flags & (TYPE_IS_LIST | TYPE_IS_TUPLE))) return VALUE_NOT_IMPLEMENTED;
     bool is_equality = op == COMPARE_EQ || op == COMPARE_NE;
@@ -115,8 +165,8 @@ Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
         return bool_from(op == COMPARE_NE);
     }
     if (!check_stack(t, " in comparison")) return VALUE_ERROR;
-    for (size_t i = 0; i < MIN(sequence_length(left), sequence_length(right)); i++) {
-        if (sequence_items(left)[i] == sequence_items(right)[i]) continue;
+    for (size_t i = 0;
+         (i = skip_identical(left, right, i)) < MIN(sequence_length(left), sequence_length(right)); i++) {
         OWNED Value mine = retain(sequence_items(left)[i]);
         OWNED Value theirs = retain(sequence_items(right)[i]);
         int order = plain_order(mine, theirs);

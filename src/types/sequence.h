@@ -19,11 +19,18 @@ static inline Value *sequence_items(Value v) {
 
 // ---- Runs of values
 
+// Longer runs are looked at four values at a time, since numbers have no counts to change.
+enum { LONG_RUN = 16 };
+void values_retain_many(const Value *items, size_t count);
+void values_release_many(const Value *items, size_t count);
+
 static ALWAYS_INLINE void values_copy(Value *to, const Value *from, size_t count) {
+    if (count >= LONG_RUN) return values_retain_many(memcpy(to, from, count * sizeof(Value)), count);
     for (size_t i = 0; i < count; i++) to[i] = retain(from[i]);
 }
 
 static ALWAYS_INLINE void values_release(const Value *items, size_t count) {
+    if (count >= LONG_RUN) return values_release_many(items, count);
     for (size_t i = 0; i < count; i++) release(items[i]);
 }
 
@@ -42,6 +49,17 @@ bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, s
     bool name##_fits = (count) <= COUNT_OF(name##_few);                                                  \
     SCOPED_MEMORY Value *name##_many = name##_fits ? NULL : memory_allocate(t, (count) * sizeof(Value)); \
     Value *name = name##_fits ? name##_few : name##_many
+
+// `iteration_next`, with no call for a list or a tuple.
+static ALWAYS_INLINE bool iteration_step(Thread *t, Iteration *iteration) {
+    size_t index = (size_t)iteration->index;
+    if (iteration->index < 0) return iteration_next(t, iteration);
+    clear(&iteration->item);
+    if ((index % 64 == 63 && !poll_after(t, 64)) || index >= sequence_length(iteration->source)) return false;
+    iteration->index++;
+    iteration->item = retain(sequence_items(iteration->source)[index]);
+    return true;
+}
 
 // ---- Subscripts
 

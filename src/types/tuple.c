@@ -1,6 +1,6 @@
 // The tuple type. What it shares with list is in sequence.c.
 //
-// A tuple made from items that cannot be part of a cycle is never tracked, so the collector skips it.
+// A short tuple made from items that cannot be part of a cycle is never tracked, so the collector skips it.
 #include "types/iterators.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -40,8 +40,18 @@ Value tuple_from_values(Thread *t, const Value *items, size_t count) {
     if (count == 0) return EMPTY_TUPLE;
     Value tuple = tuple_allocate(t, count);
     if (!tuple) return VALUE_ERROR;
-    values_copy(tuple_items(tuple), items, count);
-    return tuple_finish(tuple);
+    if (count >= LONG_RUN) {
+        values_copy(tuple_items(tuple), items, count);
+        object_track(as_object(tuple));
+        return tuple;
+    }
+    uint32_t flags = 0;
+    for (size_t i = 0; i < count; i++) {
+        Value item = tuple_items(tuple)[i] = items[i];
+        if (is_object(item)) flags |= as_object(retain(item))->type->flags;
+    }
+    if (flags & TYPE_CONTAINER) object_track(as_object(tuple));
+    return tuple;
 }
 
 Value tuple_from_values_steal(Thread *t, const Value *items, size_t count) {

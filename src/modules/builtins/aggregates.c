@@ -3,11 +3,12 @@
 
 #include "modules/builtins/builtins.h"
 #include "types/keys.h"
+#include "types/sequence.h"
 
 static Value has_item_with_truth(Thread *t, Value iterable, bool wanted) {
     ITERATION(items, t, iterable);
-    while (iteration_next(t, &items)) {
-        int truth = is_true(t, items.item);
+    while (iteration_step(t, &items)) {
+        int truth = is_exact_str(items.item) ? str_size(items.item) != 0 : is_true(t, items.item);
         if (truth < 0) return VALUE_ERROR;
         if (truth == wanted) return bool_from(wanted);
     }
@@ -64,7 +65,7 @@ static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Valu
         return take(&contest.item);
     }
     ITERATION(items, t, args.items[0]);
-    while (iteration_next(t, &items)) {
+    while (iteration_step(t, &items)) {
         if (!contest_enter(t, &contest, items.item)) return VALUE_ERROR;
     }
     if (error_pending(t)) return VALUE_ERROR;
@@ -106,7 +107,7 @@ static double float_sum_result(FloatSum sum) {
 
 static Value sum_ints(Thread *t, Value total, Iteration *items) {
     __int128 sum = small_int_value(total);
-    while (iteration_next(t, items)) {
+    while (iteration_step(t, items)) {
         if (is_small_int(items->item)) {
             sum += small_int_value(items->item);
         } else if (is_bool(items->item)) {
@@ -135,7 +136,7 @@ static ALWAYS_INLINE int add_real(Thread *t, FloatSum *sum, Value item) {
 
 static Value sum_floats(Thread *t, Value total, Iteration *items) {
     FloatSum sum = {float_value(total), 0};
-    while (iteration_next(t, items)) {
+    while (iteration_step(t, items)) {
         int added = add_real(t, &sum, items->item);
         if (added <= 0) return added < 0 ? VALUE_ERROR : float_new(t, float_sum_result(sum));
     }
@@ -146,7 +147,7 @@ static Value sum_floats(Thread *t, Value total, Iteration *items) {
 static Value sum_complexes(Thread *t, Value total, Iteration *items) {
     FloatSum real = {((Complex *)total)->real, 0}, imaginary = {((Complex *)total)->imaginary, 0};
     int added = 1;
-    while (added > 0 && iteration_next(t, items)) {
+    while (added > 0 && iteration_step(t, items)) {
         if (is_exactly(items->item, &complex_type)) {
             float_sum_add(&real, ((Complex *)items->item)->real);
             float_sum_add(&imaginary, ((Complex *)items->item)->imaginary);
@@ -181,7 +182,7 @@ FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iter
     if (is_small_int(total) && !sum_stage(t, sum_ints, &total, &items)) return take(&total);
     if (is_exact_float(total) && !sum_stage(t, sum_floats, &total, &items)) return take(&total);
     if (is_exactly(total, &complex_type) && !sum_stage(t, sum_complexes, &total, &items)) return take(&total);
-    while (total && iteration_next(t, &items))
+    while (total && iteration_step(t, &items))
         replace_steal(&total, binary_operation(t, BINARY_ADD, total, items.item));
     return error_pending(t) ? VALUE_ERROR : take(&total);
 }

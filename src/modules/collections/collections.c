@@ -4,6 +4,7 @@
 #include "types/dict/slots.h"
 #include "types/iterators.h"
 #include "types/keys.h"
+#include "types/sequence.h"
 #include "types/tuple_slots.h"
 
 typedef struct DefaultDict {
@@ -127,7 +128,7 @@ FUNCTION(collections_count_elements, "_count_elements", "Add one to mapping[item
                     inherits_from_dict(t, mapping, NAME(get)) &&
                     inherits_from_dict(t, mapping, NAME(__setitem__));
     ITERATION(keys, t, iterable);
-    while (iteration_next(t, &keys)) {
+    while (iteration_step(t, &keys)) {
         if (!(is_plain ? count_in_dict : count_in_mapping)(t, mapping, keys.item)) return VALUE_ERROR;
     }
     return none_if(!error_pending(t));

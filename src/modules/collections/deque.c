@@ -111,8 +111,15 @@ static size_t deque_extra_size(Value self) { return as_deque(self)->capacity * s
 static ALWAYS_INLINE bool extend(Thread *t, Value self, End end, Value iterable) {
     OWNED Value source = iterable == self ? list_from_iterable(t, self) : retain(iterable);
     if (!source) return false;
+    Deque *deque = as_deque(self);
+    if (is_exact_list_or_tuple(source) && !deque->overflow_at &&
+        deque->length + sequence_length(source) > deque->capacity) {
+        size_t capacity = SMALLEST_RING;
+        while (capacity < deque->length + sequence_length(source)) capacity *= 2;
+        if (!set_capacity(t, deque, capacity)) return false;
+    }
     ITERATION(items, t, source);
-    while (iteration_next(t, &items)) {
+    while (iteration_step(t, &items)) {
         if (!push(t, as_deque(self), end, items.item)) return false;
     }
     return !error_pending(t);

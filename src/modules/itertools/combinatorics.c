@@ -51,7 +51,13 @@ static ALWAYS_INLINE Value chosen(const Odometer *odometer, size_t place, bool i
 
 static ALWAYS_INLINE Value next_row(Thread *t, Value self, bool (*advance)(Odometer *), bool is_product) {
     Odometer *odometer = as_odometer(self);
-    Value row = turn(odometer, advance) ? tuple_new(t, odometer->width) : VALUE_EMPTY;
+    if (!turn(odometer, advance)) return VALUE_EMPTY;
+    Value few[4];
+    if (odometer->width <= COUNT_OF(few)) {  // A tuple made from its items may need no tracking.
+        for (size_t i = 0; i < odometer->width; i++) few[i] = chosen(odometer, i, is_product);
+        return tuple_from_values(t, few, odometer->width);
+    }
+    Value row = tuple_new(t, odometer->width);
     for (size_t i = 0; row && i < odometer->width; i++) {
         tuple_items(row)[i] = retain(chosen(odometer, i, is_product));
     }
@@ -92,7 +98,7 @@ METHOD(product_create, "product", "", REST(iterables), KEY_OR(Size, repeat, 1)) 
     return odometer_new(t, self, is_empty ? VALUE_EMPTY : pools, width, width, 0);
 }
 
-static bool product_advance(Odometer *odometer) {
+static ALWAYS_INLINE bool product_advance(Odometer *odometer) {
     for (size_t i = odometer->width; i-- > 0;) {
         if (++odometer->indices[i] < tuple_length(tuple_peek(odometer->pool, i))) return true;
         odometer->indices[i] = 0;

@@ -175,14 +175,16 @@ static bool child_read(Thread *t, Child *child, const Value *args) {
                            "preexec_fn not supported at interpreter shutdown");
     if (args[EXTRA_GROUPS] != VALUE_NONE && !is_list(args[EXTRA_GROUPS]))
         return raise_type_error(t, "setgroups argument must be a list");
+    if (args[EXTRA_GROUPS] != VALUE_NONE &&
+        !(child->extra_groups = groups_read(t, args[EXTRA_GROUPS], &child->extra_group_count))) {
+        return error_catch(t, &overflow_error_type) && raise_value_error(t, "invalid group id");
+    }
     return strings_from_paths(t, &child->executables, args[EXECUTABLES]) &&
            strings_from_paths(t, &child->arguments,
                               args[ARGUMENTS] == VALUE_NONE ? EMPTY_TUPLE : args[ARGUMENTS]) &&
            (args[ENVIRONMENT] == VALUE_NONE ||
             strings_from_paths(t, &child->environment, args[ENVIRONMENT])) &&
            (args[FOLDER] == VALUE_NONE || (child->folder = os_path_bytes(t, args[FOLDER]))) &&
-           (args[EXTRA_GROUPS] == VALUE_NONE ||
-            (child->extra_groups = groups_read(t, args[EXTRA_GROUPS], &child->extra_group_count))) &&
            (args[GROUP] == VALUE_NONE || id_from_object(t, args[GROUP], "gid", &child->group)) &&
            (args[USER] == VALUE_NONE || id_from_object(t, args[USER], "uid", &child->user));
 }

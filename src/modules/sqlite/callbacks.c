@@ -186,12 +186,12 @@ static Value define(Thread *t, Value self, FunctionKind kind, const char *name, 
                                               kind == AGGREGATE ? "aggregate" : "function");
 }
 
-METHOD(database_create_function, "create_function", "Let SQL call a function.", ARG(Text, name),
-       ARG(Int, narg), ARG(Value, func), KEY_OR(Bool, deterministic, false)) {
+METHOD(plain_create_function, "create_function", "", ARG(Text, name), ARG(Int, narg), ARG(Value, func),
+       KEY_OR(Bool, deterministic, false)) {
     return define(t, self, deterministic ? DETERMINISTIC_SCALAR : SCALAR, name, narg, func);
 }
-METHOD(database_create_aggregate, "create_aggregate", "Let SQL use a class with step and finalize.",
-       ARG(Text, name), ARG(Int, n_arg), ARG(Value, aggregate_class)) {
+METHOD(plain_create_aggregate, "create_aggregate", "", ARG(Text, name), ARG(Int, n_arg),
+       ARG(Value, aggregate_class)) {
     return define(t, self, AGGREGATE, name, n_arg, aggregate_class);
 }
 METHOD(database_create_window_function, "create_window_function",
@@ -265,8 +265,7 @@ static int on_statement(unsigned event, void *pointer, void *statement, void *sq
 
 static Value unless_none(Value callback) { return callback == VALUE_NONE ? VALUE_EMPTY : callback; }
 
-METHOD(database_set_authorizer, "set_authorizer", "Have a function allow or deny each access.",
-       ARG(Value, authorizer_callback)) {
+METHOD(plain_set_authorizer, "set_authorizer", "", ARG(Value, authorizer_callback)) {
     USING(database, t, self);
     if (!database) return VALUE_ERROR;
     sqlite.sqlite3_set_authorizer(database->db, unless_none(authorizer_callback) ? on_access : NULL,
@@ -275,9 +274,7 @@ METHOD(database_set_authorizer, "set_authorizer", "Have a function allow or deny
     return VALUE_NONE;
 }
 
-METHOD(database_set_progress_handler, "set_progress_handler",
-       "Have a function called every n instructions. If it returns true, the statement ends.",
-       ARG(Value, progress_handler), ARG(Int, n)) {
+METHOD(plain_set_progress_handler, "set_progress_handler", "", ARG(Value, progress_handler), ARG(Int, n)) {
     USING(database, t, self);
     if (!database) return VALUE_ERROR;
     Value handler = n > 0 ? unless_none(progress_handler) : VALUE_EMPTY;
@@ -289,8 +286,7 @@ METHOD(database_set_progress_handler, "set_progress_handler",
     return VALUE_NONE;
 }
 
-METHOD(database_set_trace_callback, "set_trace_callback",
-       "Have a function called with each statement that runs.", ARG(Value, trace_callback)) {
+METHOD(plain_set_trace_callback, "set_trace_callback", "", ARG(Value, trace_callback)) {
     USING(database, t, self);
     if (!database) return VALUE_ERROR;
     sqlite.sqlite3_trace_v2(database->db, SQLITE_TRACE_STMT,
@@ -298,4 +294,33 @@ METHOD(database_set_trace_callback, "set_trace_callback",
     replace(&database->tracer, unless_none(trace_callback));
     return VALUE_NONE;
 }
+
+// ---- Parameters that are to become positional-only
+
+static Value warn_and_call(Thread *t, const Method *method, const char *quoted, size_t positional, Value self,
+                           Rest args, Value names) {
+    bool is_plural = positional > 1;
+    if (names && args.count < positional &&
+        !warn(t, &deprecation_warning_type, 1,
+              "Passing keyword argument%s %s to _sqlite3.Connection.%s() is deprecated. Parameter%s %s will "
+              "become positional-only in Python 3.15.",
+              is_plural ? "s" : "", quoted, method->name, is_plural ? "s" : "", quoted)) {
+        return VALUE_ERROR;
+    }
+    return method->entry(t, self, args.items, args.count, names);
+}
+
+#define WITH_WARNING(id, positional, quoted, summary)                                                \
+    METHOD(database_##id, #id, summary, REST(args), KEYWORDS(kwargs)) {                              \
+        return warn_and_call(t, &plain_##id##_method, quoted, positional, self, args, kwargs.names); \
+    }
+
+WITH_WARNING(create_function, 3, "'name', 'narg' and 'func'", "Let SQL call a function.")
+WITH_WARNING(create_aggregate, 3, "'name', 'n_arg' and 'aggregate_class'",
+             "Let SQL use a class with step and finalize.")
+WITH_WARNING(set_authorizer, 1, "'authorizer_callback'", "Have a function allow or deny each access.")
+WITH_WARNING(set_progress_handler, 1, "'progress_handler'",
+             "Have a function called every n instructions. If it returns true, the statement ends.")
+WITH_WARNING(set_trace_callback, 1, "'trace_callback'",
+             "Have a function called with each statement that runs.")
 #endif

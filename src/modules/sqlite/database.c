@@ -137,7 +137,7 @@ static bool open_file(Thread *t, Database *database, const char *name, bool is_u
     return true;
 }
 
-METHOD(database_init, "Connection", "", ARG(Value, database), ARG_OR(Double, timeout, 5.0),
+METHOD(open_database, "Connection", "", ARG(Value, database), ARG_OR(Double, timeout, 5.0),
        ARG_OR(Int, detect_types, 0), ARG_OR(Value, isolation_level, EMPTY_STR),
        ARG_OR(Bool, check_same_thread, true), ARG_OR(Value, factory, VALUE_EMPTY),
        ARG_OR(Int, cached_statements, 128), ARG_OR(Bool, uri, false),
@@ -163,6 +163,21 @@ METHOD(database_init, "Connection", "", ARG(Value, database), ARG_OR(Double, tim
                    open_file(t, d, as_bytes(name)->data, uri) && AUDIT(t, "sqlite3.connect/handle", self);
     USING(opened, t, is_open ? self : VALUE_EMPTY);
     return none_if(opened && (d->autocommit != AUTOCOMMIT_OFF || database_run(t, d, "BEGIN")));
+}
+
+bool warn_of_positional_options(Thread *t, const char *function, size_t count) {
+    return count <= 1 ||
+           warn(t, &deprecation_warning_type, 1,
+                "Passing more than 1 positional argument to %s() is deprecated. Parameters 'timeout', "
+                "'detect_types', 'isolation_level', 'check_same_thread', 'factory', 'cached_statements' and "
+                "'uri' will become keyword-only parameters in Python 3.15.",
+                function);
+}
+
+METHOD(database_init, "Connection", "", REST(args), KEYWORDS(kwargs)) {
+    return warn_of_positional_options(t, "_sqlite3.Connection", args.count)
+               ? open_database_entry(t, self, args.items, args.count, kwargs.names)
+               : VALUE_ERROR;
 }
 
 // ---- Statements and transactions
@@ -392,9 +407,13 @@ static Value get_in_transaction(Thread *t, Value self) {
     return check_open(t, as_database(self)) ? bool_from(in_transaction(as_database(self))) : VALUE_ERROR;
 }
 
-METHOD(compile_statement, "__call__", "", POS(Str, sql)) {
+static Value get_signature(Thread *t, Value self) { return str_from_c(t, "(sql, /)"); }
+
+static Value compile_statement(Thread *t, Value self, const Value *args, size_t count, Value names) {
     USING(database, t, self);
-    return database ? statement_for(t, database, sql) : VALUE_ERROR;
+    if (!database || !check_arguments(t, "sqlite3.Connection", count, names, 1, 1)) return VALUE_ERROR;
+    return is_str(args[0]) ? statement_for(t, database, args[0])
+                           : raise_type_error(t, "argument 1 must be str, not %T", args[0]);
 }
 
 static bool add_errors(Thread *t, const Type *type, Value dict) {
@@ -414,7 +433,7 @@ const Type database_type = {
     .finalize = database_finalize,
     .create = &generic_create_method,
     .init = &database_init_method,
-    .call = compile_statement_entry,
+    .call = compile_statement,
     .methods = METHODS(&database_close_method, &database_cursor_method, &database_execute_method,
                        &database_executemany_method, &database_executescript_method, &database_commit_method,
                        &database_rollback_method, &database_open_block_method, &database_close_block_method,
@@ -426,12 +445,12 @@ const Type database_type = {
                        &database_create_aggregate_method, &database_create_window_function_method,
                        &database_create_collation_method, &database_set_authorizer_method,
                        &database_set_progress_handler_method, &database_set_trace_callback_method),
-    .attributes =
-        ATTRIBUTES(GETTER_SETTER("isolation_level", get_isolation_level, set_isolation_level),
-                   GETTER_SETTER("autocommit", get_autocommit, set_autocommit),
-                   GETTER("total_changes", get_total_changes), GETTER("in_transaction", get_in_transaction),
-                   WRITABLE_MEMBER("row_factory", Database, row_factory),
-                   WRITABLE_MEMBER("text_factory", Database, text_factory)),
+    .attributes = ATTRIBUTES(
+        GETTER_SETTER("isolation_level", get_isolation_level, set_isolation_level),
+        GETTER_SETTER("autocommit", get_autocommit, set_autocommit),
+        GETTER("__text_signature__", get_signature), GETTER("total_changes", get_total_changes),
+        GETTER("in_transaction", get_in_transaction), WRITABLE_MEMBER("row_factory", Database, row_factory),
+        WRITABLE_MEMBER("text_factory", Database, text_factory)),
     .fill_dict = add_errors,
     .doc = "A connection to an SQLite database.",
 };

@@ -228,12 +228,7 @@ FUNCTION(sql_connect, "connect", "Open a database. The arguments are those of Co
     for (size_t i = 0; i < keyword_count(kwargs.names); i++) {
         if (str_equals(tuple_peek(kwargs.names, i), NAME(factory))) factory = kwargs.values[i];
     }
-    if (args.count > 1 &&
-        !warn(t, &deprecation_warning_type, 1,
-              "Passing more than 1 positional argument to sqlite3.connect() is deprecated. Parameters "
-              "'timeout', 'detect_types', 'isolation_level', 'check_same_thread', 'factory', "
-              "'cached_statements' and 'uri' will become keyword-only parameters in Python 3.15."))
-        return VALUE_ERROR;
+    if (!warn_of_positional_options(t, "sqlite3.connect", args.count)) return VALUE_ERROR;
     return call(t, factory, args.items, args.count, kwargs.names);
 }
 

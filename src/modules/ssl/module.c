@@ -104,6 +104,7 @@ static bool add_errors(Thread *t, Value module) {
             OWNED Value to_text =
                 error ? method_descriptor_new(t, as_type(error), &ssl_error_str_method) : VALUE_ERROR;
             if (!to_text || !set_attribute(t, error, NAME(__str__), to_text)) return false;
+            if (kind == ERROR_PLAIN) ((Type *)error)->flags |= TYPE_IMMUTABLE;
             errors[kind] = take(&error);
         }
         if (!module_add_steal(t, module, strchr(names[kind], '.') + 1, retain(errors[kind]))) return false;

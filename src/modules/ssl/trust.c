@@ -134,7 +134,13 @@ METHOD(ssl_load_dh_params, "load_dh_params", "Load the parameters for Diffie-Hel
     if (!name) return VALUE_ERROR;
     openssl.ERR_clear_error();
     BIO *file = openssl.BIO_new_file(as_bytes(name)->data, "rb");
-    EVP_PKEY *parameters = file ? openssl.PEM_read_bio_Parameters(file, NULL) : NULL;
+    uint8_t *encoded = NULL;
+    long size;
+    bool is_read =
+        file && openssl.PEM_bytes_read_bio(&encoded, &size, NULL, PEM_STRING_DHPARAMS, file, NULL, "");
+    EVP_PKEY *parameters =
+        is_read ? openssl.d2i_KeyParams(EVP_PKEY_DH, NULL, &(const uint8_t *){encoded}, size) : NULL;
+    openssl.CRYPTO_free(encoded, __FILE__, __LINE__);
     openssl.BIO_free(file);
     if (parameters && openssl.SSL_CTX_set0_tmp_dh_pkey(held_by(self), parameters)) return VALUE_NONE;
     openssl.EVP_PKEY_free(parameters);

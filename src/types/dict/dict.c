@@ -46,6 +46,8 @@ static bool merge_dict(Thread *t, Value dict, Value source, MergeMode mode) {
     if (dict_length(dict) == 0) return dict_copy_entries(t, dict, source);
     if (length > dict_length(dict) && !dict_reserve(t, dict, length)) return false;
     for (const DictEntry *entry; (entry = dict_entry_after(source, &position));) {
+        const Value *twin = dict_place_hinted(dict, entry->key, (uint32_t)position - 1);
+        if (twin && *twin == entry->value && mode != MERGE_REFUSE) continue;
         OWNED Value key = retain(entry->key);
         OWNED Value value = retain(entry->value);
         if (!merge_item(t, dict, key, dict_entry_hash(source, entry), value, mode)) return false;
@@ -83,7 +85,27 @@ static Value read_pair(Thread *t, Value item, size_t number) {
                              number, tuple_length(pair));
 }
 
+// Makes room for the keys to come. They may all be equal, so a long list is not taken at its word.
+static bool reserve_for(Thread *t, Value dict, Value sequence) {
+    enum { MOST_RESERVED = 4096 };
+    return !is_exact_dict(dict) || dict_length(dict) || !is_exact_list_or_tuple(sequence) ||
+           dict_reserve(t, dict, MIN(sequence_length(sequence), (size_t)MOST_RESERVED));
+}
+
+static bool store_listed_pairs(Thread *t, Value mapping, Value pairs, ItemStore store) {
+    if (!reserve_for(t, mapping, pairs)) return false;
+    ITERATION(each, t, pairs);
+    while (iteration_step(t, &each)) {
+        bool is_plain = is_exact_tuple(each.item) && tuple_length(each.item) == 2;
+        if (!is_plain) replace_steal(&each.item, read_pair(t, each.item, (size_t)each.index - 1));
+        if (!each.item || !store(t, mapping, tuple_peek(each.item, 0), tuple_peek(each.item, 1)))
+            return false;
+    }
+    return !error_pending(t);
+}
+
 bool store_pairs(Thread *t, Value mapping, Value pairs, ItemStore store) {
+    if (is_exact_list_or_tuple(pairs)) return store_listed_pairs(t, mapping, pairs, store);
     OWNED Value iterator = get_iterator(t, pairs);
     if (!iterator) return false;
     for (size_t number = 0; poll_step(t); number++) {
@@ -106,7 +128,10 @@ bool store_pairs(Thread *t, Value mapping, Value pairs, ItemStore store) {
 }
 
 bool dict_update(Thread *t, Value dict, Value mapping_or_pairs) {
-    int has_keys = is_exact_dict(mapping_or_pairs) ? 1 : has_attribute(t, mapping_or_pairs, NAME(keys));
+    int has_keys = is_exact_dict(mapping_or_pairs) ? 1
+                   : is_exact_list_or_tuple(mapping_or_pairs)
+                       ? 0
+                       : has_attribute(t, mapping_or_pairs, NAME(keys));
     if (has_keys < 0) return false;
     return has_keys ? dict_merge(t, dict, mapping_or_pairs, MERGE_OVERWRITE)
                     : store_pairs(t, dict, mapping_or_pairs, dict_set);
@@ -191,9 +216,13 @@ static int dicts_equal(Thread *t, Value left, Value right) {
     if (!check_stack(t, " in comparison")) return -1;
     size_t position = 0;
     for (const DictEntry *entry; (entry = dict_entry_after(left, &position));) {
+        // Dicts that were built alike have each key in the same place.
+        const Value *twin = dict_place_hinted(right, entry->key, (uint32_t)position - 1);
+        if (twin && *twin == entry->value) continue;
         OWNED Value key = retain(entry->key);
         OWNED Value mine = retain(entry->value);
-        const DictEntry *match = dict_find(t, right, key, dict_entry_hash(left, entry));
+        const DictEntry *match = twin ? &as_dict(right)->table->entries[position - 1]
+                                      : dict_find(t, right, key, dict_entry_hash(left, entry));
         if (!match) return error_pending(t) ? -1 : 0;
         OWNED Value theirs = retain(match->value);
         int equal = poll_step(t) ? keys_equal(t, mine, theirs) : -1;
@@ -237,7 +266,7 @@ METHOD(dict_init, "dict", "", POS_OR(Value, iterable, VALUE_EMPTY), KEYWORDS(kwa
 }
 
 static Value dict_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
-    OWNED Value dict = dict_new(t);
+    OWNED Value dict = dict_with_capacity(t, count ? 0 : keyword_count(names));
     return dict && dict_init_entry(t, dict, args, count, names) ? take(&dict) : VALUE_ERROR;
 }
 
@@ -261,14 +290,15 @@ static bool store_keys(Thread *t, Value dict, Value source, Value value) {
 
 CLASS_METHOD(dict_fromkeys, "fromkeys", "Return a new dict that maps each item of iterable to value.",
              POS(Value, iterable), POS_OR(Value, value, VALUE_NONE)) {
-    OWNED Value result = call0(t, self);
+    OWNED Value result = as_type(self) == &dict_type ? dict_new(t) : call0(t, self);
     if (!result) return VALUE_ERROR;
     if (is_exact_dict(result) && has_hashed_keys(iterable)) {
         return store_keys(t, result, iterable, value) ? take(&result) : VALUE_ERROR;
     }
     ItemStore store = is_exact_dict(result) ? dict_set : set_item;
+    if (!reserve_for(t, result, iterable)) return VALUE_ERROR;
     ITERATION(keys, t, iterable);
-    while (iteration_next(t, &keys)) {
+    while (iteration_step(t, &keys)) {
         if (!store(t, result, keys.item, value)) return VALUE_ERROR;
     }
     return error_pending(t) ? VALUE_ERROR : take(&result);

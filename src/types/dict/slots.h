@@ -57,6 +57,8 @@ static ALWAYS_INLINE Value dict_entry_part(Thread *t, const DictEntry *entry, Di
 void dict_iterator_start(DictIterator *iterator, Value dict, DictPart part, bool backwards);
 Value dict_view_new(Thread *t, const Type *type, Value dict);
 Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards);
+DictPart dict_view_part(Value view);
+bool dict_append_part(Thread *t, Value list, Value dict, DictPart part);
 Value dict_part_list(Thread *t, Value dict, DictPart part);
 
 // For subtypes of the views.

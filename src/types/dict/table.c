@@ -44,7 +44,8 @@ static ALWAYS_INLINE Hash hash_of(Thread *t, Value key) {
 Hash dict_key_hash(Thread *t, Value key) { return hash_of(t, key); }
 
 static ALWAYS_INLINE void value_changed(Thread *t, const Dict *dict) {
-    if (unlikely(dict->header.flags & OBJECT_SPECIAL) && !jit_notice_change(t, as_value(dict))) class_dict_was_changed(t);
+    if (unlikely(dict->header.flags & OBJECT_SPECIAL) && !jit_notice_change(t, as_value(dict)))
+        class_dict_was_changed(t);
 }
 
 static ALWAYS_INLINE void keys_changed(Thread *t, Dict *dict) {
@@ -135,9 +136,26 @@ DictEntry *dict_find(Thread *t, Value dict, Value key, Hash hash) {
     return find(t, as_dict(dict), key, hash);
 }
 
-Value dict_peek(Thread *t, Value dict, Value key) {
+static NOINLINE Value peek_slowly(Thread *t, Value dict, Value key) {
     Hash hash = hash_of(t, key);
     const DictEntry *entry = hash == -1 ? NULL : find(t, as_dict(dict), key, hash);
+    return entry ? entry->value : VALUE_EMPTY;
+}
+
+// Settles the common cases with no call: a key that knows its hash, and is there itself or has no look-alike.
+static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, DictEntry **entry) {
+    Hash hash = is_small_int(key)   ? small_int_hash(small_int_value(key))
+                : is_exact_str(key) ? (Hash)(as_str(key)->state >> STR_HASH_SHIFT)
+                                    : -1;
+    if (hash == -1 || (!hash && is_pointer(key)) || !dict->table) return false;
+    Probe probe = probe_start(dict->table, hash);
+    *entry = probe_candidate(dict->table, &probe);
+    return !*entry || (*entry)->key == key;
+}
+
+Value dict_peek(Thread *t, Value dict, Value key) {
+    DictEntry *entry;
+    if (unlikely(!find_at_once(as_dict(dict), key, &entry))) return peek_slowly(t, dict, key);
     return entry ? entry->value : VALUE_EMPTY;
 }
 
@@ -161,9 +179,14 @@ static ALWAYS_INLINE int locate(Thread *t, Dict *dict, Value key, Hash hash, Dic
     return *entry ? 1 : -(t->exception != pending);
 }
 
-int dict_contains(Thread *t, Value dict, Value key) {
+static NOINLINE int contains_slowly(Thread *t, Value dict, Value key) {
     DictEntry *entry;
     return locate(t, as_dict(dict), key, hash_of(t, key), &entry);
+}
+
+int dict_contains(Thread *t, Value dict, Value key) {
+    DictEntry *entry;
+    return likely(find_at_once(as_dict(dict), key, &entry)) ? entry != NULL : contains_slowly(t, dict, key);
 }
 
 // ---- Building tables
@@ -177,7 +200,11 @@ static DictTable *table_new(Thread *t, size_t capacity, bool has_hashes) {
     while (capacity_of(slots) < capacity) slots *= 2;
     uint32_t *index = memory_allocate(t, table_size(slots, has_hashes));
     if (!index) return NULL;
-    memset(index, SLOT_FREE, slots * sizeof *index);
+    if (slots <= 2 * FEWEST_SLOTS) {  // A constant size needs no call, and the header comes after.
+        memset(index, SLOT_FREE, 2 * FEWEST_SLOTS * sizeof *index);
+    } else {
+        memset(index, SLOT_FREE, slots * sizeof *index);
+    }
     DictTable *table = (DictTable *)(index + slots);
     *table = (DictTable){
         .mask = (uint32_t)slots - 1, .limit = (uint32_t)capacity_of(slots), .has_hashes = has_hashes};
@@ -192,7 +219,7 @@ static ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash h
 }
 
 static void table_append_all(DictTable *table, DictTable *source) {
-    for (size_t i = source->first; i < source->used; i++) {
+    for (size_t i = source->first, end = source->used; i < end; i++) {
         if (source->entries[i].key) table_append(table, source->entries[i], entry_hash(source, i));
     }
 }
@@ -214,7 +241,12 @@ static NOINLINE bool rebuild(Thread *t, Dict *dict, size_t gap, size_t extra, bo
 }
 
 // Enough spare entries that rebuilding takes constant time for each key, and that a full table doubles.
-static size_t slack_for(const Dict *dict) { return dict->length * (size_t)3 / 4 + 1; }
+// One of middling size quadruples, since it is likely to go on growing and still costs little.
+static size_t slack_for(const Dict *dict) {
+    enum { QUADRUPLE_FROM = 40, QUADRUPLE_BELOW = 1400 };
+    size_t length = dict->length;
+    return length >= QUADRUPLE_FROM && length < QUADRUPLE_BELOW ? length * 2 : length * 3 / 4 + 1;
+}
 
 bool dict_reserve(Thread *t, Value dict, size_t extra) {
     Dict *self = as_dict(dict);
@@ -257,9 +289,9 @@ bool dict_copy_entries(Thread *t, Value dict, Value source) {
     if (dict_length(source) == 0) return true;
     DictTable *table = table_copy(t, as_dict(source)->table, dict_length(source));
     if (!table) return false;
-    for (size_t i = 0; i < table->used; i++) {
-        retain(table->entries[i].key);
-        retain(table->entries[i].value);
+    for (const DictEntry *entry = table->entries, *end = entry + table->used; entry < end; entry++) {
+        retain(entry->key);
+        retain(entry->value);
     }
     if (self->table) heap_free(table_memory(self->table));
     self->table = table;
@@ -395,9 +427,10 @@ DictEntry *dict_entry_before(Value dict, size_t *position) {
 // ---- Freeing
 
 static ALWAYS_INLINE void table_free(DictTable *table) {
-    for (size_t i = table->first; i < table->used; i++) {
-        release(table->entries[i].key);
-        release(table->entries[i].value);
+    for (const DictEntry *entry = table->entries + table->first, *end = table->entries + table->used;
+         entry < end; entry++) {
+        release(entry->key);
+        release(entry->value);
     }
     heap_free(table_memory(table));
 }
@@ -413,7 +446,9 @@ void dict_clear(Value dict) {
 }
 
 void dict_dealloc(Value self) {
-    if (unlikely(as_object(self)->flags & OBJECT_SPECIAL) && !jit_notice_death(thread_of(as_object(self)), self)) return;
+    if (unlikely(as_object(self)->flags & OBJECT_SPECIAL) &&
+        !jit_notice_death(thread_of(as_object(self)), self))
+        return;
     if (as_dict(self)->table) table_free(as_dict(self)->table);
     object_free(self);
 }

@@ -7,7 +7,7 @@
 
 // ---- Iterators
 
-static ALWAYS_INLINE const DictEntry *iterator_step(Thread *t, DictIterator *iterator) {
+static const DictEntry *iterator_step(Thread *t, DictIterator *iterator) {
     Value dict = iterator->dict;
     if (!dict) return NULL;
     if (unlikely(dict_length(dict) != iterator->length)) {
@@ -26,14 +26,34 @@ static ALWAYS_INLINE const DictEntry *iterator_step(Thread *t, DictIterator *ite
     return NULL;
 }
 
+static NOINLINE Value next_in_any_case(Thread *t, DictIterator *iterator) {
+    const DictEntry *entry = iterator_step(t, iterator);
+    return entry ? dict_entry_part(t, entry, iterator->part) : VALUE_EMPTY;
+}
+
+// Going forwards with no hole in the way, which needs no frame. Else NULL, with nothing changed.
+static ALWAYS_INLINE const DictEntry *quick_step(DictIterator *iterator) {
+    const Dict *dict = as_dict(iterator->dict);
+    if (unlikely(!dict || !iterator->remaining || iterator->backwards || dict->length != iterator->length ||
+                 iterator->position >= dict->table->used))
+        return NULL;
+    const DictEntry *entry = &dict->table->entries[iterator->position];
+    if (unlikely(!entry->key)) return NULL;
+    iterator->position++;
+    iterator->remaining--;
+    return entry;
+}
+
 static Value dict_iterator_next(Thread *t, Value self) {
-    const DictEntry *entry = iterator_step(t, (DictIterator *)self);
-    return entry ? dict_entry_part(t, entry, ((DictIterator *)self)->part) : VALUE_EMPTY;
+    DictIterator *iterator = (DictIterator *)self;
+    const DictEntry *entry = iterator->part == DICT_ITEMS ? NULL : quick_step(iterator);
+    return likely(entry) ? retain(iterator->part == DICT_KEYS ? entry->key : entry->value)
+                         : next_in_any_case(t, iterator);
 }
 
 static int dict_iterator_next_pair(Thread *t, Value self, Value pair[2]) {
-    const DictEntry *entry = iterator_step(t, (DictIterator *)self);
-    if (!entry) return 0;
+    const DictEntry *entry = quick_step((DictIterator *)self);
+    if (unlikely(!entry) && !(entry = iterator_step(t, (DictIterator *)self))) return 0;
     pair[0] = retain(entry->key);
     pair[1] = retain(entry->value);
     return 1;
@@ -59,7 +79,7 @@ static const Method *const iterator_methods[] = {&dict_iterator_length_hint_meth
 
 #define ITERATOR_TYPE(backwards, part, name)                                \
     [backwards][part] = {                                                   \
-        STATIC_TYPE(dict_iterator_types[backwards][part], name),                 \
+        STATIC_TYPE(dict_iterator_types[backwards][part], name),            \
         ITERATOR_SLOTS(DictIterator, dict, dict, dict_iterator_next),       \
         .flags = TYPE_CONTAINER,                                            \
         .dealloc = dict_iterator_dealloc,                                   \
@@ -93,21 +113,32 @@ Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards) {
     return as_value(iterator);
 }
 
-Value dict_part_list(Thread *t, Value dict, DictPart part) {
-    OWNED Value list = list_with_capacity(t, dict_length(dict));
-    if (!list) return VALUE_ERROR;
-    size_t position = 0;
-    for (const DictEntry *entry; (entry = dict_entry_after(dict, &position));) {
-        if (!list_append_steal(t, list, dict_entry_part(t, entry, part))) return VALUE_ERROR;
+bool dict_append_part(Thread *t, Value list, Value dict, DictPart part) {
+    if (dict_length(dict) == 0) return true;
+    if (!list_reserve(t, list, dict_length(dict))) return false;
+    const DictTable *table = as_dict(dict)->table;
+    Value *out = list_items(list) + list_length(list);
+    bool is_complete = true;
+    for (const DictEntry *entry = table->entries + table->first, *end = table->entries + table->used;
+         is_complete && entry < end; entry++) {
+        if (!entry->key) continue;
+        Value item = dict_entry_part(t, entry, part);
+        if ((is_complete = item)) *out++ = item;
     }
-    return take(&list);
+    as_list(list)->length = (size_t)(out - list_items(list));
+    return is_complete;
+}
+
+Value dict_part_list(Thread *t, Value dict, DictPart part) {
+    OWNED Value list = list_new(t);
+    return list && dict_append_part(t, list, dict, part) ? take(&list) : VALUE_ERROR;
 }
 
 // ---- Views
 
 static Value viewed(Value view) { return ((DictView *)view)->dict; }
 
-static DictPart viewed_part(Value view) {
+DictPart dict_view_part(Value view) {
     const Type *type = type_of(view);
     return type == &dict_items_type ? DICT_ITEMS : type == &dict_keys_type ? DICT_KEYS : DICT_VALUES;
 }
@@ -129,12 +160,12 @@ static void view_dealloc(Value self) {
 
 ptrdiff_t dict_view_length(Thread *t, Value self) { return (ptrdiff_t)dict_length(viewed(self)); }
 static Value view_iter(Thread *t, Value self) {
-    return dict_iterator_new(t, viewed(self), viewed_part(self), false);
+    return dict_iterator_new(t, viewed(self), dict_view_part(self), false);
 }
 static Value view_mapping(Thread *t, Value self) { return mapping_proxy_new(t, viewed(self)); }
 
 METHOD(view_reversed, "__reversed__", "Return an iterator that starts with the newest.") {
-    return dict_iterator_new(t, viewed(self), viewed_part(self), true);
+    return dict_iterator_new(t, viewed(self), dict_view_part(self), true);
 }
 
 Value dict_view_repr(Thread *t, Value self) {

@@ -1,9 +1,11 @@
 // The list type. What it shares with tuple is in sequence.c, and sorting is in sort.c.
 //
 // Releasing an item may run Python code, so every change leaves the list sound before it releases any.
+#include "types/dict/slots.h"
 #include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
+#include "types/set/table.h"
 
 enum { SMALLEST_CAPACITY = 4, DOUBLE_BELOW = 64, SHRINK_ABOVE = 64 };
 
@@ -99,12 +101,29 @@ static bool extend_with_range(Thread *t, Value list, RangeIterator *range) {
     return true;
 }
 
+// 1 if `source` is a dict, a view of one or a set, which are read with no iterator; 0 if it is not.
+static int extend_with_table(Thread *t, Value list, Value source) {
+    const Type *type = type_of(source);
+    if (type == &dict_type) return dict_append_part(t, list, source, DICT_KEYS) ? 1 : -1;
+    if (type == &dict_keys_type || type == &dict_values_type || type == &dict_items_type) {
+        return dict_append_part(t, list, ((DictView *)source)->dict, dict_view_part(source)) ? 1 : -1;
+    }
+    if (type != &set_type && type != &frozenset_type) return 0;
+    if (!list_reserve(t, list, set_length(source))) return -1;
+    size_t position = 0;
+    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));)
+        append_values(list, &entry->key, 1);
+    return 1;
+}
+
 bool list_extend(Thread *t, Value list, Value iterable) {
     if (is_exact_list_or_tuple(iterable) || iterable == list) {
         if (!list_reserve(t, list, sequence_length(iterable))) return false;
         append_values(list, sequence_items(iterable), sequence_length(iterable));
         return true;
     }
+    int is_copied = extend_with_table(t, list, iterable);
+    if (is_copied) return is_copied > 0;
     OWNED Value iterator = get_iterator(t, iterable);
     if (!iterator) return false;
     ptrdiff_t expected = length_hint(t, iterable, 0);

@@ -44,6 +44,7 @@ static int has_key(Thread *t, Value dict_or_set, const Keys *keys) {
 
 // Whether `container` answers `wanted` for any key of `iterable`.
 static int any_key(Thread *t, Value iterable, Value container, bool wanted) {
+    if (is_any_set(iterable) && is_any_set(container)) return set_any_key(t, iterable, container, wanted);
     KEYS(keys, t, iterable);
     while (keys_next(t, &keys)) {
         int found = has_key(t, container, &keys);
@@ -54,8 +55,17 @@ static int any_key(Thread *t, Value iterable, Value container, bool wanted) {
 
 // ---- Making
 
+static ALWAYS_INLINE Value empty_set(Thread *t, const Type *type) {
+    if (type != &set_type && type != &frozenset_type) return as_value(object_new(t, type, 0));
+    Set *set = object_new_raw(t, type, POOL_CONTAINERS, sizeof(Set));
+    if (!set) return VALUE_ERROR;
+    *set = (Set){.header = set->header};
+    object_track(set);
+    return as_value(set);
+}
+
 Value set_new(Thread *t, const Type *type, Value iterable) {
-    OWNED Value set = as_value(object_new(t, type, 0));
+    OWNED Value set = empty_set(t, type);
     return set && (!iterable || set_update(t, set, iterable)) ? take(&set) : VALUE_ERROR;
 }
 
@@ -67,6 +77,8 @@ static Value set_like(Thread *t, Value model, Value iterable) {
 static Value select_keys(Thread *t, Value model, Value iterable, Value container, bool wanted) {
     OWNED Value result = set_like(t, model, VALUE_EMPTY);
     if (!result) return VALUE_ERROR;
+    if (is_any_set(iterable) && is_any_set(container))
+        return set_add_selected(t, result, iterable, container, wanted) ? take(&result) : VALUE_ERROR;
     KEYS(keys, t, iterable);
     while (keys_next(t, &keys)) {
         int found = has_key(t, container, &keys);

@@ -5,6 +5,7 @@
 
 #include "types/dict/table.h"
 #include "types/keys.h"
+#include "types/sequence.h"
 
 enum { FEWEST_ENTRIES = 8, MOST_ENTRIES = 1 << 30, NEIGHBOURS = 9, QUADRUPLE_UP_TO = 50000, VACATED = -1 };
 
@@ -80,14 +81,45 @@ restart:
     }
 }
 
-int set_contains_hashed(Thread *t, Value set, Value key, Hash hash) {
+// The key's entry, or the free one that ends the search. NULL if that would take a comparison, or there is
+// a vacated entry on the way, or no table.
+static ALWAYS_INLINE SetEntry *locate_at_once(const Set *set, Value key, Hash hash) {
+    if (unlikely(!set->entries || hash == -1)) return NULL;
+    for (Probe probe = probe_start(set, hash);; probe_advance(set, &probe)) {
+        SetEntry *entry = probe.entry;
+        if (!entry->key) return entry->hash == VACATED ? NULL : entry;
+        if (entry->hash == hash) return entry->key == key ? entry : NULL;
+    }
+}
+
+static NOINLINE int contains_slowly(Thread *t, Value set, Value key, Hash hash) {
+    OWNED Value held = retain(key);
     SetEntry *entry;
     return locate(t, as_set(set), key, hash, &entry);
 }
 
+static ALWAYS_INLINE int has(Thread *t, Value set, Value key, Hash hash) {
+    const SetEntry *entry = locate_at_once(as_set(set), key, hash);
+    return likely(entry) ? entry->key != VALUE_EMPTY : contains_slowly(t, set, key, hash);
+}
+
+int set_contains_hashed(Thread *t, Value set, Value key, Hash hash) { return has(t, set, key, hash); }
+static NOINLINE int hash_and_find(Thread *t, Value set, Value item) {
+    return has(t, set, item, hash_of(t, item));
+}
+
 int set_contains(Thread *t, Value set, Value item) {
-    SetEntry *entry;
-    return locate(t, as_set(set), item, hash_of(t, item), &entry);
+    return is_small_int(item) ? has(t, set, item, small_int_hash(small_int_value(item)))
+                              : hash_and_find(t, set, item);
+}
+
+int set_any_key(Thread *t, Value source, Value container, bool wanted) {
+    size_t position = 0;
+    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));) {
+        int found = has(t, container, entry->key, entry->hash);
+        if (found < 0 || found == wanted) return found < 0 ? -1 : 1;
+    }
+    return poll_after(t, position / 4) ? 0 : -1;
 }
 
 // ---- Growing
@@ -102,16 +134,23 @@ static ALWAYS_INLINE void place_new(Set *set, SetEntry entry) {
 // To the smallest table with more than `least` entries.
 static NOINLINE bool resize(Thread *t, Set *set, size_t least) {
     if (least >= MOST_ENTRIES) return raise_memory_error(t);
-    size_t size = FEWEST_ENTRIES, position = 0;
+    size_t size = FEWEST_ENTRIES;
     while (size <= least) size *= 2;
-    SetEntry *entries = memory_allocate_zeroed(t, size * sizeof(SetEntry));
+    SetEntry *entries = size == FEWEST_ENTRIES ? memory_allocate(t, FEWEST_ENTRIES * sizeof(SetEntry))
+                                               : memory_allocate_zeroed(t, size * sizeof(SetEntry));
     if (!entries) return false;
-    Set old = *set;
+    if (size == FEWEST_ENTRIES) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < FEWEST_ENTRIES; i++) entries[i] = (SetEntry){0};
+    }
+    Set grown = {.entries = entries, .size = (uint32_t)size};
+    for (size_t i = 0, old_size = set->size; i < old_size; i++) {
+        if (set->entries[i].key) place_new(&grown, set->entries[i]);
+    }
+    memory_free(set->entries);
     set->entries = entries;
-    set->size = (uint32_t)size;
+    set->size = grown.size;
     set->filled = set->length;
-    for (const SetEntry *entry; (entry = set_entry_after(&old, &position));) place_new(set, *entry);
-    memory_free(old.entries);
     return true;
 }
 
@@ -135,7 +174,8 @@ bool set_drop_vacated(Thread *t, Value set) {
 
 // ---- Adding
 
-static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
+static NOINLINE bool add_slowly(Thread *t, Set *set, Value key, Hash hash) {
+    OWNED Value held = retain(key);
     SetEntry *entry;
     int found = locate(t, set, key, hash, &entry);
     if (found) return found > 0;
@@ -155,6 +195,27 @@ static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
     set->filled--;
     release(key);
     return false;
+}
+
+static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
+    SetEntry *entry = locate_at_once(set, key, hash);
+    if (entry && entry->key) return true;
+    if (unlikely(!entry || is_crowded(set, 1))) return add_slowly(t, set, key, hash);
+    *entry = (SetEntry){retain(key), hash};
+    set->length++;
+    set->filled++;
+    return true;
+}
+
+bool set_add_selected(Thread *t, Value set, Value source, Value container, bool wanted) {
+    size_t position = 0;
+    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));) {
+        Hash hash = entry->hash;
+        OWNED Value key = retain(entry->key);
+        int found = container ? has(t, container, key, hash) : wanted;
+        if (found < 0 || (found == wanted && !add(t, as_set(set), key, hash))) return false;
+    }
+    return poll_after(t, position / 4);
 }
 
 bool set_add_hashed(Thread *t, Value set, Value key, Hash hash) { return add(t, as_set(set), key, hash); }
@@ -179,14 +240,10 @@ Value set_next_peek(Value set, size_t *position) {
 // The keys of a set all differ, so an unused table takes them with no comparisons.
 static void copy_keys(Set *set, const Set *source) {
     bool same_places = set->size == source->size && source->filled == source->length;
-    size_t position = 0;
-    for (const SetEntry *entry; (entry = set_entry_after(source, &position));) {
-        retain(entry->key);
-        if (same_places) {
-            set->entries[position - 1] = *entry;
-        } else {
-            place_new(set, *entry);
-        }
+    Set target = *set;
+    if (same_places) memcpy(target.entries, source->entries, target.size * sizeof(SetEntry));
+    for (const SetEntry *entry = source->entries, *end = entry + source->size; entry < end; entry++) {
+        if (retain(entry->key) && !same_places) place_new(&target, *entry);
     }
     set->length = set->filled = source->length;
 }
@@ -195,7 +252,8 @@ static bool add_hashed_keys(Thread *t, Value set, Value source) {
     size_t count = is_dict(source) ? dict_length(source) : set_length(source), position = 0;
     if (set == source || count == 0) return true;
     if (!reserve(t, as_set(set), count)) return false;
-    if (is_any_set(source) && as_set(set)->filled == 0) {
+    if (is_any_set(source)) {
+        if (as_set(set)->filled) return set_add_selected(t, set, source, VALUE_EMPTY, true);
         copy_keys(as_set(set), as_set(source));
         return true;
     }
@@ -208,13 +266,27 @@ static bool add_hashed_keys(Thread *t, Value set, Value source) {
     return false;
 }
 
+// The order of strs differs from run to run anyway, so a set of them may skip the steps of its growth.
+static bool reserve_for_text(Thread *t, Set *set, Value sequence) {
+    enum { MOST_RESERVED = 2048 };
+    if (set->entries || !is_exact_list_or_tuple(sequence) || sequence_length(sequence) < FEWEST_ENTRIES / 2 ||
+        !is_exact_str(sequence_items(sequence)[0]))
+        return true;
+    return resize(t, set, MIN(sequence_length(sequence), (size_t)MOST_RESERVED) * 2);
+}
+
 bool set_update(Thread *t, Value set, Value iterable) {
     if (is_any_set(iterable) || is_exact_dict(iterable)) return add_hashed_keys(t, set, iterable);
+    Set *self = as_set(set);
+    bool was_unused = !self->entries;
+    if (!reserve_for_text(t, self, iterable)) return false;
+    bool is_reserved = was_unused && self->entries;
     ITERATION(items, t, iterable);
-    while (iteration_next(t, &items)) {
-        if (!set_add(t, set, items.item)) return false;
+    while (iteration_step(t, &items)) {
+        if (!add(t, self, items.item, hash_of(t, items.item))) return false;
     }
-    return !error_pending(t);
+    return !error_pending(t) &&
+           (!is_reserved || self->length >= self->size / 16 || resize_for_length(t, self));
 }
 
 // ---- Removing
@@ -252,8 +324,16 @@ void set_swap_tables(Value a, Value b) {
 }
 
 void set_clear(Value set) {
-    Set old = {0};
-    set_swap_tables(set, as_value(&old));
-    for (size_t i = 0; i < old.size; i++) release(old.entries[i].key);
-    memory_free(old.entries);
+    Set *self = as_set(set);
+    SetEntry *entries = self->entries;
+    size_t size = self->size;
+    *self = (Set){self->header, .finger = self->finger};
+    for (size_t i = 0; i < size; i += 2) {
+        // Most entries are free or hold numbers, and a test of each would be mispredicted.
+        Value first = entries[i].key, second = entries[i + 1].key;
+        if (!(is_object(first) | is_object(second))) continue;
+        release(first);
+        release(second);
+    }
+    memory_free(entries);
 }

@@ -37,6 +37,10 @@ Hash set_key_hash(Thread *t, Value key);  // Raises set's own error for an unhas
 bool set_add_hashed(Thread *t, Value set, Value key, Hash hash);
 int set_contains_hashed(Thread *t, Value set, Value key, Hash hash);
 int set_discard_hashed(Thread *t, Value set, Value key, Hash hash);
+// Whether the set `container` answers `wanted` for any key of the set `source`.
+int set_any_key(Thread *t, Value source, Value container, bool wanted);
+// Adds the keys for which it does; with no `container`, all of them.
+bool set_add_selected(Thread *t, Value set, Value source, Value container, bool wanted);
 Value set_take_any(Value set);                // Of a set that is not empty.
 bool set_drop_vacated(Thread *t, Value set);  // If there are many.
 void set_swap_tables(Value a, Value b);
