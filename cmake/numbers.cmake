@@ -12,3 +12,18 @@ add_custom_command(
 target_sources(ouro_objects PRIVATE ${powers_of_ten})
 # Python rounds after every operation, so a product and a sum must never be fused.
 target_compile_options(ouro_objects PRIVATE -ffp-contract=off)
+# Nothing reads errno after a function of libm, so a square root can be one instruction.
+file(GLOB math_sources src/modules/math/*.c)
+set_source_files_properties(${math_sources} PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+
+# `make` puts libmpdec here where the system has none. It is then installed with Ouro.
+set(OURO_MPDEC ${PROJECT_SOURCE_DIR}/build/libmpdec CACHE PATH "A prefix that holds libmpdec, if the system has none")
+if(EXISTS ${OURO_MPDEC}/include/mpdecimal.h)
+    target_include_directories(ouro_objects SYSTEM PRIVATE ${OURO_MPDEC}/include)
+    # A copy, so that the prefix's other libraries stay off the search path.
+    file(GLOB mpdec_files ${OURO_MPDEC}/lib/libmpdec.so.*)
+    file(COPY ${mpdec_files} DESTINATION ${PROJECT_BINARY_DIR}/bundled)
+    install(FILES ${mpdec_files} DESTINATION lib/ouro3.14)
+    list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/bundled)
+    list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib/ouro3.14)
+endif()

@@ -27,7 +27,7 @@ def test_domain_errors_say_what_was_expected():
 
 def test_logarithms_take_ints_beyond_floats():
     assert math.log2(2**5000) == 5000
-    assert math.isclose(math.log(10**1000, 10), 1000)
+    assert math.isclose(math.log(7**1000, 7), 1000)
 
 
 def test_rounding_to_ints():
@@ -43,6 +43,8 @@ def test_sums_are_correctly_rounded():
         assert math.fsum(xs) == float(sum(map(Fraction, xs)))
         assert math.sumprod(xs, xs) == float(sum(Fraction(x) ** 2 for x in xs))
     assert math.fsum([1e16, 1.0, 1e-16]) == 1e16 + 2
+    with raises(OverflowError, "intermediate overflow"):
+        math.fsum([1e308, 1e308])
 
 
 def test_norms_neither_overflow_nor_vanish():

@@ -3,6 +3,7 @@
 
 #include "modules/io/io.h"
 #include "types/descriptors.h"
+#include "types/int/arithmetic.h"
 #include "types/range.h"
 #include "vm/audit.h"
 #include "vm/interpreter.h"
@@ -10,6 +11,7 @@
 extern const Type memoryview_type;
 
 FUNCTION(builtin_abs, "abs", "Return the absolute value of x.", POS(Value, x)) {
+    if (is_small_float(x)) return float_new(t, __builtin_fabs(small_float_value(x)));
     return unary_operation(t, UNARY_ABS, x);
 }
 
@@ -106,7 +108,7 @@ FUNCTION(builtin_delattr, "delattr", "Delete the named attribute of obj.", POS(V
 }
 
 FUNCTION(builtin_divmod, "divmod", "Return (x // y, x % y).", POS(Value, x), POS(Value, y)) {
-    return binary_operation(t, BINARY_DIVMOD, x, y);
+    return is_small_int(x & y) ? int_divmod(t, x, y) : binary_operation(t, BINARY_DIVMOD, x, y);
 }
 
 FUNCTION(builtin_format, "format", "Return the text of value, as format_spec describes it.",
@@ -168,6 +170,10 @@ FUNCTION(builtin_repr, "repr", "Return the text that stands for obj in code.", P
 
 FUNCTION(builtin_round, "round", "Round to ndigits after the point, or to an int; ties go to even.",
          ARG(Value, number), ARG_OR(Value, ndigits, VALUE_NONE)) {
+    if (is_small_float(number) && ndigits == VALUE_NONE &&
+        __builtin_fabs(small_float_value(number)) < 0x1p51) {
+        return small_int((int64_t)__builtin_rint(small_float_value(number)));
+    }
     Value result = call_special(t, number, NAME(__round__), &ndigits, ndigits != VALUE_NONE);
     if (result || error_pending(t)) return result;
     return raise_type_error(t, "type %T doesn't define __round__ method", number);

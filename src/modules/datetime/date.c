@@ -43,14 +43,11 @@ static const Type week_tuple_type = {
 static Value date_of_class(Thread *t, Value class_object, Civil civil) {
     return moment_make(t, &date_type, as_type(class_object), civil, VALUE_NONE);
 }
-static int64_t ordinal_of_date(Value self) {
-    return ordinal_of(as_moment(self)->year, as_moment(self)->month, as_moment(self)->day);
-}
+static int64_t ordinal_of_date(Value self) { return ticks_of(self) / DAY; }
 
 METHOD(date_fields, "date", "", ARG(Int, year), ARG(Int, month), ARG(Int, day)) {
     Civil civil = {.year = year, .month = month, .day = day};
-    return check_civil(t, &date_type, civil) ? moment_new(t, &date_type, as_type(self), civil, VALUE_NONE)
-                                             : VALUE_ERROR;
+    return moment_checked(t, &date_type, as_type(self), &civil, VALUE_NONE);
 }
 
 DEFINE_CREATE(date)
@@ -136,9 +133,7 @@ const Type date_type = {
 METHOD(time_fields, "time", "", ARG_OR(Int, hour, 0), ARG_OR(Int, minute, 0), ARG_OR(Int, second, 0),
        ARG_OR(Int, microsecond, 0), ARG_OR(Value, tzinfo, VALUE_NONE), KEY_OR(Int, fold, 0)) {
     Civil civil = {0, 0, 0, hour, minute, second, microsecond, fold};
-    return check_civil(t, &time_type, civil) && check_zone(t, tzinfo)
-               ? moment_new(t, &time_type, as_type(self), civil, tzinfo)
-               : VALUE_ERROR;
+    return moment_checked(t, &time_type, as_type(self), &civil, tzinfo);
 }
 
 DEFINE_CREATE(time)

@@ -13,9 +13,7 @@ METHOD(datetime_fields, "datetime", "", ARG(Int, year), ARG(Int, month), ARG(Int
        ARG_OR(Int, minute, 0), ARG_OR(Int, second, 0), ARG_OR(Int, microsecond, 0),
        ARG_OR(Value, tzinfo, VALUE_NONE), KEY_OR(Int, fold, 0)) {
     Civil civil = {year, month, day, hour, minute, second, microsecond, fold};
-    return check_civil(t, &datetime_type, civil) && check_zone(t, tzinfo)
-               ? moment_new(t, &datetime_type, as_type(self), civil, tzinfo)
-               : VALUE_ERROR;
+    return moment_checked(t, &datetime_type, as_type(self), &civil, tzinfo);
 }
 
 DEFINE_CREATE(datetime)
@@ -179,7 +177,7 @@ METHOD(datetime_timestamp, "timestamp", "The seconds since the start of 1970 in 
     int64_t offset, seconds;
     if (zone_of(self) == VALUE_NONE) {
         return local_timestamp(t, civil_of(self), &seconds)
-                   ? float_new(t, (double)seconds + as_moment(self)->microsecond / 1e6)
+                   ? float_new(t, (double)seconds + microsecond_of(as_moment(self)) / 1e6)
                    : VALUE_ERROR;
     }
     if (!moment_offset(t, self, &offset)) return VALUE_ERROR;

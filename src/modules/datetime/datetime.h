@@ -12,7 +12,7 @@ typedef struct Delta {
 // A date ends before `zone`.
 typedef struct Moment {
     Object header;
-    uint32_t microsecond;
+    int64_t ticks;  // The same as the fields, and the only home of the microsecond.
     uint16_t year;
     uint8_t month, day, hour, minute, second, fold;
     Value zone;  // A tzinfo, or None.
@@ -21,18 +21,22 @@ typedef struct Moment {
 
 extern const Type delta_type, date_type, time_type, datetime_type, tzinfo_type, timezone_type;
 
-static inline bool is_delta(Value v) { return is_instance(v, &delta_type); }
+static inline bool is_delta(Value v) {
+    return type_of(v) == &delta_type || (type_has(v, TYPE_HEAP) && is_instance(v, &delta_type));
+}
 static inline bool is_datetime(Value v) { return is_instance(v, &datetime_type); }
 static inline const Moment *as_moment(Value v) { return (const Moment *)v; }
 static inline Value zone_of(Value moment) {
     return as_moment(moment)->zone ? as_moment(moment)->zone : VALUE_NONE;
 }
 
+static inline int microsecond_of(const Moment *m) { return (int)((uint64_t)m->ticks % SECOND); }
+
 static inline Civil civil_of(Value v) {
     const Moment *m = as_moment(v);
-    return (Civil){m->year, m->month, m->day, m->hour, m->minute, m->second, (int)m->microsecond, m->fold};
+    return (Civil){m->year, m->month, m->day, m->hour, m->minute, m->second, microsecond_of(m), m->fold};
 }
-static inline int64_t ticks_of(Value moment) { return civil_ticks(civil_of(moment)); }
+static inline int64_t ticks_of(Value moment) { return as_moment(moment)->ticks; }
 
 // ---- delta.c
 
@@ -59,10 +63,21 @@ Value zone_from_utc(Thread *t, Value zone, Value moment);
 
 bool check_civil(Thread *t, const Type *base, Civil civil);
 Value moment_new(Thread *t, const Type *base, const Type *type, Civil civil, Value zone);  // Checks nothing.
-// Checks, and calls `type` if that is a subclass.
-Value moment_make(Thread *t, const Type *base, const Type *type, Civil civil, Value zone);
+// The fields of `civil` that `base` lacks are zero.
+Value moment_checked(Thread *t, const Type *base, const Type *type, const Civil *civil, Value zone);
+Value moment_make_subclass(Thread *t, const Type *base, const Type *type, Civil civil, Value zone);
+// The same, but a subclass is called.
+static ALWAYS_INLINE Value moment_make(Thread *t, const Type *base, const Type *type, Civil civil,
+                                       Value zone) {
+    return type == base ? moment_checked(t, base, type, &civil, zone)
+                        : moment_make_subclass(t, base, type, civil, zone);
+}
 Value moment_shift(Thread *t, const Type *base, Value self, __int128 ticks);
-const Type *base_of(Value moment);
+const Type *base_of_subclass(const Type *type);  // NULL if it has none of the three.
+static inline const Type *base_of(Value v) {
+    const Type *type = type_of(v);
+    return type == &datetime_type || type == &date_type || type == &time_type ? type : base_of_subclass(type);
+}
 bool moment_offset(Thread *t, Value self, int64_t *offset);
 Value moment_compare(Thread *t, Value self, Value other, Comparison op);
 Hash moment_hash(Thread *t, Value self);
@@ -97,9 +112,9 @@ extern const Attribute date_attributes[], clock_attributes[];
 // `replace` and `__replace__`, whose parameters default to the fields of `self`.
 #define KEPT(field) ARG_OR(Int, field, (int)as_moment(self)->field)
 #define DATE_PARAMETERS KEPT(year), KEPT(month), KEPT(day)
-#define CLOCK_PARAMETERS                                                                             \
-    KEPT(hour), KEPT(minute), KEPT(second), KEPT(microsecond), ARG_OR(Value, tzinfo, zone_of(self)), \
-        KEY_OR(Int, fold, as_moment(self)->fold)
+#define CLOCK_PARAMETERS                                                                               \
+    KEPT(hour), KEPT(minute), KEPT(second), ARG_OR(Int, microsecond, microsecond_of(as_moment(self))), \
+        ARG_OR(Value, tzinfo, zone_of(self)), KEY_OR(Int, fold, as_moment(self)->fold)
 #define DEFINE_REPLACE(id, ...)                                                                         \
     extern const Method id##_replace_method;                                                            \
     METHOD(id##_replace_hook, "__replace__", "The same as replace.", REST(args), KEYWORDS(changes)) {   \

@@ -10,9 +10,9 @@ static bool raise_too_long(Thread *t) {
     return raise_overflow_error(t, "Python int too large to convert to C int");
 }
 
-static Value delta_of_type(Thread *t, const Type *type, __int128 ticks) {
-    __int128 days = ticks == (int64_t)ticks ? (int64_t)ticks / DAY : ticks / DAY;
-    int64_t rest = (int64_t)(ticks - days * DAY);
+static ALWAYS_INLINE Value delta_of_type(Thread *t, const Type *type, __int128 ticks) {
+    __int128 days = likely(ticks == (int64_t)ticks) ? (int64_t)ticks / DAY : ticks / DAY;
+    int64_t rest = (int64_t)((uint64_t)ticks - (uint64_t)days * DAY);
     if (rest < 0) rest += DAY, days--;
     if (days != (int)days) return raise_too_long(t);
     if (days < -MAX_DAYS || days > MAX_DAYS)

@@ -2,12 +2,9 @@
 #include "base/hash.h"
 #include "modules/datetime/datetime.h"
 
-const Type *base_of(Value moment) {
-    return is_exactly(moment, &date_type)    ? &date_type
-           : is_datetime(moment)             ? &datetime_type
-           : is_instance(moment, &time_type) ? &time_type
-           : is_instance(moment, &date_type) ? &date_type
-                                             : NULL;
+const Type *base_of_subclass(const Type *type) {
+    while (type && type != &datetime_type && type != &date_type && type != &time_type) type = type->base;
+    return type;
 }
 
 static ALWAYS_INLINE bool check_field(Thread *t, const char *name, int value, int least, int most) {
@@ -15,7 +12,7 @@ static ALWAYS_INLINE bool check_field(Thread *t, const char *name, int value, in
            raise_value_error(t, "%s must be in %d..%d, not %d", name, least, most, value);
 }
 
-bool check_civil(Thread *t, const Type *base, Civil civil) {
+static ALWAYS_INLINE bool check_fields(Thread *t, const Type *base, Civil civil) {
     if (base != &time_type) {
         if (!check_field(t, "year", civil.year, MIN_YEAR, MAX_YEAR) ||
             !check_field(t, "month", civil.month, 1, 12))
@@ -33,27 +30,36 @@ bool check_civil(Thread *t, const Type *base, Civil civil) {
             raise_value_error(t, "fold must be either 0 or 1, not %d", civil.fold));
 }
 
-Value moment_new(Thread *t, const Type *base, const Type *type, Civil civil, Value zone) {
+bool check_civil(Thread *t, const Type *base, Civil civil) { return check_fields(t, base, civil); }
+
+static ALWAYS_INLINE Value moment_at(Thread *t, const Type *base, const Type *type, Civil civil,
+                                     int64_t ticks, Value zone) {
     Moment *self = type == base ? object_new_raw(t, type, POOL_PLAIN, type->size) : object_new(t, type, 0);
     if (!self) return VALUE_ERROR;
-    if (base == &date_type) civil = (Civil){.year = civil.year, .month = civil.month, .day = civil.day};
-    if (base == &time_type) civil.year = civil.month = civil.day = 0;
     self->year = (uint16_t)civil.year;
     self->month = (uint8_t)civil.month;
     self->day = (uint8_t)civil.day;
     self->hour = (uint8_t)civil.hour;
     self->minute = (uint8_t)civil.minute;
     self->second = (uint8_t)civil.second;
-    self->microsecond = (uint32_t)civil.microsecond;
+    self->ticks = ticks;
     self->fold = (uint8_t)civil.fold;
     if (base != &date_type) self->zone = retain(zone), self->hash = 0;
     return as_value(self);
 }
 
-Value moment_make(Thread *t, const Type *base, const Type *type, Civil civil, Value zone) {
-    if (type == base)
-        return check_civil(t, base, civil) && check_zone(t, zone) ? moment_new(t, base, type, civil, zone)
-                                                                  : VALUE_ERROR;
+Value moment_new(Thread *t, const Type *base, const Type *type, Civil civil, Value zone) {
+    if (base == &date_type) civil = (Civil){.year = civil.year, .month = civil.month, .day = civil.day};
+    if (base == &time_type) civil.year = civil.month = civil.day = 0;
+    return moment_at(t, base, type, civil, civil_ticks(civil), zone);
+}
+
+Value moment_checked(Thread *t, const Type *base, const Type *type, const Civil *civil, Value zone) {
+    if (!check_fields(t, base, *civil) || (zone != VALUE_NONE && !check_zone(t, zone))) return VALUE_ERROR;
+    return moment_at(t, base, type, *civil, civil_ticks(*civil), zone);
+}
+
+Value moment_make_subclass(Thread *t, const Type *base, const Type *type, Civil civil, Value zone) {
     Value args[] = {
         small_int(civil.year),   small_int(civil.month),  small_int(civil.day),         small_int(civil.hour),
         small_int(civil.minute), small_int(civil.second), small_int(civil.microsecond), zone,
@@ -128,7 +134,7 @@ typedef struct Gap {
 } Gap;
 
 // Within one zone, only what the clocks show counts.
-static bool measure_gap(Thread *t, const Type *base, Value left, Value right, Gap *gap) {
+static ALWAYS_INLINE bool measure_gap(Thread *t, const Type *base, Value left, Value right, Gap *gap) {
     *gap = (Gap){ticks_of(left) - ticks_of(right), {NAIVE, NAIVE}, false};
     if (base == &date_type || zone_of(left) == zone_of(right)) return true;
     if (!moment_offset(t, left, &gap->offsets[0]) || !moment_offset(t, right, &gap->offsets[1])) return false;
@@ -137,7 +143,7 @@ static bool measure_gap(Thread *t, const Type *base, Value left, Value right, Ga
     return true;
 }
 
-Value moment_compare(Thread *t, Value self, Value other, Comparison op) {
+static NOINLINE Value compare_in_general(Thread *t, Value self, Value other, Comparison op) {
     const Type *base = base_of(self);
     Gap gap;
     if (base_of(other) != base) return VALUE_NOT_IMPLEMENTED;
@@ -160,6 +166,15 @@ Value moment_compare(Thread *t, Value self, Value other, Comparison op) {
     return bool_from(order_satisfies((gap.ticks > 0) - (gap.ticks < 0), op));
 }
 
+Value moment_compare(Thread *t, Value self, Value other, Comparison op) {
+    const Type *type = as_object(self)->type;
+    bool is_alike = is_exactly(other, type) &&
+                    (type == &date_type || (type == &datetime_type && zone_of(self) == zone_of(other)));
+    if (!is_alike) return compare_in_general(t, self, other, op);
+    return bool_from(
+        order_satisfies((ticks_of(self) > ticks_of(other)) - (ticks_of(self) < ticks_of(other)), op));
+}
+
 static Hash hash_of_ticks(int64_t ticks) {
     return (Hash)hash_bytes((Span){(const char *)&ticks, sizeof ticks});
 }
@@ -180,8 +195,9 @@ Value moment_shift(Thread *t, const Type *base, Value self, __int128 ticks) {
     if (ticks < DAY || ticks >= (MAX_ORDINAL + 1) * DAY)
         return raise_overflow_error(t, "date value out of range");
     Value zone = base == &date_type ? VALUE_NONE : zone_of(self);
-    return (type_of(self) == base ? moment_new : moment_make)(t, base, type_of(self),
-                                                              civil_from_ticks((int64_t)ticks), zone);
+    if (type_of(self) != base)
+        return moment_make_subclass(t, base, type_of(self), civil_from_ticks((int64_t)ticks), zone);
+    return moment_at(t, base, base, civil_from_ticks((int64_t)ticks), (int64_t)ticks, zone);
 }
 
 static Value shift_by(Thread *t, Value moment, Value delta, int sign) {
@@ -227,9 +243,9 @@ METHOD(moment_reduce_ex, "__reduce_ex__", "How to pickle it.", POS(Int, protocol
                                 m->hour,
                                 m->minute,
                                 m->second,
-                                (uint8_t)(m->microsecond >> 16),
-                                (uint8_t)(m->microsecond >> 8),
-                                (uint8_t)m->microsecond};
+                                (uint8_t)(microsecond_of(m) >> 16),
+                                (uint8_t)(microsecond_of(m) >> 8),
+                                (uint8_t)microsecond_of(m)};
     if (protocol > 3 && m->fold) bytes[fold_place(base)] |= FOLD_BIT;
     Value state = bytes_from_span(t, (Span){(char *)bytes + state_start(base), state_size(base)});
     bool has_zone = base != &date_type && zone_of(self) != VALUE_NONE;
@@ -276,8 +292,8 @@ DEFINE_GETTER(day)
 DEFINE_GETTER(hour)
 DEFINE_GETTER(minute)
 DEFINE_GETTER(second)
-DEFINE_GETTER(microsecond)
 DEFINE_GETTER(fold)
+static Value get_microsecond(Thread *t, Value self) { return small_int(microsecond_of(as_moment(self))); }
 
 const Attribute date_attributes[] = {
     GETTER("year", get_year), GETTER("month", get_month), GETTER("day", get_day), {0}};

@@ -27,7 +27,7 @@ static void append_date(Buffer *out, const Moment *moment) {
 static bool append_clock(Thread *t, Buffer *out, const Moment *moment, const char *timespec) {
     static const char *const names[] = {"hours", "minutes", "seconds", "milliseconds", "microseconds"};
     enum { HOURS, MINUTES, SECONDS, MILLISECONDS, MICROSECONDS };
-    size_t unit = moment->microsecond ? MICROSECONDS : SECONDS;
+    size_t unit = microsecond_of(moment) ? MICROSECONDS : SECONDS;
     if (strcmp(timespec, "auto") != 0) {
         for (unit = HOURS; strcmp(timespec, names[unit]) != 0; unit++) {
             if (unit == MICROSECONDS) return raise_value_error(t, "Unknown timespec value");
@@ -36,8 +36,8 @@ static bool append_clock(Thread *t, Buffer *out, const Moment *moment, const cha
     append_digits(out, "", moment->hour, 2);
     if (unit >= MINUTES) append_digits(out, ":", moment->minute, 2);
     if (unit >= SECONDS) append_digits(out, ":", moment->second, 2);
-    if (unit == MILLISECONDS) append_digits(out, ".", moment->microsecond / 1000, 3);
-    if (unit == MICROSECONDS) append_digits(out, ".", moment->microsecond, 6);
+    if (unit == MILLISECONDS) append_digits(out, ".", microsecond_of(moment) / 1000, 3);
+    if (unit == MICROSECONDS) append_digits(out, ".", microsecond_of(moment), 6);
     return true;
 }
 
@@ -71,8 +71,8 @@ Value moment_repr(Thread *t, Value self) {
     if (base != &time_type)
         buffer_printf(&out, "%d, %d, %d%s", m->year, m->month, m->day, base == &date_type ? "" : ", ");
     if (base != &date_type) buffer_printf(&out, "%d, %d", m->hour, m->minute);
-    if (m->second || m->microsecond) buffer_printf(&out, ", %d", m->second);
-    if (m->microsecond) buffer_printf(&out, ", %u", m->microsecond);
+    if (m->second || microsecond_of(m)) buffer_printf(&out, ", %d", m->second);
+    if (microsecond_of(m)) buffer_printf(&out, ", %d", microsecond_of(m));
     if (m->fold && base == &datetime_type) buffer_append_c(&out, ", fold=1");
     if (base != &date_type && zone_of(self) != VALUE_NONE) {
         buffer_append_c(&out, ", tzinfo=");

@@ -59,6 +59,12 @@ static bool read_count(Thread *t, Value count, const char *complaint, int64_t *r
 }
 
 FUNCTION(math_factorial, "factorial", "1 * 2 * ... * n.", POS(Value, n)) {
+    enum { LARGEST_IMMEDIATE = 20 };
+    if (is_small_int(n) && (uint64_t)small_int_value(n) <= LARGEST_IMMEDIATE) {
+        int64_t product = 1;
+        for (int64_t factor = small_int_value(n); factor > 1; factor--) product *= factor;
+        return small_int(product);
+    }
     OWNED Value number = as_index(t, n);
     int64_t count;
     if (!number) return VALUE_ERROR;

@@ -1,6 +1,7 @@
 // Sums, products and norms that lose little or nothing to rounding.
 #include "modules/math/math.h"
 #include "types/int/arithmetic.h"
+#include "types/scalar.h"
 #include "types/sequence.h"
 
 // A rounded result, and exactly what the rounding lost.
@@ -19,6 +20,20 @@ static inline Exact exact_ordered_sum(double larger, double smaller) {
 }
 
 static inline Exact exact_product(double a, double b) { return (Exact){a * b, fma(a, b, -(a * b))}; }
+
+// Where `fma` is not an instruction of every processor, these get a second copy for those that have it.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(OURO_SANITIZE)
+#define WITH_FMA __attribute__((target_clones("fma", "default")))
+#else
+#define WITH_FMA
+#endif
+
+// The items that an iteration over a list or tuple has yet to give, to be read with no reference taken.
+static Rest items_ahead(const Iteration *items) {
+    if (items->index < 0 || (size_t)items->index >= sequence_length(items->source)) return (Rest){0};
+    return (Rest){sequence_items(items->source) + items->index,
+                  sequence_length(items->source) - (size_t)items->index};
+}
 
 // ---- fsum, by Shewchuk's expansions: parts in rising order whose bits never overlap
 
@@ -52,11 +67,32 @@ static double expansion_round(const Expansion *sum) {
     return away.error == 0 ? away.value : total.value;
 }
 
+// Two doubles nearly always hold a sum exactly. It stops where overflow is a risk, and returns how many it
+// added.
+static size_t add_immediates(Expansion *sum, Rest ahead) {
+    Exact run = {0, 0};
+    size_t count = 0;
+    for (; count < ahead.count && is_small_float(ahead.items[count]) &&
+           fabs(small_float_value(ahead.items[count])) < 0x1p900;
+         count++) {
+        Exact high = exact_sum(run.value, small_float_value(ahead.items[count])),
+              low = exact_sum(run.error, high.error);
+        run = (Exact){high.value, low.value};
+        if (unlikely(low.error != 0)) expansion_add(sum, low.error);
+    }
+    if (run.error != 0) expansion_add(sum, run.error);
+    if (run.value != 0) expansion_add(sum, run.value);
+    return count;
+}
+
 FUNCTION(math_fsum, "fsum", "The sum of the numbers, correctly rounded.", POS(Value, seq)) {
     Expansion sum;
     sum.count = 0;
     double specials = 0, infinities = 0, x;
     ITERATION(items, t, seq);
+    size_t added = add_immediates(&sum, items_ahead(&items));
+    items.index += (ptrdiff_t)added;
+    t->steps += added;
     while (iteration_next(t, &items) && read_real(t, items.item, &x)) {
         if (likely(isfinite(x))) {
             if (!expansion_add(&sum, x)) return raise_overflow_error(t, "intermediate overflow in fsum");
@@ -96,7 +132,7 @@ typedef struct WideSum {
 } WideSum;
 
 // False, with nothing changed, if the total would not be finite.
-static bool wide_add_product(WideSum *sum, double a, double b) {
+static ALWAYS_INLINE bool wide_add_product(WideSum *sum, double a, double b) {
     Exact product = exact_product(a, b);
     Exact high = exact_sum(sum->high, product.value);
     Exact errors = exact_sum(sum->middle, product.error);
@@ -104,6 +140,19 @@ static bool wide_add_product(WideSum *sum, double a, double b) {
     if (!isfinite(high.value)) return false;
     *sum = (WideSum){high.value, middle.value, sum->low + errors.error + middle.error};
     return true;
+}
+
+// Returns how many pairs it added.
+WITH_FMA static size_t add_immediate_products(WideSum *total, Rest p, Rest q) {
+    WideSum sum = *total;
+    size_t count = 0;
+    while (count < MIN(p.count, q.count) && is_small_float(p.items[count]) &&
+           is_small_float(q.items[count]) &&
+           wide_add_product(&sum, small_float_value(p.items[count]), small_float_value(q.items[count]))) {
+        count++;
+    }
+    *total = sum;
+    return count;
 }
 
 static double wide_round(WideSum sum) {
@@ -160,6 +209,10 @@ FUNCTION(math_sumprod, "sumprod", "The sum of the products of the items of p and
                       read_plain_real(left.item, &a) && read_plain_real(right.item, &b) &&
                       wide_add_product(&wide, a, b);) {
         has_floats = true;
+        size_t added = add_immediate_products(&wide, items_ahead(&left), items_ahead(&right));
+        left.index += (ptrdiff_t)added;
+        right.index += (ptrdiff_t)added;
+        t->steps += added;
         more = next_of_both(t, &left, &right);
     }
     OWNED Value total = more < 0 ? VALUE_ERROR : int_from_int64(t, whole);
@@ -185,7 +238,15 @@ static inline double squares_add(Squares *squares, double a, double b) {
     return squares->total - 1 + (squares->product_errors + squares->sum_errors);
 }
 
-static double norm(double *parts, size_t count) {
+// The power of two that brings `x` to between 0.5 and 1.
+static ALWAYS_INLINE double scale_for(double x) {
+    int exponent;
+    if (unlikely(x < DBL_MIN || x >= 0x1p1022)) return frexp(x, &exponent), ldexp(1, -exponent);
+    uint64_t bits = (2045 - (LOAD_UNALIGNED(uint64_t, &x) >> 52)) << 52;
+    return LOAD_UNALIGNED(double, &bits);
+}
+
+WITH_FMA static double norm(double *parts, size_t count) {
     double largest = 0;
     bool has_nan = false;
     for (size_t i = 0; i < count; i++) {
@@ -194,15 +255,13 @@ static double norm(double *parts, size_t count) {
     }
     if (has_nan && !isinf(largest)) return NAN;
     if (isinf(largest) || largest == 0 || count == 1) return largest;
-    double scale = 1, unit = 1;
+    double unit = 1;
     if (largest < DBL_MIN / 4) {  // Its scale would overflow.
         unit = DBL_MIN;
         largest /= unit;
         for (size_t i = 0; i < count; i++) parts[i] /= unit;
     }
-    int exponent;
-    frexp(largest, &exponent);
-    scale = ldexp(scale, -exponent);
+    double scale = scale_for(largest);
     Squares squares = {.total = 1};
     double sum = 0;
     for (size_t i = 0; i < count; i++) sum = squares_add(&squares, parts[i] * scale, parts[i] * scale);

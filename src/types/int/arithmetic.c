@@ -18,7 +18,15 @@ Value int_invert(Thread *t, Value v) { return int_subtract(t, SMALL_INT(-1), v);
 
 // ---- Sums and products
 
-static ALWAYS_INLINE Value add_or_subtract(Thread *t, Value left, Value right, bool subtracts) {
+static ALWAYS_INLINE Value add_magnitudes(Thread *t, const Limb *a, size_t length, const Limb *b,
+                                          size_t b_length, bool negative) {
+    Int *result = int_start(t, length + 1);
+    if (!result) return VALUE_ERROR;
+    result->limbs[length] = limbs_add(result->limbs, a, length, b, b_length);
+    return int_finish(t, result, length + 1, negative);
+}
+
+static NOINLINE Value add_or_subtract(Thread *t, Value left, Value right, bool subtracts) {
     if (!both_ints(left, right)) return VALUE_NOT_IMPLEMENTED;
     INT_VIEW(a, left);
     INT_VIEW(b, right);
@@ -27,20 +35,25 @@ static ALWAYS_INLINE Value add_or_subtract(Thread *t, Value left, Value right, b
     bool a_leads = same_sign ? a.length >= b.length : view_order_magnitudes(&a, &b) >= 0;
     const IntView *larger = a_leads ? &a : &b, *smaller = a_leads ? &b : &a;
     size_t length = larger->length;
-    Int *result = int_start(t, length + same_sign);
+    if (same_sign)
+        return add_magnitudes(t, larger->limbs, length, smaller->limbs, smaller->length, larger->negative);
+    Int *result = int_start(t, length);
     if (!result) return VALUE_ERROR;
-    if (same_sign) {
-        result->limbs[length] =
-            limbs_add(result->limbs, larger->limbs, length, smaller->limbs, smaller->length);
-    } else {
-        limbs_subtract(result->limbs, larger->limbs, length, smaller->limbs, smaller->length);
-    }
-    return int_finish(t, result, length + same_sign, larger->negative);
+    limbs_subtract(result->limbs, larger->limbs, length, smaller->limbs, smaller->length);
+    return int_finish(t, result, length, larger->negative);
+}
+
+static bool is_big_and_positive(Value v) {
+    return is_exactly(v, &int_type) && ((const Int *)v)->signed_length > 0;
 }
 
 Value int_add(Thread *t, Value left, Value right) {
     if (both_small(left, right)) return int_from_int64(t, small_int_value(left) + small_int_value(right));
-    return add_or_subtract(t, left, right, false);
+    if (!is_big_and_positive(left) || !is_big_and_positive(right))
+        return add_or_subtract(t, left, right, false);
+    const Int *a = (const Int *)left, *b = (const Int *)right;
+    if (a->signed_length < b->signed_length) a = b, b = (const Int *)left;
+    return add_magnitudes(t, a->limbs, (size_t)a->signed_length, b->limbs, (size_t)b->signed_length, false);
 }
 
 Value int_subtract(Thread *t, Value left, Value right) {
@@ -62,6 +75,14 @@ Value int_multiply(Thread *t, Value left, Value right) {
         __uint128_t product = (__uint128_t)a.limbs[0] * b.limbs[0];
         result->limbs[0] = (Limb)product;
         result->limbs[1] = (Limb)(product >> LIMB_BITS);
+    } else if (MIN(a.length, b.length) == 1 && length <= FEW_LIMBS + 1) {
+        const Limb *longer = a.length == 1 ? b.limbs : a.limbs,
+                   factor = a.length == 1 ? a.limbs[0] : b.limbs[0];
+        __uint128_t carry = 0;
+        for (size_t i = 0; i < length; i++, carry >>= LIMB_BITS) {
+            if (i + 1 < length) carry += (__uint128_t)longer[i] * factor;
+            result->limbs[i] = (Limb)carry;
+        }
     } else if (!limbs_multiply(limb_work(t), result->limbs, a.limbs, a.length, b.limbs, b.length)) {
         return int_abandon(result);
     }
@@ -70,15 +91,10 @@ Value int_multiply(Thread *t, Value left, Value right) {
 
 // ---- Floor division
 
-bool int_divide(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
+static NOINLINE bool divide_limbs(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
     INT_VIEW(a, left);
     INT_VIEW(b, right);
     if (b.length == 0) return raise_division_by_zero(t);
-    if (both_small(left, right)) {
-        *remainder = small_int(floor_modulo(small_int_value(left), small_int_value(right)));
-        *quotient = int_from_int64(t, floor_divide(small_int_value(left), small_int_value(right)));
-        return *quotient != VALUE_ERROR;
-    }
     size_t length = a.length < b.length ? 0 : a.length - b.length + 1;
     Int *whole = int_start(t, length + 1), *rest = whole ? int_start(t, b.length) : NULL;
     if (!rest || (length > 0 && !limbs_divide(limb_work(t), whole->limbs, rest->limbs, a.limbs, a.length,
@@ -100,11 +116,23 @@ bool int_divide(Thread *t, Value left, Value right, Value *quotient, Value *rema
     return false;
 }
 
+static ALWAYS_INLINE bool divide(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
+    if (!both_small(left, right) || right == SMALL_INT(0))
+        return divide_limbs(t, left, right, quotient, remainder);
+    *remainder = small_int(floor_modulo(small_int_value(left), small_int_value(right)));
+    *quotient = int_from_int64(t, floor_divide(small_int_value(left), small_int_value(right)));
+    return *quotient != VALUE_ERROR;
+}
+
+bool int_divide(Thread *t, Value left, Value right, Value *quotient, Value *remainder) {
+    return divide(t, left, right, quotient, remainder);
+}
+
 Value int_floor_divide(Thread *t, Value left, Value right) {
     if (!both_ints(left, right)) return VALUE_NOT_IMPLEMENTED;
     Value quotient = VALUE_ERROR;
     OWNED Value remainder = VALUE_EMPTY;
-    int_divide(t, left, right, &quotient, &remainder);
+    divide(t, left, right, &quotient, &remainder);
     return quotient;
 }
 
@@ -114,7 +142,10 @@ Value int_modulo(Thread *t, Value left, Value right) {
     INT_VIEW(b, right);
     if (b.length == 1 && a.length > 0 && !b.negative) {
         t->steps += a.length / 8;
-        Limb rest = limbs_modulo_1(a.limbs, a.length, b.limbs[0]);
+        // The library spends longer on preparing a divisor than the processor does on two limbs.
+        Limb rest = a.length <= 2
+                        ? (Limb)(((__uint128_t)view_limb(&a, 1) << LIMB_BITS | a.limbs[0]) % b.limbs[0])
+                        : limbs_modulo_1(a.limbs, a.length, b.limbs[0]);
         return int_from_uint64(t, a.negative && rest ? b.limbs[0] - rest : rest);
     }
     // Programs wrap to a machine word with `% 2**64`.
@@ -130,8 +161,7 @@ Value int_modulo(Thread *t, Value left, Value right) {
 Value int_divmod(Thread *t, Value left, Value right) {
     if (!both_ints(left, right)) return VALUE_NOT_IMPLEMENTED;
     Value quotient = VALUE_EMPTY, remainder = VALUE_EMPTY;
-    return int_divide(t, left, right, &quotient, &remainder) ? TUPLE_STEAL(t, quotient, remainder)
-                                                             : VALUE_ERROR;
+    return divide(t, left, right, &quotient, &remainder) ? TUPLE_STEAL(t, quotient, remainder) : VALUE_ERROR;
 }
 
 Value int_divide_to_nearest(Thread *t, Value left, Value right) {

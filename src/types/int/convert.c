@@ -186,6 +186,11 @@ static bool fits_in_bytes(Value v, const IntView *view, size_t size, bool is_sig
 }
 
 bool int_to_bytes(Thread *t, Value v, uint8_t *bytes, size_t size, bool little_endian, bool is_signed) {
+    if (is_small_int(v) && size - 1 < sizeof(Limb) && (Limb)small_int_value(v) >> (8 * size - 1) == 0) {
+        Limb rest = (Limb)small_int_value(v);
+        for (size_t i = 0; i < size; i++, rest >>= 8) bytes[little_endian ? i : size - 1 - i] = (uint8_t)rest;
+        return true;
+    }
     INT_VIEW(view, v);
     if (view.negative && !is_signed) return raise_overflow_error(t, "can't convert negative int to unsigned");
     if (!fits_in_bytes(v, &view, size, is_signed)) return raise_overflow_error(t, "int too big to convert");

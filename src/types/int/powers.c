@@ -129,7 +129,27 @@ static Value euclid(Thread *t, Value larger, Value smaller, Value *factor) {
     return take(&remainders.first);
 }
 
+// One division brings the two to a like size, and Stein's shifts and subtractions do the rest.
+static uint64_t word_gcd(uint64_t a, uint64_t b) {
+    uint64_t larger = MAX(a, b);
+    b = MIN(a, b);
+    if (b == 0 || (a = larger % b) == 0) return b ? b : larger;
+    int twos = __builtin_ctzll(a | b);
+    a >>= __builtin_ctzll(a);
+    b >>= __builtin_ctzll(b);
+    while (a != b) {
+        int shift = __builtin_ctzll(a - b);
+        uint64_t smaller = MIN(a, b);
+        a = (MAX(a, b) - smaller) >> shift;
+        b = smaller;
+    }
+    return a << twos;
+}
+
 Value int_gcd(Thread *t, Value left, Value right) {
+    if (both_small(left, right))
+        return int_from_uint64(
+            t, word_gcd(magnitude_of(small_int_value(left)), magnitude_of(small_int_value(right))));
     INT_VIEW(a, left);
     INT_VIEW(b, right);
     if (a.length == 0 || b.length == 0) return int_absolute(t, a.length ? left : right);

@@ -93,6 +93,19 @@ static ptrdiff_t append_int(Thread *t, Buffer *out, Value v, char type, char sig
     return buffer_append_int_digits(t, out, v, base, type == 'X') ? prefix_size : -1;
 }
 
+static Value word_with_prefix(Thread *t, int64_t n, unsigned bits, char type) {
+    uint64_t rest = magnitude_of(n);
+    size_t start = 2 + (n < 0), end = start + (63U - (unsigned)__builtin_clzll(rest | 1)) / bits + 1;
+    Value result = str_new_ascii(t, end);
+    if (!result) return VALUE_ERROR;
+    char *text = as_str(result)->text;
+    text[0] = '-';
+    text[start - 2] = '0';
+    text[start - 1] = type;
+    for (; end > start; rest >>= bits) text[--end] = "0123456789abcdef"[rest & ((1U << bits) - 1)];
+    return result;
+}
+
 Value int_to_text(Thread *t, Value v, int base, bool with_prefix) {
     if (base == 10 && is_small_int(v)) {
         int64_t n = small_int_value(v);
@@ -101,8 +114,10 @@ Value int_to_text(Thread *t, Value v, int base, bool with_prefix) {
         if (text) write_int64(as_str(text)->text, n);
         return text;
     }
-    BUFFER(out, &t->allocator);
     char type = (char)(base == 2 ? 'b' : base == 8 ? 'o' : base == 16 ? 'x' : 'd');
+    if (is_small_int(v) && with_prefix)
+        return word_with_prefix(t, small_int_value(v), (unsigned)__builtin_ctz((unsigned)base), type);
+    BUFFER(out, &t->allocator);
     return append_int(t, &out, v, type, 0, with_prefix) < 0 ? VALUE_ERROR : str_from_buffer(t, &out);
 }
 

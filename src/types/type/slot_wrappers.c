@@ -65,7 +65,7 @@ static Value wrap_operator(Thread *t, const Type *slots, Dunder dunder, Value se
 // `object.__setattr__` must not get round a native type's own rules, such as those of `type`.
 static Value wrap_set_attribute(Thread *t, const SlotWrapper *wrapper, Value self, Value name, Value value) {
     if (!check_attribute_name(t, name)) return VALUE_ERROR;
-    if (is_type(self) && wrapper->owner != &type_type) {
+    if (is_type(self) && wrapper->owner->set_attribute != native_base(type_of(self))->set_attribute) {
         return raise_type_error(t, "can't apply this %s to %T object", dunders[wrapper->dunder].name, self);
     }
     return none_if(slots_of(wrapper->owner)->set_attribute(t, self, name, value));
