@@ -104,7 +104,7 @@ typedef struct Operand {
 
 // As `float_operand`.
 static ALWAYS_INLINE int complex_operand(Thread *t, Value v, Operand *result) {
-    bool is_real = !is_complex(v);
+    bool is_real = !is_pointer(v) || !is_complex(v);
     *result = (Operand){is_real ? (ComplexNumber){0, 0} : complex_value(v), is_real};
     return is_real ? float_operand(t, v, &result->z.real) : 1;
 }

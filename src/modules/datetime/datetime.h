@@ -86,6 +86,7 @@ Value moment_subtract(Thread *t, Value left, Value right);
 Value moment_time_tuple(Thread *t, Civil civil, int is_dst);
 // If `args` are those of a pickle, the instance; otherwise VALUE_EMPTY with no exception.
 Value moment_unpickle(Thread *t, const Type *base, const Type *type, Rest args);
+void moment_dealloc(Value self);
 bool moment_fill_limits(Thread *t, const Type *type, Value dict);
 extern const Method moment_reduce_method, moment_reduce_ex_method, moment_utcoffset_method, moment_dst_method,
     moment_tzname_method, moment_strptime_method;
@@ -107,7 +108,7 @@ extern const Attribute date_attributes[], clock_attributes[];
 #define MOMENT_SLOTS(id)                                                                    \
     .flags = TYPE_SUBCLASSABLE, .create = &id##_create_method, .construct = id##_construct, \
     .repr = moment_repr, .str = moment_str, .hash = moment_hash, .compare = moment_compare, \
-    .fill_dict = moment_fill_limits
+    .fill_dict = moment_fill_limits, .dealloc = moment_dealloc
 
 // `replace` and `__replace__`, whose parameters default to the fields of `self`.
 #define KEPT(field) ARG_OR(Int, field, (int)as_moment(self)->field)

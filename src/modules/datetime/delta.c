@@ -217,6 +217,8 @@ static Value delta_str(Thread *t, Value self) {
     return str_from_buffer(t, &out);
 }
 
+static void delta_dealloc(Value self) { object_free(self); }
+
 static bool fill_limits(Thread *t, const Type *type, Value dict) {
     return dict_set_c_steal(t, dict, "resolution", delta_new(t, 1)) &&
            dict_set_c_steal(t, dict, "min", delta_new(t, (__int128)-MAX_DAYS * DAY)) &&
@@ -228,6 +230,7 @@ const Type delta_type = {
     .doc = "A duration, kept as days, seconds and microseconds.",
     .flags = TYPE_SUBCLASSABLE,
     .size = sizeof(Delta),
+    .dealloc = delta_dealloc,
     .create = &delta_create_method,
     .construct = delta_create_entry,
     .repr = delta_repr,

@@ -70,6 +70,11 @@ Value moment_make_subclass(Thread *t, const Type *base, const Type *type, Civil 
     return civil.fold && !names ? VALUE_ERROR : call(t, as_value(type), args + skipped, 8 - skipped, names);
 }
 
+void moment_dealloc(Value self) {
+    if (!is_exactly(self, &date_type)) release(as_moment(self)->zone);
+    object_free(self);
+}
+
 bool moment_fill_limits(Thread *t, const Type *type, Value dict) {
     return dict_set_c_steal(t, dict, "min", moment_new(t, type, type, civil_from_ordinal(1), VALUE_NONE)) &&
            dict_set_c_steal(

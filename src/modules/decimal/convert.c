@@ -31,14 +31,6 @@ bool check_digits(Thread *t, int64_t digits, int64_t most) {
            raise_overflow_error(t, "under limits, this decimal operation takes at most %ld digits", most);
 }
 
-static Value decimal_from_word(Thread *t, const Type *type, uint8_t flags, mpd_uint_t word,
-                               int64_t exponent) {
-    bool has_digits = !(flags & MPD_SPECIAL);
-    return decimal_new(
-        t, type,
-        &(mpd_t){flags, exponent, has_digits ? (int64_t)decimal_digit_count(word) : 0, has_digits, 1, &word});
-}
-
 // ---- From text
 
 // With no `context` there can be no error in the text. If it does not `round`, the text must fit exactly.
@@ -58,8 +50,29 @@ static Value parse(Thread *t, const Type *type, Buffer *text, Value context, boo
     return is_lossy ? decimal_from_word(t, type, MPD_NAN, 0, 0) : decimal_new(t, type, number);
 }
 
+// The usual literal: a sign, a point and at most a word's digits. VALUE_EMPTY, with no exception, for others.
+static Value parse_plain(Thread *t, const Type *type, Span text) {
+    if (text.size > MPD_RDIGITS) return VALUE_EMPTY;
+    bool negative = text.data[0] == '-';
+    const char *point = NULL, *end = text.data + text.size;
+    mpd_uint_t word = 0;
+    for (const char *at = text.data + negative; at < end; at++) {
+        if (ascii_is_digit((uint8_t)*at)) {
+            word = word * 10 + (mpd_uint_t)(*at - '0');
+        } else if (*at == '.' && !point) {
+            point = at;
+        } else {
+            return VALUE_EMPTY;
+        }
+    }
+    if (text.size == (size_t)negative + (point != NULL)) return VALUE_EMPTY;
+    return decimal_from_word(t, type, negative, word, point ? point + 1 - end : 0);
+}
+
 // The constructor allows underscores anywhere, and spaces around the number.
 static Value decimal_from_text(Thread *t, const Type *type, Value source, Value context, bool rounds) {
+    Value plain = rounds ? VALUE_EMPTY : parse_plain(t, type, str_span(source));
+    if (plain || error_pending(t)) return plain;
     const char *at = str_text(source), *end = at + str_size(source);
     for (const char *next = at; !rounds && at < end && unicode_is(utf8_next(&next), UNICODE_SPACE);)
         at = next;

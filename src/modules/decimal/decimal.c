@@ -75,6 +75,10 @@ static bool make_comparable(Thread *t, Value other, bool is_equality, Value *lef
 }
 
 static Value decimal_compare(Thread *t, Value self, Value other, Comparison op) {
+    if (is_exactly(other, &decimal_type) && !is_nan(number_of(self)) && !is_nan(number_of(other))) {
+        return bool_from(
+            order_satisfies(mpdec.mpd_qcmp(number_of(self), number_of(other), &(uint32_t){0}), op));
+    }
     bool is_equality = op == COMPARE_EQ || op == COMPARE_NE;
     OWNED Value left = retain(self);
     OWNED Value right = VALUE_EMPTY;
@@ -138,6 +142,7 @@ static int decimal_truth(Thread *t, Value self) { return !is_zero(number_of(self
 static Value decimal_int(Thread *t, Value self) { return decimal_to_int(t, self, MPD_ROUND_DOWN); }
 static Value decimal_real(Thread *t, Value self) { return retain(self); }
 static Value decimal_imag(Thread *t, Value self) { return decimal_operand(t, SMALL_INT(0)); }
+static void decimal_dealloc(Value self) { object_free(self); }
 static size_t decimal_extra_size(Value self) {
     return number_of(self)->len > 1 ? (size_t)number_of(self)->len * sizeof(mpd_uint_t) : 0;
 }
@@ -214,6 +219,7 @@ const Type decimal_type = {
         "exponent).",
     .flags = TYPE_SUBCLASSABLE,
     .size = sizeof(Decimal),
+    .dealloc = decimal_dealloc,
     .extra_size = decimal_extra_size,
     .create = &decimal_create_method,
     .construct = decimal_create_entry,

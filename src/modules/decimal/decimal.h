@@ -7,6 +7,7 @@
 
 #include <mpdecimal.h>
 
+#include "base/number_text.h"
 #include "modules/system_library.h"
 #include "types/float.h"
 
@@ -103,6 +104,23 @@ static inline bool context_signal(Thread *t, Value context, uint32_t status) {
 // ---- convert.c
 
 Value decimal_new(Thread *t, const Type *type, const mpd_t *number);
+// A special one has no payload.
+static ALWAYS_INLINE Value decimal_from_word(Thread *t, const Type *type, uint8_t flags, mpd_uint_t word,
+                                             int64_t exponent) {
+    Decimal *self =
+        type == &decimal_type ? object_new_raw(t, type, POOL_PLAIN, sizeof(Decimal)) : object_new(t, type, 0);
+    if (!self) return VALUE_ERROR;
+    bool has_digits = !(flags & MPD_SPECIAL);
+    self->word = word;
+    self->number = (mpd_t){flags | MPD_STATIC | MPD_CONST_DATA,
+                           exponent,
+                           has_digits ? (int64_t)decimal_digit_count(word) : 0,
+                           has_digits,
+                           1,
+                           &self->word};
+    return as_value(self);
+}
+
 static inline Value decimal_result(Thread *t, Value context, const mpd_t *number, uint32_t status) {
     return context_signal(t, context, status) ? decimal_new(t, &decimal_type, number) : VALUE_ERROR;
 }
@@ -144,11 +162,12 @@ Value decimal_abs(Thread *t, Value self);
     X(etiny)                   \
     X(etop)                    \
     X(clear_flags) X(clear_traps) X(copy) X(copy_hook) X(reduce) X(create_decimal) X(create_from_float)
-#define DECIMAL_OWN_METHODS(X)                                                                       \
-    X(from_float)                                                                                    \
-    X(from_number)                                                                                   \
-    X(as_tuple) X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) X(deepcopy_hook) X(reduce) \
-        X(round) X(ceil) X(floor) X(trunc) X(complex)
+#define DECIMAL_OWN_METHODS(X)                                                                            \
+    X(from_float)                                                                                         \
+    X(from_number)                                                                                        \
+    X(as_tuple)                                                                                           \
+    X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) X(deepcopy_hook) X(reduce) X(round) X(ceil) \
+        X(floor) X(trunc) X(complex)
 #define AS_CONTEXT_DECLARATION(id) extern const Method decimal_context_##id##_method;
 #define AS_DECIMAL_DECLARATION(id) extern const Method decimal_##id##_method;
 CONTEXT_OWN_METHODS(AS_CONTEXT_DECLARATION)

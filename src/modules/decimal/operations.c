@@ -124,7 +124,7 @@ static ALWAYS_INLINE Value compute_short(Thread *t, BinaryOperator op, Value lef
     if (digits > settings->prec || a.exponent < settings->emin || a.exponent + digits > settings->emax ||
         settings->clamp)
         return VALUE_EMPTY;
-    return decimal_new(t, &decimal_type, &(mpd_t){a.coefficient < 0, a.exponent, digits, 1, 1, &word});
+    return decimal_from_word(t, &decimal_type, a.coefficient < 0, word, a.exponent);
 }
 
 // ---- Operators
@@ -381,10 +381,11 @@ METHOD(in_context_to_sci_string, "to_sci_string", "As text, as str gives it.", P
     return operand ? decimal_to_text(t, number_of(operand), as_context(self)->capitals, false) : VALUE_ERROR;
 }
 
-#define SHARED_METHODS(X)                                                                             \
-    UNARY_METHODS(X)                                                                                  \
-    ROUNDING_METHODS(X) BINARY_METHODS(X) QUERIES(X) CONTEXT_QUERIES(X) PAIR_QUERIES(X) X(quantize, ) \
-        X(fma, ) X(canonical, ) X(is_canonical, )
+#define SHARED_METHODS(X)                                                                                 \
+    UNARY_METHODS(X)                                                                                      \
+    ROUNDING_METHODS(X)                                                                                   \
+    BINARY_METHODS(X) QUERIES(X) CONTEXT_QUERIES(X) PAIR_QUERIES(X) X(quantize, ) X(fma, ) X(canonical, ) \
+        X(is_canonical, )
 #define OF_DECIMAL(name, ...) &of_decimal_##name##_method,
 #define IN_CONTEXT(name, ...) &in_context_##name##_method,
 #define OWN_OF_DECIMAL(id) &decimal_##id##_method,

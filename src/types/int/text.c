@@ -198,12 +198,26 @@ static int read_base_prefix(Span *text, int base) {
     return named;
 }
 
+// Converts leading digits eight at a time, and returns how many.
+static size_t copy_decimal_blocks(char *values, Span text) {
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    size_t done = 0;
+    for (uint64_t block; done + sizeof block <= text.size; done += sizeof block) {
+        memcpy(&block, text.data + done, sizeof block);
+        block ^= '0' * each;
+        if ((block | (block + 6 * each)) & (0xf0 * each)) break;
+        memcpy(values + done, &block, sizeof block);
+    }
+    return done;
+}
+
 // VALUE_EMPTY with no exception if `text` is not a number.
 static Value read_digits(Thread *t, Span text, int base) {
     BUFFER(values, &t->allocator);
     if (!buffer_reserve(&values, text.size)) return VALUE_ERROR;
-    bool wants_digit = true;
-    for (size_t i = 0; i < text.size; i++) {
+    if (base == 10) values.size = copy_decimal_blocks(values.data, text);
+    bool wants_digit = values.size == 0;
+    for (size_t i = values.size; i < text.size; i++) {
         unsigned value = digit_value((uint8_t)text.data[i]);
         if (value >= (unsigned)base && (wants_digit || text.data[i] != '_')) return VALUE_EMPTY;
         wants_digit = text.data[i] == '_';

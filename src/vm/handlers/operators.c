@@ -38,6 +38,15 @@ Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperato
     bool in_place = at->flags & FLAG_IN_PLACE;
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right)) return concatenate(t, frame, at);
 
+    // Between two native types of which neither derives from the other, the left one is asked first.
+    const Type *left_type = type_of(left), *right_type = type_of(right);
+    BinarySlot slot = left_type->number.binary[op];
+    if (slot && !(left_type->flags & TYPE_HEAP) && (right_type == left_type || !right_type->base) &&
+        !(in_place && left_type->number.in_place[op])) {
+        Value result = slot(t, left, right);
+        if (result != VALUE_NOT_IMPLEMENTED) return finish_with(frame, at, result);
+    }
+
     bool reflected = !is_pointer(left);
     Value self = reflected ? right : left, other = reflected ? left : right;
     bool are_alike = !is_pointer(other) || type_of(other) == type_of(self);
