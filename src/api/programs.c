@@ -133,6 +133,7 @@ static bool run_file_contents(Ouro *ouro, Value filename, Span contents) {
     bool is_compiled = contents.size >= sizeof magic && memcmp(contents.data, &magic, sizeof magic) == 0;
     if (!is_compiled && !check_no_nul(t, filename, contents)) return false;
     CompileOptions options = options_for(t, filename);
+    options.flags |= COMPILE_SCRIPT;
     return run_code_steal(ouro,
                           is_compiled ? code_of_cache(t, contents) : compile_bytes(t, contents, &options));
 }

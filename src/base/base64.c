@@ -10,7 +10,8 @@
      : (c) == '+'               ? 62             \
      : (c) == '/'               ? 63             \
                                 : -1)
-#define VALUES_4(c) VALUE_OF(c), VALUE_OF((c) + 1), VALUE_OF((c) + 2), VALUE_OF((c) + 3)
+#define ENTRY(c) (int8_t) VALUE_OF(c)
+#define VALUES_4(c) ENTRY(c), ENTRY((c) + 1), ENTRY((c) + 2), ENTRY((c) + 3)
 #define VALUES_16(c) VALUES_4(c), VALUES_4((c) + 4), VALUES_4((c) + 8), VALUES_4((c) + 12)
 #define VALUES_64(c) VALUES_16(c), VALUES_16((c) + 16), VALUES_16((c) + 32), VALUES_16((c) + 48)
 const int8_t base64_values[256] = {VALUES_64(0), VALUES_64(64), VALUES_64(128), VALUES_64(192)};

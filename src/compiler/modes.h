@@ -5,6 +5,7 @@ typedef enum { COMPILE_EXEC, COMPILE_EVAL, COMPILE_SINGLE, COMPILE_FUNCTION_TYPE
 
 // The `flags` of `compile()`, with CPython's values.
 enum {
+    COMPILE_SCRIPT = 0x1,  // Not for `compile()`: the source is the program that the command runs.
     COMPILE_DONT_IMPLY_DEDENT = 0x200,
     COMPILE_ONLY_AST = 0x400,
     COMPILE_TYPE_COMMENTS = 0x1000,

@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "compiler/parser.h"
+#include "compiler/session.h"
+#include "compiler/tokenizer/tokenizer.h"
 #include "types/builtin_types.h"
 
 // Whether `name` is `family`, or that and a suffix such as `-unix`.
@@ -28,6 +30,21 @@ static Value raise_unreadable_steal(Thread *t, Value reason, Value filename) {
                  : VALUE_ERROR;
 }
 
+static Value raise_conflict(Thread *t, Span source, Span declared, const char *encoding, Value filename) {
+    OWNED Value message = str_printf(t, "encoding problem: %s with BOM", encoding);
+    if (!message) return VALUE_ERROR;
+    const char *start = line_start_of(source.data, declared.data), *end = declared.data;
+    while (end < source.data + source.size && *end != '\n' && *end != '\r') end++;
+    int32_t line = start == source.data ? 1 : 2;
+    Diagnostic error = {.kind = DIAGNOSTIC_SYNTAX_ERROR,
+                        .message = str_span(message),
+                        .line = line,
+                        .end_line = line,
+                        .end_offset = (int32_t)(end - start),
+                        .text = {start, (size_t)(end - start)}};
+    return raise_diagnostic(t, &error, filename);
+}
+
 Value decode_source(Thread *t, Span *source, Value filename) {
     const Span mark = SPAN("\xef\xbb\xbf");
     bool has_mark = source->size >= mark.size && memcmp(source->data, mark.data, mark.size) == 0;
@@ -38,8 +55,7 @@ Value decode_source(Thread *t, Span *source, Value filename) {
     if (!spelling) return VALUE_ERROR;
     const char *encoding = normal_name(str_text(spelling));
     if (strcmp(encoding, "utf-8") == 0) return VALUE_NONE;
-    if (has_mark)
-        return raise_unreadable_steal(t, str_printf(t, "encoding problem: %s with BOM", encoding), filename);
+    if (has_mark) return raise_conflict(t, *source, declared, encoding, filename);
     Value text = str_decode(t, *source, encoding, NULL);
     if (text) *source = str_span(text);
     if (text || !(error_matches(t, &lookup_error_type) || error_matches(t, &value_error_type))) return text;

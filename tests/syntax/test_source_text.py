@@ -1,6 +1,9 @@
 """Source as people save and type it: encodings, line endings, warnings and unfinished input."""
 
 import codeop
+import subprocess
+import sys
+import tempfile
 import warnings
 
 from harness import raises
@@ -109,3 +112,30 @@ def test_barry_swaps_the_inequality_operator():
     assert run("from __future__ import barry_as_FLUFL\ntext, total = 1 <> 2, 1 <> 1") == (True, False)
     with raises(SyntaxError, "use '<>' instead"):
         run("from __future__ import barry_as_FLUFL\n1 != 2")
+
+
+def test_errors_of_encoding_name_their_line():
+    rows = [
+        (b"x = 1\ny = '\xe9'\n", "Non-UTF-8 code starting with '\\xe9'"),
+        (b"\xef\xbb\xbf\n# coding: latin-1\n", "with BOM"),
+    ]
+    for source, message in rows:
+        with raises(SyntaxError, message) as caught:
+            compile(source, "<test>", "exec")
+        assert caught.value.lineno == 2
+
+
+def test_a_script_that_is_not_text_is_refused_at_its_line():
+    rows = [
+        (b"x = 1\ny = \0\n", "line 2", "source code cannot contain null bytes"),
+        ("x = 1".encode("utf-16"), "line 1", "Non-UTF-8 code starting with '\\xff'"),
+        (b"# coding: utf-8\ny = '\xe9'\n", "line 2", "'utf-8' codec can't decode byte 0xe9"),
+    ]
+    for source, line, message in rows:
+        with tempfile.NamedTemporaryFile(suffix=".py") as script:
+            script.write(source)
+            script.flush()
+            report = subprocess.run(
+                [sys.executable, script.name], capture_output=True, check=False
+            ).stderr.decode()
+        assert line in report and message in report, report

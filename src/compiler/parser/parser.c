@@ -68,30 +68,42 @@ Span source_declared_encoding(Span source) {
     return SPAN("");
 }
 
-static bool reject_invalid_utf8(Syntax *syntax, Span source, size_t offset) {
-    int32_t line = 1;
-    size_t line_start = 0;
-    for (size_t i = 0; i < offset; i++) {
-        if (source.data[i] != '\n') continue;
-        line++;
-        line_start = i + 1;
+// The byte at `offset` is a NUL, or starts what is not UTF-8.
+static bool reject_byte(Syntax *syntax, Span source, size_t offset) {
+    const char *bad = source.data + offset, *line_start = line_start_of(source.data, bad);
+    int32_t line = 1, column = (int32_t)utf8_length((Span){line_start, (size_t)(bad - line_start)});
+    for (const char *c = source.data; c < line_start; c++) line += *c == '\n';
+    Location where = {line, column, line, column};
+    if (*bad == '\0') {
+        syntax_fail(syntax, (Location){line, -1, line, -1}, "source code cannot contain null bytes");
+        syntax->error.text = line_from(line_start);
+        return false;
     }
-    int32_t column = (int32_t)utf8_length((Span){source.data + line_start, offset - line_start});
-    return syntax_fail(syntax, (Location){line, column, line, column},
-                       "Non-UTF-8 code starting with '\\x%.2x' on line %d, but no encoding declared; see "
-                       "https://peps.python.org/pep-0263/ for details",
-                       (uint8_t)source.data[offset], line);
+    if (!(syntax->flags & COMPILE_SCRIPT) || source_declared_encoding(source).size == 0) {
+        return syntax_fail(syntax, where,
+                           "Non-UTF-8 code starting with '\\x%.2x' on line %d, but no encoding declared; see "
+                           "https://peps.python.org/pep-0263/ for details",
+                           (uint8_t)*bad, line);
+    }
+    size_t size;
+    bool starts_badly = utf8_diagnose((Span){bad, source.size - offset}, &size) == UTF8_INVALID_START;
+    return syntax_fail(
+        syntax, where,
+        "(unicode error) 'utf-8' codec can't decode byte 0x%.2x in position %td: invalid %s byte",
+        (uint8_t)*bad, bad - line_start, starts_badly ? "start" : "continuation");
 }
 
 static bool check_text(Syntax *syntax, Span source) {
     if (source.size > MAX_SOURCE_SIZE)
         return syntax_fail_as(syntax, DIAGNOSTIC_MEMORY_ERROR, "source is too long");
-    if (source.size > 0 && memchr(source.data, '\0', source.size)) {
+    const char *nul = source.size > 0 ? memchr(source.data, '\0', source.size) : NULL;
+    if (nul && !(syntax->flags & COMPILE_SCRIPT)) {
         return syntax_fail_as(syntax, DIAGNOSTIC_SYNTAX_ERROR,
                               "source code string cannot contain null bytes");
     }
-    size_t valid = utf8_valid_prefix_size(source);
-    return valid == source.size || reject_invalid_utf8(syntax, source, valid);
+    size_t valid =
+        utf8_valid_prefix_size((Span){source.data, nul ? (size_t)(nul - source.data) : source.size});
+    return valid == source.size || reject_byte(syntax, source, valid);
 }
 
 // A copy in which every line ends with a line feed alone, followed by a NUL.

@@ -71,7 +71,8 @@ static Condition truth_by_type(Compiler *c, Term *term, const Type *type) {
         asm_compare(c->a, reg(in_register(c, term)), imm(SMALL_INT(0)));
         return IF_NOT_EQUAL;
     }
-    if (type == &list_type || type == &tuple_type || type == &str_type) return is_not_zero(c, FIELD(in_register(c, term), List, length));
+    if (type == &list_type || type == &tuple_type || type == &str_type)
+        return is_not_zero(c, FIELD(in_register(c, term), List, length));
     if (type == &dict_type) return is_not_zero(c, FIELD(in_register(c, term), Dict, length));
     if (!type->number.truth && !type->sequence.length) return ALWAYS;
     CALL_C(c, is_true_slowly, THREAD, TERM(term));
@@ -84,7 +85,8 @@ bool lower_truth(Compiler *c) {
     Term *term = term_b(c);
     const Type *type = likely_type(c, term);
     Condition condition;
-    if (type && (is_static_type(type) || (!type->number.truth && !type->sequence.length)) && specialize_type(c, term)) {
+    if (type && (is_static_type(type) || (!type->number.truth && !type->sequence.length)) &&
+        specialize_type(c, term)) {
         condition = truth_by_type(c, term, type);
     } else if (c->attempt == MOST_ATTEMPTS) {
         CALL_C(c, truth_of_anything, THREAD, TERM(term));
@@ -99,7 +101,8 @@ bool lower_truth(Compiler *c) {
 
 static Condition are_identical(Compiler *c, Term *left, Term *right) {
     if (left == right) return ALWAYS;
-    if (left->kind == TERM_CONSTANT && right->kind == TERM_CONSTANT) return certainly(left->constant == right->constant);
+    if (left->kind == TERM_CONSTANT && right->kind == TERM_CONSTANT)
+        return certainly(left->constant == right->constant);
     if (left->kind == TERM_VIRTUAL || right->kind == TERM_VIRTUAL) return NEVER_TAKEN;
     if (known_type(left) && known_type(right) && known_type(left) != known_type(right)) return NEVER_TAKEN;
     make_value(c, left);
@@ -108,7 +111,9 @@ static Condition are_identical(Compiler *c, Term *left, Term *right) {
     return IF_EQUAL;
 }
 
-bool lower_is_none(Compiler *c) { return conclude(c, are_identical(c, term_b(c), constant_term(c, VALUE_NONE))); }
+bool lower_is_none(Compiler *c) {
+    return conclude(c, are_identical(c, term_b(c), constant_term(c, VALUE_NONE)));
+}
 bool lower_is(Compiler *c) { return conclude(c, are_identical(c, term_b(c), term_c(c))); }
 
 // ---- Comparison
@@ -127,8 +132,10 @@ static Reg as_exact_double(Compiler *c, Term *number) {
 }
 
 Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op) {
-    static const Condition of_ints[] = {IF_LESS, IF_LESS_OR_EQUAL, IF_EQUAL, IF_NOT_EQUAL, IF_GREATER, IF_GREATER_OR_EQUAL};
-    static const Condition of_floats[] = {IF_ABOVE, IF_ABOVE_OR_EQUAL, IF_EQUAL, IF_NOT_EQUAL, IF_ABOVE, IF_ABOVE_OR_EQUAL};
+    static const Condition of_ints[] = {IF_LESS,      IF_LESS_OR_EQUAL, IF_EQUAL,
+                                        IF_NOT_EQUAL, IF_GREATER,       IF_GREATER_OR_EQUAL};
+    static const Condition of_floats[] = {IF_ABOVE,     IF_ABOVE_OR_EQUAL, IF_EQUAL,
+                                          IF_NOT_EQUAL, IF_ABOVE,          IF_ABOVE_OR_EQUAL};
     if (is_small_int_term(left) && is_small_int_term(right)) {
         if (left->kind == TERM_CONSTANT && right->kind == TERM_CONSTANT) {
             int64_t x = (int64_t)left->constant, y = (int64_t)right->constant;
@@ -170,13 +177,16 @@ static Condition texts_are_equal(Compiler *c, Term *text, Term *other) {
     return IF_EQUAL;
 }
 
-static bool compares_by_identity(const Type *type) { return !type->compare || type->compare == object_type.compare; }
+static bool compares_by_identity(const Type *type) {
+    return !type->compare || type->compare == object_type.compare;
+}
 
 static bool is_equality_of_others(Compiler *c, Term *left, Term *right, Condition *condition) {
     const Type *first = likely_type(c, left), *second = likely_type(c, right);
     bool are_texts = first == &str_type && second == &str_type;
     bool is_none_with_builtin = second == &none_type && (first == &str_type || first == &int_type);
-    if (!are_texts && !is_none_with_builtin && !(compares_by_identity(first) && compares_by_identity(second))) return false;
+    if (!are_texts && !is_none_with_builtin && !(compares_by_identity(first) && compares_by_identity(second)))
+        return false;
     if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
     *condition = are_texts ? texts_are_equal(c, left, right) : are_identical(c, left, right);
     return true;
@@ -189,14 +199,16 @@ bool lower_comparison(Compiler *c) {
     Term *left = term_b(c), *right = term_c(c);
     const Type *first = likely_type(c, left), *second = likely_type(c, right);
     if (first && second) {
-        if (expect_number(c, left) && expect_number(c, right)) return conclude(c, compare_numbers(c, left, right, op));
+        if (expect_number(c, left) && expect_number(c, right))
+            return conclude(c, compare_numbers(c, left, right, op));
         Condition are_equal;
         if ((op == COMPARE_EQ || op == COMPARE_NE) && is_equality_of_others(c, left, right, &are_equal)) {
             return conclude(c, op == COMPARE_EQ ? are_equal : opposite(are_equal));
         }
     }
     if (c->attempt < MOST_ATTEMPTS && (!is_plain_type(first) || !is_plain_type(second))) return false;
-    CALL_C(c, jumps ? (const void *)compare_truth : compare, THREAD, TERM(left), TERM(right), PLAIN(imm(op)));
+    CALL_C(c, jumps ? (const void *)compare_truth : (const void *)compare, THREAD, TERM(left), TERM(right),
+           PLAIN(imm(op)));
     return jumps ? conclude(c, status_or_retry(c)) : give_result(c, result_or_retry(c, 1));
 }
 
@@ -204,10 +216,13 @@ bool lower_in(Compiler *c) {
     Term *item = term_b(c), *container = term_c(c);
     const Type *type = likely_type(c, container);
     if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
-    const uint32_t searchable = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
+    const uint32_t searchable =
+        TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
     const Type *native = type;
     while (!is_static_type(native)) native = native->base;
-    if (!(type->flags & searchable) || type->sequence.contains != native->sequence.contains || !specialize_type(c, container)) return false;
+    if (!(type->flags & searchable) || type->sequence.contains != native->sequence.contains ||
+        !specialize_type(c, container))
+        return false;
     CALL_C(c, type->sequence.contains, THREAD, TERM(container), TERM(item));
     return conclude(c, status_or_retry(c));
 }
