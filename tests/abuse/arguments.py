@@ -16,6 +16,7 @@ def wreck() -> None:
             except Exception:
                 continue
             break
+    in_use[:] = victims
     [bytes(size) for size in range(1, 200, 8)]
 
 
@@ -42,7 +43,11 @@ ANSWERS: dict[str, Any] = {
     **dict.fromkeys(["eq", "lt", "gt", "bool", "contains", "instancecheck"], True),
     **dict.fromkeys(["hash", "index", "int", "add", "radd", "mul", "call", "getitem", "length_hint"], 1),
     **dict.fromkeys(["repr", "str", "format", "fspath", "reduce"], "a"),
-    "len": 2, "float": 1.5, "complex": 1j, "bytes": b"a", "setitem": None,
+    "len": 2,
+    "float": 1.5,
+    "complex": 1j,
+    "bytes": b"a",
+    "setitem": None,
 }
 METHODS = {"read": b"", "readline": b"", "write": 1, "keys": ["a"], "items": [("a", 1)], "utcoffset": None}
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 MOST_MEMBERS = 1000  # As in worker.py.
+STOPPED = 124
 MODULES = [
     "builtins",
     "_abc",
@@ -103,7 +104,7 @@ def abuse(options: argparse.Namespace, module: str) -> int:
             print(f"! {module} ended with {ending}")
             return faults + 1
         number = int(turns[-1][1])
-        if "the time limit was reached" in ending:
+        if ending == "the time limit":
             print(f"{turns[-1][2]} was stopped by the time limit", flush=True)
         else:
             calls, again = run_worker(options, module, number, "-v")

@@ -7,6 +7,11 @@
 #include "modules/math/math.h"
 #include "types/complex.h"
 
+// glibc defines this for GCC alone.
+#ifndef CMPLX
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
+
 typedef double complex Z;
 
 // Beyond these, a square or an exponential would overflow or vanish on the way to a result that does not.

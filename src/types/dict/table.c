@@ -154,7 +154,7 @@ static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, DictEntry **
 }
 
 Value dict_peek(Thread *t, Value dict, Value key) {
-    DictEntry *entry;
+    DictEntry *entry = NULL;
     if (unlikely(!find_at_once(as_dict(dict), key, &entry))) return peek_slowly(t, dict, key);
     return entry ? entry->value : VALUE_EMPTY;
 }
@@ -180,12 +180,12 @@ static ALWAYS_INLINE int locate(Thread *t, Dict *dict, Value key, Hash hash, Dic
 }
 
 static NOINLINE int contains_slowly(Thread *t, Value dict, Value key) {
-    DictEntry *entry;
+    DictEntry *entry = NULL;
     return locate(t, as_dict(dict), key, hash_of(t, key), &entry);
 }
 
 int dict_contains(Thread *t, Value dict, Value key) {
-    DictEntry *entry;
+    DictEntry *entry = NULL;
     return likely(find_at_once(as_dict(dict), key, &entry)) ? entry != NULL : contains_slowly(t, dict, key);
 }
 
