@@ -9,7 +9,9 @@ in_use: list[Any] = []
 
 def wreck() -> None:
     """Empties or closes everything that the current call was given, and reuses the memory."""
-    for victim in in_use:
+    victims = in_use.copy()
+    in_use.clear()  # Wrecking may call back here.
+    for victim in victims:
         for name in "clear", "release", "close", "__init__":
             try:
                 getattr(victim, name)()
