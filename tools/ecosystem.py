@@ -10,7 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = "pytest networkx toolz mpmath sympy jinja2 pygments rich click attrs flask mypy"
+# From 1.19 on, mypy needs a C extension.
+PACKAGES = "pytest networkx toolz mpmath sympy jinja2 pygments rich click attrs flask mypy=1.17"
 SUITES = {
     "toolz": ["--pyargs", "toolz"],
     "networkx": ["--pyargs", "networkx"],

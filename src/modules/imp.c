@@ -1,6 +1,6 @@
 // `_imp`: what `importlib` asks of the runtime.
 #include "base/hash.h"
-#include "modules/module.h"
+#include "modules/sys/sys.h"
 #include "types/code.h"
 #include "vm/import/imports.h"
 #include "vm/import/native_modules.h"
@@ -45,12 +45,8 @@ FUNCTION(imp_exec_builtin, "exec_builtin", "Return 0: a built-in module is whole
     return SMALL_INT(0);
 }
 
-// These are found, after any Python source of the same name, only so that the error can say what is wrong.
 FUNCTION(imp_extension_suffixes, "extension_suffixes", "List the endings of the names of C extensions.") {
-    OWNED Value suffixes = TUPLE_STEAL(t, str_from_c(t, "." CACHE_TAG "-" MULTIARCH ".so"),
-                                       str_from_c(t, ".cpython-314-" MULTIARCH ".so"),
-                                       str_from_c(t, ".abi3.so"), str_from_c(t, ".so"));
-    return suffixes ? list_from_iterable(t, suffixes) : VALUE_ERROR;
+    return list_from_texts(t, extension_suffixes);
 }
 
 FUNCTION(imp_create_dynamic, "create_dynamic", "Raise ImportError: Ouro loads no C extensions.",

@@ -1,7 +1,14 @@
 """Ordinary work with popular packages that ship no tests. `make ecosystem` runs this under pytest."""
 
 import io
+import os
+import platform
+import subprocess
+import sys
 import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPSServer
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -93,3 +100,61 @@ def test_sympy_solves_and_integrates():
     x = sympy.Symbol("x")
     assert sympy.solve(x**2 - 5 * x + 6) == [2, 3]
     assert sympy.integrate(x * sympy.exp(-x), (x, 0, sympy.oo)) == 1
+
+
+def test_mypy_finds_a_wrong_argument():
+    from mypy import api
+
+    report, _, status = api.run(["--cache-dir", os.devnull, "--no-site-packages", "-c", "len(1)"])
+    assert status == 1 and 'has incompatible type "int"' in report
+
+
+def write_wheel(folder, name, tag, module):
+    files = {
+        f"{name}.py": module,
+        f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
+        f"{name}-1.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+        f"{name}-1.dist-info/entry_points.txt": f"[console_scripts]\n{name} = {name}:main\n",
+        f"{name}-1.dist-info/RECORD": "",
+    }
+    (folder / name).mkdir()
+    with zipfile.ZipFile(folder / name / f"{name}-1-{tag}.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+
+
+def test_pip_installs_from_a_folder_and_over_https(tmp_path):
+    for name in "near", "far":
+        write_wheel(tmp_path, name, "py3-none-any", "def main(): print(__name__)")
+    write_wheel(tmp_path, "native", f"cp314-abi3-linux_{platform.machine()}", "")
+    certificate = tmp_path / "loopback.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=index -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", tmp_path / "key", "-out", certificate], check=True
+    )
+    environment = {
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_NO_CACHE_DIR": "1",
+        "PIP_RETRIES": "0",
+    }
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], env=environment, check=True)
+
+    def installs(*arguments):
+        return subprocess.call([tmp_path / "env/bin/pip", "install", *arguments], env=environment) == 0
+
+    assert installs("--no-index", "--find-links", tmp_path / "near", "near")
+    assert installs("--no-index", "--find-links", tmp_path / "native", "native") == (
+        sys.implementation.name == "cpython"
+    )
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPSServer(
+        ("127.0.0.1", 0), handler, certfile=certificate, keyfile=tmp_path / "key"
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        index = f"--index-url=https://127.0.0.1:{server.server_port}"
+        assert not installs(index, "far")
+        assert installs(index, "--cert", certificate, "far")
+        server.shutdown()
+    for name in "near", "far":
+        assert subprocess.check_output([tmp_path / "env/bin" / name], text=True) == name + "\n"

@@ -47,9 +47,20 @@ def _get_supported_file_loaders() -> list[tuple[type, list[str]]]:
 
 
 def _get_code(self: SourceFileLoader, fullname: str) -> object:
-    """Return the module's code. That of the embedded library needs no cache."""
-    code = _imp._library_code(self.path) if type(self) is SourceFileLoader else None
-    return code or SourceLoader.get_code(self, fullname)
+    """Return the module's code. That of the embedded library needs no cache, and a damaged cache is rebuilt."""
+    if type(self) is SourceFileLoader and (code := _imp._library_code(self.path)):
+        return code
+    try:
+        return SourceLoader.get_code(self, fullname)
+    except EOFError, TypeError, ValueError:
+        pass  # If the fault is not in the cache, it happens again below.
+    path = self.get_filename(fullname)
+    status = self.path_stats(path)
+    code = self.source_to_code(self.get_data(path), path)
+    if not sys.dont_write_bytecode:
+        data = _code_to_timestamp_pyc(code, status["mtime"], status["size"])
+        self._cache_bytecode(path, cache_from_source(path), data)
+    return code
 
 
 SourceFileLoader.get_code = _get_code

@@ -35,7 +35,7 @@ bool sys_add_functions(Thread *t, Value dict, Value module, const Method *const 
 
 // ---- The core
 
-static Value list_from_texts(Thread *t, const char *const *texts) {
+Value list_from_texts(Thread *t, const char *const *texts) {
     OWNED Value list = list_new(t);
     for (; list && texts && *texts; texts++) {
         if (!list_append_steal(t, list, str_from_os(t, *texts))) return VALUE_ERROR;

@@ -16,7 +16,8 @@ Value sys_x_option_peek(Thread *t, Value name);
 // The text of that option, or else of the environment variable: "" for one with no value, NULL for neither.
 const char *sys_setting(Thread *t, Value option, const char *variable);
 
-long sys_chosen_cpu_count(Thread *t);  // By `-X cpu_count`, or -1.
+Value list_from_texts(Thread *t, const char *const *texts);  // Of strs, from texts that end with NULL.
+long sys_chosen_cpu_count(Thread *t);                        // By `-X cpu_count`, or -1.
 
 // Does what importing `site` would, and imports it only if there is code to run, such as a `.pth` file.
 bool site_start(Thread *t);

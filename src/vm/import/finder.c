@@ -35,6 +35,9 @@ bool module_run(Thread *t, Value module, Value code) {
 
 // ---- Finding
 
+const char *const extension_suffixes[] = {"." CACHE_TAG "-" MULTIARCH ".so", ".cpython-314-" MULTIARCH ".so",
+                                          ".abi3.so", ".so", NULL};
+
 bool is_library_name(Thread *t, Span name) {
     BUFFER(file, &t->allocator);
     buffer_append_span(&file, name);
@@ -55,14 +58,7 @@ static mode_t probe(Thread *t, Buffer *path, const char *suffix) {
     return type;
 }
 
-static Finding search_folder(Thread *t, Value folder, Span tail, Buffer *path) {
-    OWNED Value folder_name = path_encode(t, folder);
-    if (!folder_name) return error_catch(t, &value_error_type) ? BEYOND_US : SEARCH_FAILED;
-    path->size = 0;
-    if (!path_append_absolute(t, path, bytes_span(folder_name)))
-        return error_pending(t) ? SEARCH_FAILED : NOT_HERE;
-    path_append(path, tail);
-
+static Finding probe_for_source(Thread *t, Buffer *path) {
     size_t size = path->size;
     mode_t type = probe(t, path, "");
     path->size = size;
@@ -73,12 +69,31 @@ static Finding search_folder(Thread *t, Value folder, Span tail, Buffer *path) {
     return error_pending(t) ? SEARCH_FAILED : NOT_HERE;
 }
 
-static Finding search(Thread *t, Value folders, Span tail, Buffer *path) {
+static Finding probe_for_extension(Thread *t, Buffer *path) {
+    for (const char *const *suffix = extension_suffixes; *suffix; suffix++) {
+        if (probe(t, path, *suffix) == S_IFREG) return BEYOND_US;
+    }
+    return error_pending(t) ? SEARCH_FAILED : NOT_HERE;
+}
+
+typedef Finding (*Prober)(Thread *t, Buffer *path);
+
+static Finding search_folder(Thread *t, Value folder, Span tail, Buffer *path, Prober prober) {
+    OWNED Value folder_name = path_encode(t, folder);
+    if (!folder_name) return error_catch(t, &value_error_type) ? BEYOND_US : SEARCH_FAILED;
+    path->size = 0;
+    if (!path_append_absolute(t, path, bytes_span(folder_name)))
+        return error_pending(t) ? SEARCH_FAILED : NOT_HERE;
+    path_append(path, tail);
+    return prober(t, path);
+}
+
+static Finding search(Thread *t, Value folders, Span tail, Buffer *path, Prober prober) {
     if (!folders || !is_exact_list(folders) || tail.size == 0) return BEYOND_US;
     if (memchr(tail.data, '/', tail.size) || memchr(tail.data, '\0', tail.size)) return NOT_HERE;
     ITERATION(each, t, folders);
     while (iteration_next(t, &each)) {
-        Finding finding = is_str(each.item) ? search_folder(t, each.item, tail, path) : NOT_HERE;
+        Finding finding = is_str(each.item) ? search_folder(t, each.item, tail, path, prober) : NOT_HERE;
         if (finding != NOT_HERE) return finding;
     }
     return error_pending(t) ? SEARCH_FAILED : NOT_HERE;
@@ -135,7 +150,8 @@ static Value load_file(Thread *t, Value name, Span path, bool is_package) {
 
 static Value find_and_load(Thread *t, Value name, Span tail, Value folders) {
     BUFFER(path, &t->allocator);
-    Finding finding = search(t, folders, tail, &path);
+    Finding finding = search(t, folders, tail, &path, probe_for_source);
+    if (finding == NOT_HERE) finding = search(t, folders, tail, &path, probe_for_extension);
     Span relative;
     bool is_ours = !t->vm->imports->bootstrap ||
                    (finding != NOT_HERE && library_contains(buffer_span(&path), &relative));

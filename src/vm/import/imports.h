@@ -38,6 +38,8 @@ void traceback_hide_importlib(Thread *t);
 
 // Imports the module that is absent from `sys.modules`. VALUE_NOT_IMPLEMENTED leaves it to `importlib`.
 Value import_natively(Thread *t, Value name);
+// Extensions are found, after any Python source, only so that the error can say what is wrong.
+extern const char *const extension_suffixes[];
 bool is_library_name(Thread *t, Span name);  // Of a top-level module.
 Value import_absolute(Thread *t, Value name);
 Value native_module_create(Thread *t, Value name);  // None if there is no such module.

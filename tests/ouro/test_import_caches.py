@@ -1,0 +1,36 @@
+import random
+import sys
+
+sys.path.insert(0, __file__.rpartition("/")[0] + "/../system")
+from programs import folder_of, output_of, run
+
+
+def damaged_copies(data):
+    rng = random.Random(1)
+    yield from (data[:size] for size in (0, 10, 16, 17, len(data) - 1))
+    for place in rng.sample(range(16, len(data)), 6):
+        yield data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
+def test_a_damaged_cache_is_rebuilt_and_never_run():
+    for prelude in "", "import importlib; ":
+        with folder_of({"m.py": "def f(): return 'a long enough text' * 2\nprint(f())"}) as folder:
+            expected = output_of("-c", prelude + "import m", cwd=folder)
+            cache = folder / "__pycache__/m.ouro-314.pyc"
+            sound = cache.read_bytes()
+            for damaged in damaged_copies(sound):
+                cache.write_bytes(damaged)
+                assert output_of("-c", prelude + "import m", cwd=folder) == expected
+                assert len(cache.read_bytes()) == len(sound)
+
+
+def test_a_c_extension_is_refused_with_the_reason_unless_there_is_source():
+    with folder_of({"only.abi3.so": "", "both.abi3.so": "", "both.py": "print('source')"}) as folder:
+        assert (
+            "ImportError: 'only' is a C extension for CPython" in run("-c", "import only", cwd=folder).stderr
+        )
+        assert output_of("-c", "import importlib, both", cwd=folder) == "source"
+
+
+def test_starting_runs_no_python_code():
+    assert output_of("-c", "import sys; print(sorted(sys.modules))") == "['__main__', 'builtins', 'sys']"
