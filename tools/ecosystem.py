@@ -10,8 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-# From 1.19 on, mypy needs a C extension.
-PACKAGES = "pytest networkx toolz mpmath sympy jinja2 pygments rich click attrs flask mypy=1.17"
+PACKAGES = "pytest networkx toolz mpmath sympy jinja2 pygments rich click attrs flask"
 SUITES = {
     "toolz": ["--pyargs", "toolz"],
     "networkx": ["--pyargs", "networkx"],

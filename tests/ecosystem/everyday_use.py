@@ -102,13 +102,6 @@ def test_sympy_solves_and_integrates():
     assert sympy.integrate(x * sympy.exp(-x), (x, 0, sympy.oo)) == 1
 
 
-def test_mypy_finds_a_wrong_argument():
-    from mypy import api
-
-    report, _, status = api.run(["--cache-dir", os.devnull, "--no-site-packages", "-c", "len(1)"])
-    assert status == 1 and 'has incompatible type "int"' in report
-
-
 def write_wheel(folder, name, tag, module):
     files = {
         f"{name}.py": module,
