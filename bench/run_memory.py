@@ -14,6 +14,8 @@ ELEMENTS = {
     "dicts with three string keys and int values": "{'x': i + 1000, 'y': i + 2000, 'z': i + 3000}",
 }
 PROGRAM = """
+import time
+
 class Point:
     def __init__(self, x, y, z):
         self.x = x
@@ -29,12 +31,15 @@ before = resident()
 items = [{element} for i in range({count})]
 full = resident()
 del items
+for _ in range(3):
+    time.sleep(0.55)
+    sum(range(100_000))
 print(full - before, resident() - before)
 """
 
 
 def bytes_per_element(interpreter: Interpreter, element: str) -> list[str]:
-    """With the list alive, and just after it has gone."""
+    """With the list alive, and once it has been gone for a while."""
     run = measure(interpreter, "-c", PROGRAM.format(element=element, count=COUNT))
     if not run.succeeded:
         sys.exit(f"{interpreter.name} failed on {element}:\n{run.errors}")
@@ -50,7 +55,9 @@ def main() -> None:
         if is_chosen(name, options.filters)
     ]
     print_table(
-        "Resident bytes per element", ["elements", "Ouro", "once freed", CPYTHON.name, "once freed"], rows
+        "Resident bytes per element",
+        ["elements", "Ouro", "freed, 2 s later", CPYTHON.name, "freed, 2 s later"],
+        rows,
     )
 
 

@@ -27,12 +27,12 @@ typedef struct Compiler {
     uint32_t pinned;  // Registers that the instruction is using.
     uint32_t clock, last_use[REG_COUNT];
     unsigned held_count;
-    const Snapshot *last_snapshot;
+    const Snapshot *last_snapshot, *last_whole_snapshot;
     size_t last_snapshot_size;
     Value
         samples[MOST_TERMS];  // A value that each term has had, or VALUE_EMPTY. Only a guard can rely on it.
     State state, other;
-    _Alignas(8) char snapshot[LARGEST_SNAPSHOT];
+    _Alignas(8) char snapshot[LARGEST_SNAPSHOT], patch[LARGEST_SNAPSHOT];
 } Compiler;
 
 static inline Level *level_of(Compiler *c) { return &c->state.levels[c->state.depth]; }

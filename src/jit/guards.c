@@ -5,15 +5,20 @@
 enum { PATIENCE = 12, FIRST_STUB_CAPACITY = 256 };
 
 const Snapshot *take_snapshot(Compiler *c, State *state) {
-    size_t size = snapshot_write(state, (Snapshot *)c->snapshot);
-    if (c->last_snapshot && size == c->last_snapshot_size &&
-        memcmp(c->last_snapshot, c->snapshot, size) == 0) {
+    Snapshot *whole = (Snapshot *)c->snapshot, *patch = (Snapshot *)c->patch;
+    size_t size = snapshot_write(state, whole);
+    if (c->last_snapshot && size == c->last_snapshot_size && memcmp(c->last_snapshot, whole, size) == 0)
         return c->last_snapshot;
-    }
+    size_t patch_size = c->last_snapshot ? snapshot_write_patch(whole, c->last_whole_snapshot, patch) : 0;
+    if (patch_size) size = patch_size;
+    if (patch_size && size == c->last_snapshot_size && memcmp(c->last_snapshot, patch, size) == 0)
+        return c->last_snapshot;
     void *copy = arena_allocate(&c->generation->arena, size);
     c->has_failed |= !copy;
     c->last_snapshot_size = size;
-    return c->last_snapshot = copy ? memcpy(copy, c->snapshot, size) : NULL;
+    c->last_snapshot = copy ? memcpy(copy, patch_size ? patch : whole, size) : NULL;
+    if (!patch_size) c->last_whole_snapshot = c->last_snapshot;
+    return c->last_snapshot;
 }
 
 void add_stub(Compiler *c, Stub stub) {

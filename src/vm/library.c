@@ -1,6 +1,19 @@
 // Finding files and folders in the embedded library, by binary search of its sorted paths.
 #include "vm/library.h"
 
+#include <sys/mman.h>
+
+// A fault also maps the pages around it, but only within one mapping. Any advice that sets the image apart
+// from its neighbours keeps their pages from becoming resident, and this one has no other effect that
+// matters.
+Span library_image(const LibraryEntry *entry) {
+    const uintptr_t page_size = 4096;
+    Span image = library_span(entry->image);
+    uintptr_t start = (uintptr_t)image.data & ~(page_size - 1);
+    madvise((void *)start, (uintptr_t)image.data + image.size - start, MADV_DONTDUMP);
+    return image;
+}
+
 static Span path_at(size_t index) { return library_span(library_archive.entries[index].path); }
 
 // Compares the start of `path` with `key` followed by `suffix`, which is one character or none.

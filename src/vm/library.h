@@ -30,6 +30,8 @@ static inline Span library_span(Extent extent) {
     return (Span){(const char *)&library_archive + extent.offset, extent.size};
 }
 
+Span library_image(const LibraryEntry *entry);
+
 // Whether the absolute `path` is LIBRARY_FOLDER or lies within it. If so, stores the rest of the path.
 bool library_contains(Span path, Span *relative);
 

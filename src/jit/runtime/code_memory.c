@@ -31,7 +31,8 @@ ResourceId code_memory_open(Thread *t, Assembler *code) {
     int file = memfd_create("ouro-jit", MFD_CLOEXEC);
     if (file >= 0 && ftruncate(file, CODE_SIZE) == 0) {
         views->writable = mmap(NULL, CODE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        views->executable = mmap(address_near_runtime(), CODE_SIZE, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+        views->executable =
+            mmap(address_near_runtime(), CODE_SIZE, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
     }
     if (file >= 0) close(file);
     if (views->writable == MAP_FAILED || views->executable == MAP_FAILED) {
@@ -41,3 +42,5 @@ ResourceId code_memory_open(Thread *t, Assembler *code) {
     *code = (Assembler){views->writable, views->executable, {0, SECTION_SIZE, 2 * SECTION_SIZE}, SECTION_HOT};
     return resource_add(t, views, close_views);
 }
+
+void code_memory_rest(const Assembler *code) { madvise(code->writable, CODE_SIZE, MADV_DONTNEED); }

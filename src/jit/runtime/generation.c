@@ -3,7 +3,7 @@
 #include "jit/runtime/runtime.h"
 #include "types/code/parts.h"
 
-enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10 };
+enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10, RESTING_PERIOD = 4 * CHARGE_UNIT };
 
 Jit *jit_state(Thread *t) {
     if (t->vm->jit) return t->vm->jit;
@@ -19,7 +19,7 @@ bool jit_configure(Thread *t, const char *options) {
     static const struct {
         const char *word;
         unsigned option;
-    } words[] = {{"on", 0},         {"off", JIT_OFF},   {"eager", JIT_EAGER}, {"chaos", JIT_CHAOS},
+    } words[] = {{"on", 0},        {"off", JIT_OFF},   {"eager", JIT_EAGER}, {"chaos", JIT_CHAOS},
                  {"log", JIT_LOG}, {"dump", JIT_DUMP}, {"perf", JIT_PERF}};
     Jit *jit = jit_state(t);
     if (!jit) return false;
@@ -27,7 +27,8 @@ bool jit_configure(Thread *t, const char *options) {
     jit->options = 0;
     for (size_t size, i; *options; options += size + (options[size] == ',')) {
         size = strcspn(options, ",");
-        for (i = 0; i < COUNT_OF(words) && !span_equals(span_from_c(words[i].word), (Span){options, size});) i++;
+        for (i = 0; i < COUNT_OF(words) && !span_equals(span_from_c(words[i].word), (Span){options, size});)
+            i++;
         if (i == COUNT_OF(words)) return false;
         jit->options |= words[i].option;
     }
@@ -51,7 +52,9 @@ Generation *generation_current(Thread *t) {
     return jit->current = generation;
 }
 
-CodeOffset stub_offset(size_t index) { return (CodeOffset)(SECTION_STUBS * (size_t)SECTION_SIZE + index * JUMP_SIZE); }
+CodeOffset stub_offset(size_t index) {
+    return (CodeOffset)(SECTION_STUBS * (size_t)SECTION_SIZE + index * JUMP_SIZE);
+}
 
 bool generation_has_room(Thread *t, Generation *generation) {
     size_t used = 0;
@@ -63,6 +66,7 @@ bool generation_has_room(Thread *t, Generation *generation) {
     if (used < generation->charged) return true;
     if (!memory_charge(t, CHARGE_UNIT)) return false;
     generation->charged += CHARGE_UNIT;
+    if (generation->charged % RESTING_PERIOD == 0) code_memory_rest(&generation->code);
     return true;
 }
 
@@ -70,7 +74,8 @@ bool generation_has_room(Thread *t, Generation *generation) {
 bool can_compile(const Code *code) {
     const CodeBody *body = code->body;
     if (!body || body->frame_size > INLINING_ROOM || !code_is_trusted(code)) return false;
-    for (const Instruction *at = body->instructions; body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
+    for (const Instruction *at = body->instructions;
+         body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
         if (at->opcode == OP_MONITORED) return false;
     }
     return true;
@@ -80,7 +85,8 @@ NativeBody *native_body(Thread *t, Generation *generation, Code *code) {
     CodeBody *body = code->body;
     if (body->native) return body->native;
     generation->arena.allocator = &t->allocator;
-    NativeBody *native = arena_allocate(&generation->arena, sizeof *native + body->instruction_units * sizeof(Site));
+    NativeBody *native =
+        arena_allocate(&generation->arena, sizeof *native + body->instruction_units * sizeof(Site));
     if (!native) return NULL;
     native->code = as_code(retain(as_value(code)));
     native->next = generation->bodies;
@@ -119,7 +125,8 @@ static void generation_free(Thread *t, Generation *generation) {
     resource_release(t->vm, generation->memory);
     memory_refund(t->vm, generation->charged);
     memory_free(generation->stubs);
-    for (NativeBody *native = generation->bodies; native; native = native->next) release(as_value(native->code));
+    for (NativeBody *native = generation->bodies; native; native = native->next)
+        release(as_value(native->code));
     generation->arena.allocator = &t->allocator;
     arena_free(&generation->arena);
     memory_free(generation);

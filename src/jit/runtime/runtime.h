@@ -109,7 +109,7 @@ typedef struct Jit {
 
 // ---- generation.c
 
-Jit *jit_state(Thread *t);                // Made on first use. NULL on failure, with no exception.
+Jit *jit_state(Thread *t);                  // Made on first use. NULL on failure, with no exception.
 Generation *generation_current(Thread *t);  // Likewise.
 void generations_free_unused(Thread *t);
 // Whether there is room for one more instruction's machine code, and the memory limit allows it.
@@ -129,6 +129,9 @@ static inline Site *site_of(const Code *code, const Instruction *at) {
 
 enum { SECTION_SIZE = 16 << 20 };
 ResourceId code_memory_open(Thread *t, Assembler *code);  // 0 if the system refuses.
+
+// Unmaps the pages that have been written, which would otherwise be resident twice. They return when touched.
+void code_memory_rest(const Assembler *code);
 
 // ---- entry.c
 

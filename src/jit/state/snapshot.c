@@ -1,5 +1,5 @@
-// States in little room. A snapshot leaves out each slot that is as the interpreter would have it: in the real
-// frame, one whose own unknown value is stored there; elsewhere, an unused one.
+// States in little room. A snapshot leaves out each slot that is as the interpreter would have it: in the
+// real frame, one whose own unknown value is stored there; elsewhere, an unused one.
 #include "jit/state/state.h"
 
 typedef struct SavedSlot {
@@ -11,9 +11,61 @@ struct Snapshot {
     uint16_t term_count, slot_count;
     uint8_t depth, blocks;
     bool may_be_stale;
-    uint8_t unused;
+    bool is_patch;
     Level levels[];
 };
+
+// Neighbouring snapshots are much alike, so most are kept as a patch: for each 8-byte word a byte, which is
+// the number of an equal word in `base`, or else NEW_WORD followed by the word.
+typedef struct Patch {
+    uint64_t head;  // The snapshot's first word, with `is_patch` set.
+    const uint64_t *base;
+    uint8_t codes[];
+} Patch;
+
+enum { NEW_WORD = UINT8_MAX, WORD = sizeof(uint64_t) };
+_Static_assert(sizeof(Snapshot) == WORD, "a patch starts as a snapshot does");
+
+static size_t word_count(const Snapshot *snapshot) {
+    size_t size = sizeof *snapshot + (snapshot->depth + 1U) * sizeof(Level) +
+                  snapshot->term_count * sizeof(Term) + snapshot->slot_count * sizeof(SavedSlot);
+    return ALIGN_UP(size, WORD) / WORD;
+}
+
+size_t snapshot_write_patch(const Snapshot *snapshot, const Snapshot *base, Snapshot *result) {
+    const uint64_t *words = (const uint64_t *)snapshot, *known = (const uint64_t *)base;
+    size_t count = word_count(snapshot), known_count = MIN(word_count(base), (size_t)NEW_WORD);
+    Patch *patch = (Patch *)result;
+    *patch = (Patch){words[0], known};
+    result->is_patch = true;
+    uint8_t *next = patch->codes;
+    const uint8_t *limit = (const uint8_t *)patch + count * WORD / 2;
+    for (size_t i = 1, guess = 1; i < count; i++) {
+        if (next > limit) return 0;
+        size_t found = guess;
+        if (found >= known_count || known[found] != words[i]) {
+            for (found = 0; found < known_count && known[found] != words[i];) found++;
+        }
+        guess = found < known_count ? found + 1 : guess + 1;
+        *next++ = found < known_count ? (uint8_t)found : NEW_WORD;
+        if (found == known_count) next = mempcpy(next, &words[i], WORD);
+    }
+    return (size_t)(next - (uint8_t *)patch);
+}
+
+// Of a patch, `room` receives the first `count` words.
+static const Snapshot *expand(const Snapshot *snapshot, size_t count, uint64_t *room) {
+    if (!snapshot->is_patch) return snapshot;
+    const Patch *patch = (const Patch *)snapshot;
+    const uint8_t *next = patch->codes;
+    room[0] = patch->head;
+    for (size_t i = 1; i < count; i++) {
+        uint8_t code = *next++;
+        memcpy(&room[i], code == NEW_WORD ? (const void *)next : &patch->base[code], WORD);
+        if (code == NEW_WORD) next += WORD;
+    }
+    return (const Snapshot *)room;
+}
 
 Term *state_add_term(State *state, TermKind kind) {
     assert(state->term_count < MOST_TERMS);
@@ -53,7 +105,8 @@ static bool is_implied(State *state, unsigned slot) {
 }
 
 size_t snapshot_write(State *state, Snapshot *snapshot) {
-    *snapshot = (Snapshot){.depth = (uint8_t)state->depth, .blocks = state->blocks, .may_be_stale = state->may_be_stale};
+    *snapshot = (Snapshot){
+        .depth = (uint8_t)state->depth, .blocks = state->blocks, .may_be_stale = state->may_be_stale};
     memcpy(snapshot->levels, state->levels, (state->depth + 1) * sizeof(Level));
     Term *terms = (Term *)(snapshot->levels + state->depth + 1);
     SavedSlot slots[SLOT_COUNT];
@@ -70,10 +123,13 @@ size_t snapshot_write(State *state, Snapshot *snapshot) {
     }
     char *end = (char *)(terms + snapshot->term_count);
     memcpy(end, slots, snapshot->slot_count * sizeof *slots);
-    return (size_t)(end - (char *)snapshot) + snapshot->slot_count * sizeof *slots;
+    memset(end + snapshot->slot_count * sizeof *slots, 0, sizeof *slots);  // Pads the last word.
+    return word_count(snapshot) * WORD;
 }
 
 void snapshot_read(const Snapshot *snapshot, State *state) {
+    uint64_t room[LARGEST_SNAPSHOT / WORD];
+    snapshot = expand(snapshot, word_count(snapshot), room);
     state_clear(state);
     state->depth = snapshot->depth;
     state->blocks = snapshot->blocks;
@@ -86,7 +142,8 @@ void snapshot_read(const Snapshot *snapshot, State *state) {
         if (term->reg != NO_REG) state->in_register[term->reg] = term;
         if (term->float_reg != NO_REG) state->in_register[term->float_reg] = term;
     }
-    const SavedSlot *saved = (const SavedSlot *)(terms + snapshot->term_count), *end = saved + snapshot->slot_count;
+    const SavedSlot *saved = (const SavedSlot *)(terms + snapshot->term_count),
+                    *end = saved + snapshot->slot_count;
     FOR_EACH_SLOT(slot, state) {
         if (saved < end && saved->slot == slot) {
             state->slots[slot] = (Slot){saved->term, saved->memory};
@@ -99,6 +156,8 @@ void snapshot_read(const Snapshot *snapshot, State *state) {
 
 bool snapshot_has_same_calls(const Snapshot *snapshot, const State *state) {
     if (snapshot->depth != state->depth) return false;
+    uint64_t room[1 + MOST_LEVELS * sizeof(Level) / WORD];
+    snapshot = expand(snapshot, 1 + (state->depth + 1) * sizeof(Level) / WORD, room);
     for (unsigned i = 0; i < state->depth; i++) {
         if (snapshot->levels[i].at != state->levels[i].at) return false;
         if (snapshot->levels[i + 1].exit != state->levels[i + 1].exit) return false;

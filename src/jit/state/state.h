@@ -2,8 +2,8 @@
 //
 // A term is a value of the running program: what is known of its type, where it is, and how many references
 // the code holds to it. A slot is a word of a frame, or of scratch space, and names a term. Several slots may
-// name one term, so copying a variable emits nothing, and a guard on one tells about all of them. The frames in
-// memory lag behind, and are brought up to date only when something else may look at them.
+// name one term, so copying a variable emits nothing, and a guard on one tells about all of them. The frames
+// in memory lag behind, and are brought up to date only when something else may look at them.
 #pragma once
 
 #include "jit/backend/assembler.h"
@@ -89,8 +89,12 @@ typedef struct State {
 
 static inline const CodeBody *level_body(const Level *level) { return level->code->body; }
 static inline unsigned first_register(const Level *level) { return level->base + HEADER_WORDS; }
-static inline unsigned level_end(const Level *level) { return first_register(level) + level_body(level)->owned_count; }
-static inline unsigned block_start(unsigned block) { return FIRST_SCRATCH_SLOT + HOLDING_SLOTS + block * BLOCK_WORDS; }
+static inline unsigned level_end(const Level *level) {
+    return first_register(level) + level_body(level)->owned_count;
+}
+static inline unsigned block_start(unsigned block) {
+    return FIRST_SCRATCH_SLOT + HOLDING_SLOTS + block * BLOCK_WORDS;
+}
 static inline Term *term_in(State *state, unsigned slot) {
     return state->slots[slot].term ? &state->terms[state->slots[slot].term] : NULL;
 }
@@ -102,13 +106,15 @@ static inline unsigned slot_from(const State *state, unsigned slot) {
         if (slot < level_end(state->levels)) return slot;
         slot = FIRST_INLINED_SLOT;
     }
-    if (slot < FIRST_SCRATCH_SLOT) return state->depth && slot < level_end(&state->levels[state->depth]) ? slot : FIRST_SCRATCH_SLOT;
-    return slot < block_start(0) || state->blocks >> ((slot - block_start(0)) / BLOCK_WORDS) ? slot : SLOT_COUNT;
+    if (slot < FIRST_SCRATCH_SLOT)
+        return state->depth && slot < level_end(&state->levels[state->depth]) ? slot : FIRST_SCRATCH_SLOT;
+    return slot < block_start(0) || state->blocks >> ((slot - block_start(0)) / BLOCK_WORDS) ? slot
+                                                                                             : SLOT_COUNT;
 }
 
 #define FOR_EACH_SLOT(slot, state) \
     for (unsigned slot = slot_from(state, HEADER_WORDS); slot < SLOT_COUNT; slot = slot_from(state, slot + 1))
-#define FOR_EACH_TERM(term, state)                                                               \
+#define FOR_EACH_TERM(term, state)                                                             \
     for (Term *term = (state)->terms + 1; term < (state)->terms + (state)->term_count; term++) \
         if (term->uses)
 
@@ -143,5 +149,8 @@ Term *state_add_term(State *state, TermKind kind);
 
 enum { LARGEST_SNAPSHOT = 16 + sizeof(Level) * MOST_LEVELS + (sizeof(Term) + 8) * SLOT_COUNT };
 size_t snapshot_write(State *state, Snapshot *snapshot);  // Returns its size.
+// Restates `snapshot` as a patch to `base`, which is whole and must outlive it. Returns the size; 0 if it
+// saves little.
+size_t snapshot_write_patch(const Snapshot *snapshot, const Snapshot *base, Snapshot *result);
 void snapshot_read(const Snapshot *snapshot, State *state);
 bool snapshot_has_same_calls(const Snapshot *snapshot, const State *state);

@@ -24,7 +24,7 @@ static Value compile_module(Thread *t, Span source, Value filename, int optimize
 }
 
 Value code_of_library_file(Thread *t, const LibraryEntry *entry, Value filename) {
-    if (entry->image.size) return code_from_image(t, library_span(entry->image), VALUE_EMPTY, filename);
+    if (entry->image.size) return code_from_image(t, library_image(entry), VALUE_EMPTY, filename);
     return compile_module(t, library_span(entry->contents), filename, 0);
 }
 
