@@ -2,6 +2,12 @@
 // wastes too many comparisons, the two-way algorithm of Crochemore and Perrin takes over.
 #include "base/search.h"
 
+#include "base/matches.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 // Bytes read forwards or backwards, so that one algorithm serves both directions.
 typedef struct Strand {
     const char *first;
@@ -68,36 +74,101 @@ static ALWAYS_INLINE unsigned candidates(const char *place, Span needle, Block f
     return block_mask((block_load(place) == first) & (block_load(place + needle.size - 1) == last));
 }
 
-static ALWAYS_INLINE bool matches_at(const char *place, Span needle) {
-    return place[0] == needle.data[0] && same_bytes(place, needle.data, needle.size);
+// Likewise for fewer than a block of places, and at least one.
+static ALWAYS_INLINE unsigned last_candidates(const char *place, size_t count, Span needle) {
+    if (count + needle.size - 1 <= BLOCK_SIZE) {
+        Block bytes = block_load_some(place, count + needle.size - 1);
+        unsigned lasts = block_mask(is_key(bytes, needle.data[needle.size - 1])) >> (needle.size - 1);
+        return block_mask(is_key(bytes, needle.data[0])) & lasts & first_lanes(count);
+    }
+    Block firsts = block_load_some(place, count), lasts = block_load_some(place + needle.size - 1, count);
+    return block_mask(is_key(firsts, needle.data[0]) & is_key(lasts, needle.data[needle.size - 1])) &
+           first_lanes(count);
 }
 
+static ALWAYS_INLINE const char *first_match(const char *block, unsigned mask, Span needle) {
+    for (; mask; mask &= mask - 1) {
+        if (same_bytes(block + __builtin_ctz(mask), needle.data, needle.size))
+            return block + __builtin_ctz(mask);
+    }
+    return NULL;
+}
+
+static ALWAYS_INLINE const char *last_match(const char *block, unsigned mask, Span needle) {
+    for (int bit; mask; mask ^= 1U << bit) {
+        bit = 31 - __builtin_clz(mask);
+        if (same_bytes(block + bit, needle.data, needle.size)) return block + bit;
+    }
+    return NULL;
+}
+
+// How many places, of `count` from `place` on or back from it, surely have no match. It may say too few.
+#ifdef __x86_64__
+enum { STRETCH = 128 };
+
+__attribute__((target("avx2"))) static size_t skip_stretches(const char *place, size_t count, Span needle,
+                                                             bool is_backward) {
+    __m256i first = _mm256_set1_epi8(needle.data[0]), last = _mm256_set1_epi8(needle.data[needle.size - 1]);
+    size_t skipped = 0;
+    for (; skipped + STRETCH <= count; skipped += STRETCH) {
+        const char *stretch = is_backward ? place - skipped - STRETCH : place + skipped;
+        __m256i hits = _mm256_setzero_si256();
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STRETCH; i += sizeof hits) {
+            hits |=
+                _mm256_cmpeq_epi8(first, _mm256_loadu_si256((const void *)(stretch + i))) &
+                _mm256_cmpeq_epi8(last, _mm256_loadu_si256((const void *)(stretch + i + needle.size - 1)));
+        }
+        if (_mm256_movemask_epi8(hits)) break;
+    }
+    return skipped;
+}
+
+// It is tried after each stretch in which the narrow filter found no match.
+static ALWAYS_INLINE size_t skip_barren(const char *place, size_t count, size_t done, Span needle,
+                                        bool is_backward) {
+    bool is_due = done % STRETCH == 2 * BLOCK_SIZE && count >= STRETCH && __builtin_cpu_supports("avx2");
+    return is_due ? skip_stretches(place, count, needle, is_backward) : 0;
+}
+#else
+static size_t skip_barren(const char *place, size_t count, size_t done, Span needle, bool is_backward) {
+    return 0;
+}
+#endif
+
 // Comparing a short needle takes constant time, so only long ones can waste enough to matter.
-static bool is_wasteful(size_t misses, Span needle, size_t progress) {
-    return needle.size > BLOCK_SIZE && misses > 4 + 16 * progress / needle.size;
+static ALWAYS_INLINE bool is_wasteful(size_t *misses, unsigned mask, Span needle, size_t progress) {
+    return needle.size > BLOCK_SIZE &&
+           (*misses += (size_t)__builtin_popcount(mask)) > 4 + 16 * progress / needle.size;
+}
+
+static NOINLINE const char *search_blocks_forward(Span haystack, Span needle, size_t places) {
+    size_t misses = 0, i = 0;
+    Block first = block_of(needle.data[0]), last = block_of(needle.data[needle.size - 1]);
+    while (i + BLOCK_SIZE <= places) {
+        unsigned mask = candidates(haystack.data + i, needle, first, last);
+        if (unlikely(mask)) {
+            const char *match = first_match(haystack.data + i, mask, needle);
+            if (match) return match;
+            if (is_wasteful(&misses, mask, needle, i)) {
+                ptrdiff_t found = two_way(forwards(span_after(haystack, i)), forwards(needle));
+                return found < 0 ? NULL : haystack.data + i + found;
+            }
+        }
+        i += BLOCK_SIZE;
+        i += skip_barren(haystack.data + i, places - i, i, needle, false);
+    }
+    return i < places ? first_match(haystack.data + i, last_candidates(haystack.data + i, places - i, needle),
+                                    needle)
+                      : NULL;
 }
 
 const char *search_forward_slowly(Span haystack, Span needle) {
     if (needle.size > haystack.size) return NULL;
     if (needle.size == 0) return haystack.data;
-    size_t places = haystack.size - needle.size + 1, misses = 0, i = 0;
-    Block first = block_of(needle.data[0]), last = block_of(needle.data[needle.size - 1]);
-    for (; i + BLOCK_SIZE <= places; i += BLOCK_SIZE) {
-        unsigned mask = candidates(haystack.data + i, needle, first, last);
-        if (likely(!mask)) continue;
-        for (; mask; mask &= mask - 1, misses++) {
-            const char *place = haystack.data + i + __builtin_ctz(mask);
-            if (same_bytes(place, needle.data, needle.size)) return place;
-        }
-        if (is_wasteful(misses, needle, i)) {
-            ptrdiff_t found = two_way(forwards(span_after(haystack, i)), forwards(needle));
-            return found < 0 ? NULL : haystack.data + i + found;
-        }
-    }
-    for (; i < places; i++) {
-        if (matches_at(haystack.data + i, needle)) return haystack.data + i;
-    }
-    return NULL;
+    size_t places = haystack.size - needle.size + 1;
+    if (haystack.size > BLOCK_SIZE) return search_blocks_forward(haystack, needle, places);
+    return first_match(haystack.data, last_candidates(haystack.data, places, needle), needle);
 }
 
 const char *search_backward(Span haystack, Span needle) {
@@ -105,42 +176,27 @@ const char *search_backward(Span haystack, Span needle) {
     if (needle.size == 0) return span_end(haystack);
     if (needle.size == 1) return memrchr(haystack.data, needle.data[0], haystack.size);
     size_t places = haystack.size - needle.size + 1, misses = 0, left = places;
-    Block first = block_of(needle.data[0]), last = block_of(needle.data[needle.size - 1]);
-    for (; left >= BLOCK_SIZE; left -= BLOCK_SIZE) {
-        const char *block = haystack.data + left - BLOCK_SIZE;
-        unsigned mask = candidates(block, needle, first, last);
-        if (likely(!mask)) continue;
-        for (; mask; misses++) {
-            int bit = 31 - __builtin_clz(mask);
-            if (same_bytes(block + bit, needle.data, needle.size)) return block + bit;
-            mask ^= 1U << bit;
+    while (left >= BLOCK_SIZE) {
+        left -= BLOCK_SIZE;
+        unsigned mask = candidates(haystack.data + left, needle, block_of(needle.data[0]),
+                                   block_of(needle.data[needle.size - 1]));
+        if (unlikely(mask)) {
+            const char *match = last_match(haystack.data + left, mask, needle);
+            if (match) return match;
+            if (is_wasteful(&misses, mask, needle, places - left)) {
+                ptrdiff_t found =
+                    two_way(backwards((Span){haystack.data, left + needle.size - 1}), backwards(needle));
+                return found < 0 ? NULL : haystack.data + left - 1 - found;
+            }
         }
-        if (is_wasteful(misses, needle, places - left)) {
-            ptrdiff_t found =
-                two_way(backwards((Span){haystack.data, left + needle.size - 1}), backwards(needle));
-            return found < 0 ? NULL : haystack.data + left - 1 - found;
-        }
+        left -= skip_barren(haystack.data + left, left, places - left, needle, true);
     }
-    while (left-- > 0) {
-        if (matches_at(haystack.data + left, needle)) return haystack.data + left;
-    }
-    return NULL;
-}
-
-static size_t count_byte(Span haystack, char byte) {
-    size_t count = 0, i = 0;
-    for (; i + BLOCK_SIZE <= haystack.size; i += BLOCK_SIZE) {
-        count += block_count(block_load(haystack.data + i) == block_of(byte));
-    }
-    for (; i < haystack.size; i++) count += haystack.data[i] == byte;
-    return count;
+    return left > 0 ? last_match(haystack.data, last_candidates(haystack.data, left, needle), needle) : NULL;
 }
 
 size_t search_count(Span haystack, Span needle, size_t limit) {
-    if (needle.size == 1 && limit >= haystack.size) return count_byte(haystack, needle.data[0]);
+    if (needle.size == 1 && limit >= haystack.size) return scan_count(haystack, is_key, needle.data[0]);
     size_t count = 0;
-    for (const char *match; count < limit && (match = search_forward(haystack, needle)); count++) {
-        haystack = span_between(match + needle.size, span_end(haystack));
-    }
+    for (Matches matches = matches_start(haystack, needle); count < limit && matches_next(&matches);) count++;
     return count;
 }

@@ -52,7 +52,8 @@ static void decompose(Buffer *units, uint32_t c, NormalForm form, UnicodeVersion
     }
     if (version == UNICODE_3_2) c = before_corrections(c);
     const Decomposition *found = find_decomposition(c);
-    if (!found || (found->tag && !is_compatibility_form(form)) || !unicode_is_assigned(c, version)) {
+    if (!found || (found->tag && !is_compatibility_form(form)) ||
+        (version == UNICODE_3_2 && !unicode_is_assigned(c, version))) {
         append_unit(units, c);
         return;
     }
@@ -101,7 +102,7 @@ static int order_compositions(const void *left, const void *right) {
 
 // 0 if the two do not compose.
 static uint32_t composite_of(uint32_t first, uint32_t second, UnicodeVersion version) {
-    if (unicode_record(second, UNICODE_CURRENT)->stable >> FORM_NFC & 1) return 0;
+    if (second < 0x80 || unicode_record(second, UNICODE_CURRENT)->stable >> FORM_NFC & 1) return 0;
     if (first - FIRST_LEAD < LEAD_COUNT && second - FIRST_VOWEL < VOWEL_COUNT) {
         return syllable_from((Syllable){first - FIRST_LEAD, second - FIRST_VOWEL, 0});
     }
@@ -136,7 +137,12 @@ bool unicode_normalize(Buffer *out, Span text, NormalForm form, UnicodeVersion v
     size_t steps = 0;
     for (const char *next = text.data; next < span_end(text) && !work.failed;) {
         if (++steps % STEPS_PER_POLL == 0 && !allocator->poll(allocator)) return false;
-        decompose(&work, utf8_next(&next), form, version);
+        uint32_t c = utf8_next(&next);
+        if (c < 0x80) {
+            buffer_append(&work, &c, sizeof(Unit));
+        } else {
+            decompose(&work, c, form, version);
+        }
     }
     Unit *units = (Unit *)work.data;
     size_t count = work.size / sizeof(Unit);

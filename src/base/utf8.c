@@ -1,42 +1,34 @@
 // Counting and checking UTF-8, a block at a time.
 #include "base/utf8.h"
 
-static size_t block_length(const char *text) { return block_count(block_load(text) >= -0x40); }
+#include "base/scan.h"
 
-size_t utf8_length(Span text) {
-    size_t length = 0, i = 0;
-    for (; i + BLOCK_SIZE <= text.size; i += BLOCK_SIZE) length += block_length(text.data + i);
-    if (i + 8 <= text.size) {
-        uint64_t word = load_64(text.data + i);
-        length += sum_of_bytes((~word >> 7 | word >> 6) & UINT64_C(0x0101010101010101));
-        i += 8;
-    }
-    for (; i < text.size; i++) length += !utf8_is_continuation(text.data[i]);
-    return length;
-}
+static ALWAYS_INLINE Block starts_sequence(Block bytes, char key) { return bytes >= -0x40; }
+static size_t block_length(const char *text) { return block_count(starts_sequence(block_load(text), 0)); }
+
+size_t utf8_length(Span text) { return scan_count(text, starts_sequence, 0); }
 
 size_t utf8_offset(Span text, size_t index) {
     size_t i = 0;
     for (; index >= BLOCK_SIZE && i + BLOCK_SIZE <= text.size; i += BLOCK_SIZE) {
         index -= block_length(text.data + i);
     }
-    for (; i < text.size; i++) {
-        if (!utf8_is_continuation(text.data[i]) && index-- == 0) break;
-    }
-    return i;
+    Scan scan = scan_start((Span){text.data + i, text.size - i});
+    const char *start;
+    do start = scan_next(&scan, starts_sequence, 0);
+    while (index-- > 0 && start < scan.end);
+    return (size_t)(start - text.data);
 }
 
 size_t utf8_find_surrogate(Span text) {
-    size_t i = 0;
-    for (; i + BLOCK_SIZE < text.size; i += BLOCK_SIZE) {
-        Block leads = block_load(text.data + i) == block_of('\xED');
-        if (block_mask(leads & (block_load(text.data + i + 1) >= block_of('\xA0')))) break;
-    }
-    for (; i < text.size; i++) {
-        if (text.data[i] == '\xED' && (uint8_t)text.data[i + 1] >= 0xA0) break;
-    }
-    return i;
+    Scan scan = scan_start(text);
+    const char *lead;
+    do lead = scan_next(&scan, is_key, '\xED');
+    while (lead < scan.end && (uint8_t)lead[1] < 0xA0);
+    return (size_t)(lead - text.data);
 }
+
+static ALWAYS_INLINE Block is_high(Block bytes, char key) { return bytes; }
 
 size_t ascii_prefix_size(Span bytes) {
     size_t i = 0;
@@ -44,15 +36,8 @@ size_t ascii_prefix_size(Span bytes) {
         const char *p = bytes.data + i;
         if (block_mask(block_load(p) | block_load(p + 16) | block_load(p + 32) | block_load(p + 48))) break;
     }
-    for (; i + BLOCK_SIZE <= bytes.size; i += BLOCK_SIZE) {
-        unsigned mask = block_mask(block_load(bytes.data + i));
-        if (mask) return i + (size_t)__builtin_ctz(mask);
-    }
-    if (bytes.size >= BLOCK_SIZE && !block_mask(block_load(bytes.data + bytes.size - BLOCK_SIZE))) {
-        return bytes.size;
-    }
-    while (i < bytes.size && (uint8_t)bytes.data[i] < 0x80) i++;
-    return i;
+    Scan scan = scan_start((Span){bytes.data + i, bytes.size - i});
+    return (size_t)(scan_next(&scan, is_high, 0) - bytes.data);
 }
 
 static bool is_lead(uint8_t byte) { return byte >= 0xC2 && byte <= 0xF4; }
@@ -90,6 +75,14 @@ static ALWAYS_INLINE bool block_is_valid(const char *p) {
     return !block_mask(faults);
 }
 
+// The same, in fewer steps, for text of two- and three-byte sequences whose second byte needs no check.
+static ALWAYS_INLINE bool block_is_plainly_valid(const char *p) {
+    Block bytes = block_load(p) ^ block_of('\x80'), before = block_load(p - 1) ^ block_of('\x80');
+    Block must_continue = (before >= 0x40) | ((block_load(p - 2) ^ block_of('\x80')) >= 0x60);
+    Block is_rare = ((bytes & ~1) == 0x40) | (bytes == 0x60) | (bytes == 0x6D) | (bytes >= 0x70);
+    return !block_mask((must_continue ^ (block_load(p) < block_of('\xC0'))) | is_rare);
+}
+
 // Advances over whole valid sequences until `goal` is reached or passed, or a fault is met.
 static size_t validate_sequences(Span bytes, size_t i, size_t goal) {
     while (i < goal) {
@@ -107,7 +100,12 @@ size_t utf8_valid_prefix_size(Span bytes) {
     size_t start = validate_sequences(bytes, ascii_prefix_size(bytes), MIN(bytes.size, 3));
     if (start < 3) return start;
     size_t i = start;
-    while (i + BLOCK_SIZE <= bytes.size && block_is_valid(bytes.data + i)) i += BLOCK_SIZE;
+    // A plain block cannot vouch for what rare leads just before it need.
+    for (bool follows_plain = false; i + BLOCK_SIZE <= bytes.size; i += BLOCK_SIZE) {
+        bool is_plain = block_is_plainly_valid(bytes.data + i);
+        if (!(is_plain && follows_plain) && !block_is_valid(bytes.data + i)) break;
+        follows_plain = is_plain;
+    }
     // The last block may have ended inside a sequence: go back to that sequence's start.
     if (i > start) {
         do i--;

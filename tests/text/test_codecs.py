@@ -107,3 +107,20 @@ def test_a_handler_for_encoding_refuses_to_decode():
 
 def test_decoding_goes_on_after_the_first_byte_of_an_unassigned_code():
     assert b"\x849\x849\xc1\xc4".decode("gb18030", "replace") == "\ufffd9\ufffd9聊"
+
+
+def test_utf8_faults_are_found_at_every_offset():
+    for fault in (
+        b"\xe0\x80\x80",
+        b"\xed\xa0\x80",
+        b"\xf4\x90\x80\x80",
+        b"\xf0\x9f\x98",
+        b"\xc1\x80",
+        b"\x80",
+        b"\xe4\xb8",
+    ):
+        for offset in range(50):
+            start = "中".encode() * 12 + b"a" * offset
+            with raises(UnicodeDecodeError) as caught:
+                (start + fault + "é中".encode() * 12).decode()
+            assert caught.value.start == len(start)

@@ -55,3 +55,27 @@ def test_the_parser_of_an_entity_outlives_its_parent():
     child.EndElementHandler = names.append
     child.Parse("<a/>", True)
     assert names == ["a"]
+
+
+def test_a_tree_keeps_text_tails_and_comments():
+    builder = ElementTree.TreeBuilder(insert_comments=True)
+    source = "<a>x<!--c-->y<b>" + "z\n" * 9000 + "</b>t</a>"
+    root = ElementTree.fromstring(source, ElementTree.XMLParser(target=builder))
+    assert [(child.text, child.tail) for child in root] == [("c", "y"), ("z\n" * 9000, "t")]
+    assert ElementTree.tostring(root, "unicode") == source
+
+
+def test_searches_tell_tags_from_paths():
+    root = ElementTree.fromstring('<a xmlns:n="http://u/"><b>1<c/></b><n:b n:k="v"/><b/></a>')
+    assert [len(root.findall(path)) for path in ("b", "{http://u/}b", "{*}b", "{}b", "*", "b/c", ".")] == [
+        2,
+        1,
+        3,
+        2,
+        3,
+        1,
+        1,
+    ]
+    assert (root.findtext("b"), root.findtext("{http://u/}b"), root.findtext("c", 0)) == ("1", "", 0)
+    assert [element.tag for element in root.iter()] == ["a", "b", "c", "{http://u/}b", "b"]
+    assert root[1].attrib == {"{http://u/}k": "v"}

@@ -73,3 +73,23 @@ def test_cycles_are_refused_but_sharing_is_not():
     shared.append({"a": shared})
     with raises(ValueError, "Circular reference detected"):
         json.dumps(shared)
+
+
+def test_objects_that_start_alike_may_go_on_differently():
+    usual = '{"a": 1, "b": 2}'
+    odd_ones = [
+        '{"a": 1}',
+        '{"a": 1, "bc": 2}',
+        '{"a": 1, "b": 2, "c": 3}',
+        '{"a": 1, "a": 2}',
+        '{"a": 1, "\\u0062": 3}',
+    ]
+    for odd in odd_ones:
+        found = json.loads("[" + f"{usual}," * 40 + odd + "]")
+        assert found[-2:] == [{"a": 1, "b": 2}, dict(json.loads(odd, object_pairs_hook=list))]
+
+
+def test_a_remembered_key_with_a_quote_does_not_excuse_bad_text():
+    json.loads(json.dumps([{"a": 1, 'b"c': 2}] * 40))
+    with raises(json.JSONDecodeError):
+        json.loads('[{"a": 1, "b"c": 2}]')

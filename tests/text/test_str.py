@@ -91,3 +91,22 @@ def test_methods_of_a_subclass_return_plain_str():
     name.note = 1
     assert {type(name[:]), type(name.strip()), type(name + ""), type(name * 1)} == {str}
     assert (name.note, name[1]) == (1, "x")
+
+
+def test_a_needle_is_found_at_every_distance_from_either_end():
+    for needle in ("ab", "猫", "a needle of more than sixteen bytes"):
+        for distance in range(420):
+            assert ("b" * distance + needle + "a" * 200).find(needle) == distance
+            assert ("b" * 200 + needle + "a" * distance).rfind(needle) == 200
+            assert needle not in "a" * distance + needle[:-1]
+
+
+def test_matches_do_not_overlap():
+    assert ("a" * 41).count("aa") == 20
+    assert ["", "", "a"] == ["", "", "a"]
+    assert "abababa".replace("aba", "x") == "xbx"
+
+
+def test_case_changes_that_alter_the_size():
+    assert ("中É" * 20 + "İK").lower() == "中é" * 20 + "i\u0307k"
+    assert ("中é" * 20 + "ı").upper() == "中É" * 20 + "I"

@@ -85,9 +85,13 @@ static bool invert(Thread *t, Codec *codec) {
 
 // ---- Encoding
 
+static ALWAYS_INLINE uint32_t code_of(const Inverse *inverse, uint32_t c) {
+    return c >> 8 < BLOCK_COUNT ? inverse->codes[inverse->block_of[c >> 8]][c & 0xFF] : 0;
+}
+
 // The code of `c`, or of `c` and the character at `*next`, which it then steps over.
 static ALWAYS_INLINE uint32_t find_code(const Inverse *inverse, uint32_t c, const char **next) {
-    uint32_t code = c >> 8 < BLOCK_COUNT ? inverse->codes[inverse->block_of[c >> 8]][c & 0xFF] : 0;
+    uint32_t code = code_of(inverse, c);
     for (size_t i = 0; unlikely(code & STARTS_PAIR) && i < inverse->pair_count; i++) {
         if (inverse->pairs[i].first != c || inverse->pairs[i].second != utf8_peek(*next)) continue;
         utf8_next(next);
@@ -96,9 +100,30 @@ static ALWAYS_INLINE uint32_t find_code(const Inverse *inverse, uint32_t c, cons
     return code;
 }
 
+// Encodes the characters that come next and have plain codes of one or two bytes.
+static void encode_plain_run(Encoder *encoder, const Inverse *inverse) {
+    const char *at = encoder->at, *end = encoder->end;
+    if (!buffer_reserve(&encoder->out, 2 * (size_t)(end - at))) return;
+    char *out = encoder->out.data + encoder->out.size;
+    for (const char *next = at; at < end; at = next) {
+        uint32_t c = utf8_next(&next), code = code_of(inverse, c);
+        if (code == 0 && c < 0x80) {
+            *out++ = (char)c;
+            continue;
+        }
+        if (unlikely(code <= 0xFF || code > 0xFFFF)) break;
+        *out++ = (char)(code >> 8);
+        *out++ = (char)code;
+    }
+    encoder->at = at;
+    encoder->out.size = (size_t)(out - encoder->out.data);
+}
+
 // Unless `is_final`, a last character that may start a pair is left for later.
 static bool encode_text(Encoder *encoder, const Codec *codec, ShiftState *state, bool is_final) {
     while (encoder->at < encoder->end) {
+        if (!codec->scheme->finish) encode_plain_run(encoder, codec->inverse);
+        if (encoder->at == encoder->end) break;
         const char *next = encoder->at;
         uint32_t c = utf8_next(&next), code = find_code(codec->inverse, c, &next);
         if (code & STARTS_PAIR && next == encoder->end && !is_final) break;
@@ -151,10 +176,37 @@ METHOD(codec_encode_part, "_encode_part",
 
 // ---- Decoding
 
+// Decodes the plain codes of one and two bytes that come next, which is nearly all of most text.
+static void decode_plain_run(Decoder *decoder, const CodeRow *plane) {
+    Span rest = decoder_rest(decoder);
+    if (!buffer_reserve(&decoder->out, 3 * rest.size)) return;
+    const uint8_t *at = (const uint8_t *)rest.data, *last = at + rest.size - 1;
+    const uint16_t *singles = &cjk_cells[plane[0].offset];
+    char *out = decoder->out.data + decoder->out.size;
+    while (at < last) {
+        uint32_t cell = singles[*at];
+        if (cell < 0x80) {
+            *out++ = (char)cell;
+            at++;
+            continue;
+        }
+        if (cell != CELL_LEAD) break;
+        cell = plane_cell(plane, at[0], at[1]);
+        // U+3164 is the filler with which EUC-KR starts to spell a syllable.
+        if (unlikely(is_surrogate(cell) || cell >= CELL_LEAD || cell == 0x3164)) break;
+        out += utf8_encode(out, cell);
+        at += 2;
+    }
+    decoder->position += (size_t)((const char *)at - rest.data);
+    decoder->out.size = (size_t)(out - decoder->out.data);
+}
+
 static Value decode(Thread *t, const Codec *codec, Span bytes, const char *errors, ShiftState *state,
                     size_t *consumed) {
     DECODER(decoder, t, str_text(codec->name), errors, bytes);
     while (decoder_has_input(&decoder)) {
+        if (!codec->scheme->finish) decode_plain_run(&decoder, cjk_planes[codec->table->planes[0]]);
+        if (!decoder_has_input(&decoder)) break;
         Span rest = decoder_rest(&decoder);
         int size =
             codec->scheme->decode(codec->table, state, (const uint8_t *)rest.data, rest.size, &decoder.out);

@@ -22,7 +22,7 @@ typedef struct Scheme {
     int (*decode)(const CodeTable *table, ShiftState *state, const uint8_t *bytes, size_t size, Buffer *out);
     // Writes `c`, whose code is 0 if it is ASCII or not in the table. False if it cannot.
     bool (*encode)(const CodeTable *table, ShiftState *state, uint32_t c, uint32_t code, Buffer *out);
-    void (*finish)(ShiftState *state, Buffer *out);  // Optional: returns to ASCII.
+    void (*finish)(ShiftState *state, Buffer *out);  // Returns to ASCII. NULL in a scheme without state.
     ShiftState first_encoding_state, first_decoding_state;
 } Scheme;
 

@@ -26,32 +26,27 @@ static int append_mapped(Thread *t, Buffer *out, Value mapping, uint8_t byte) {
     return -1;
 }
 
-// A decoding table as UTF-8, read only as far as the input needs it.
-typedef struct Table {
-    Span unread;
-    size_t count;
-    uint8_t sizes[ROW_SIZE];  // 0 for a byte that stands for nothing.
-    char texts[ROW_SIZE][UTF8_MAX_SIZE];
-} Table;
-
-static void read_table(Table *table, size_t count) {
-    for (; table->count < count; table->count++) {
-        uint32_t c = table->unread.size ? utf8_peek(table->unread.data) : UNDEFINED;
-        size_t size = utf8_encode(table->texts[table->count], c);
-        table->sizes[table->count] = c == UNDEFINED ? 0 : (uint8_t)size;
-        table->unread = span_after(table->unread, MIN(size, table->unread.size));
+static const DecodingTable *read_table(Thread *t, Value mapping) {
+    DecodingTable *table = module_state(t, &_codecs_module);
+    if (table->source == mapping) return table;
+    replace(&table->source, mapping);
+    const char *at = str_text(mapping);
+    for (size_t i = 0; i < ROW_SIZE; i++) {
+        uint32_t c = i < str_length(mapping) ? utf8_next(&at) : UNDEFINED;
+        table->sizes[i] = c == UNDEFINED ? 0 : (uint8_t)utf8_encode(table->texts[i], c);
     }
+    return table;
 }
 
 // Decodes up to the first fault.
-static void decode_by_table(Decoder *decoder, Table *table) {
+static void decode_by_table(Decoder *decoder, const DecodingTable *table) {
     Span rest = decoder_rest(decoder);
     if (!buffer_reserve(&decoder->out, rest.size * UTF8_MAX_SIZE)) return;
     char *out = decoder->out.data + decoder->out.size;
     size_t i = 0;
     for (; i < rest.size; i++) {
         size_t byte = (uint8_t)rest.data[i];
-        if (unlikely(byte >= table->count)) read_table(table, byte + 1);
+
         if (unlikely(table->sizes[byte] == 0)) break;
         memcpy(out, table->texts[byte], UTF8_MAX_SIZE);
         out += table->sizes[byte];
@@ -62,13 +57,10 @@ static void decode_by_table(Decoder *decoder, Table *table) {
 
 Value decode_charmap(Thread *t, Span bytes, const char *errors, Value mapping) {
     DECODER(decoder, t, "charmap", errors, bytes);
-    Table table;
-    table.unread = is_exact_str(mapping) ? str_span(mapping) : SPAN("");
-    table.count = 0;
     while (decoder_has_input(&decoder)) {
         int status = 0;
         if (is_exact_str(mapping)) {
-            decode_by_table(&decoder, &table);
+            decode_by_table(&decoder, read_table(t, mapping));
             if (!decoder_has_input(&decoder)) break;
         } else {
             status = append_mapped(t, &decoder.out, mapping, (uint8_t)decoder_rest(&decoder).data[0]);
@@ -134,12 +126,14 @@ Value charmap_invert(Thread *t, Value decoding_table) {
     return as_value(map);
 }
 
-static int put_by_table(Encoder *encoder, uint32_t c) {
-    const EncodingMap *map = encoder->context;
+static ALWAYS_INLINE int byte_in_table(const void *context, uint32_t c) {
+    const EncodingMap *map = context;
     uint8_t byte = c <= 0xFFFF ? map->rows[map->row_of[c >> 8]][c & 0xFF] : 0;
-    if (unlikely(byte == 0 && c != 0)) return 0;
-    buffer_append_byte(&encoder->out, byte);
-    return 1;
+    return likely(byte != 0 || c == 0) ? byte : -1;
+}
+
+static int put_by_table(Encoder *encoder, uint32_t c) {
+    return encoder_put_byte(encoder, byte_in_table(encoder->context, c));
 }
 
 static int put_by_mapping(Encoder *encoder, uint32_t c) {
@@ -162,7 +156,9 @@ static int put_by_mapping(Encoder *encoder, uint32_t c) {
 Value encode_charmap(Thread *t, Value text, const char *errors, Value mapping) {
     ENCODER(encoder, t, "charmap", errors, text);
     encoder.context = as_object(mapping);
-    if (is_exactly(mapping, &encoding_map_type))
+    if (is_exactly(mapping, &encoding_map_type)) {
+        encoder_run_narrow(&encoder, byte_in_table);
         return encoder_run(&encoder, put_by_table, false, undefined_reason);
+    }
     return encoder_run(&encoder, put_by_mapping, false, undefined_reason);
 }

@@ -162,4 +162,5 @@ MODULE(_codecs, .doc = "The registry of codecs, and those that are native.",
                             BOTH_WAYS(utf_32), BOTH_WAYS(utf_32_le), BOTH_WAYS(utf_32_be),
                             &utf_32_ex_decode_method, BOTH_WAYS(ascii), BOTH_WAYS(latin_1),
                             BOTH_WAYS(charmap), BOTH_WAYS(unicode_escape), BOTH_WAYS(raw_unicode_escape),
-                            BOTH_WAYS(escape), &readbuffer_encode_method, &charmap_build_method));
+                            BOTH_WAYS(escape), &readbuffer_encode_method, &charmap_build_method),
+       .state_size = sizeof(DecodingTable), .state_fields = FIELDS(DecodingTable, source, source));

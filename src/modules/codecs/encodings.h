@@ -13,6 +13,14 @@ Value encode_unicode_escape(Thread *t, Value text, bool is_raw);
 Value decode_byte_escapes(Thread *t, Span bytes, const char *errors);
 Value encode_byte_escapes(Thread *t, Span bytes);
 
+// The state of `_codecs`: the decoding table that was used last, as UTF-8.
+typedef struct DecodingTable {
+    Value source;
+    uint8_t sizes[256];  // 0 for a byte that stands for nothing.
+    char texts[256][UTF8_MAX_SIZE];
+} DecodingTable;
+extern const ModuleDefinition _codecs_module;
+
 Value decode_charmap(Thread *t, Span bytes, const char *errors, Value mapping);
 Value encode_charmap(Thread *t, Value text, const char *errors, Value mapping);
 Value charmap_invert(Thread *t, Value decoding_table);

@@ -3,19 +3,19 @@
 
 #include "base/number_text.h"
 #include "modules/json/json.h"
+#include "types/dict/table.h"
 #include "types/number_format.h"
 #include "types/sequence.h"
 
 // ---- Strings
 
 static ALWAYS_INLINE char *write_code_unit(char *out, uint32_t unit) {
-    char text[] = {'\\',
-                   'u',
-                   ascii_hex_digit(unit >> 12),
-                   ascii_hex_digit(unit >> 8),
-                   ascii_hex_digit(unit >> 4),
-                   ascii_hex_digit(unit)};
-    return copy_bytes(out, text, sizeof text);
+    // Spreads the four digits over four bytes, and turns them into text all at once.
+    uint32_t digits = (unit >> 12 | (unit & 0xF00) | (unit & 0xF0) << 12 | unit << 24) & 0x0F0F0F0F;
+    digits += 0x30303030 + ((digits + 0x06060606) >> 4 & 0x01010101) * ('a' - '0' - 10);
+    memcpy(out, "\\u", 2);
+    memcpy(out + 2, &digits, sizeof digits);
+    return out + 2 + sizeof digits;
 }
 
 static ALWAYS_INLINE void append_escape(Buffer *out, uint32_t c) {
@@ -46,10 +46,10 @@ static NOINLINE void append_escaped(Buffer *out, const char *at, const char *end
 static ALWAYS_INLINE void append_quoted(Buffer *out, Value text, bool ascii_only) {
     const char *start = str_text(text), *end = start + str_size(text);
     const char *stop = ascii_only ? json_skip_plain(start, end, true) : json_skip_plain(start, end, false);
-    if (!buffer_reserve(out, str_size(text) + 2)) return;
+    if (!buffer_reserve(out, str_size(text) + 2 + BLOCK_SIZE)) return;
     char *to = out->data + out->size;
     *to = '"';
-    to = copy_bytes(to + 1, start, (size_t)(stop - start));
+    to = copy_run(to + 1, span_between(start, stop));
     *to = '"';
     out->size = (size_t)(to - out->data) + (stop == end);
     if (unlikely(stop < end)) append_escaped(out, stop, end, ascii_only);
@@ -100,8 +100,14 @@ typedef struct Writer {
 static bool write_composite(Writer *w, Value object);
 
 static ALWAYS_INLINE bool write_span(Writer *w, Span text) {
-    if (!buffer_reserve(&w->out, text.size)) return false;
-    w->out.size = (size_t)(copy_bytes(w->out.data + w->out.size, text.data, text.size) - w->out.data);
+    if (!buffer_reserve(&w->out, text.size + BLOCK_SIZE)) return false;
+    char *to = w->out.data + w->out.size;
+    w->out.size += text.size;
+    if (__builtin_constant_p(text.size)) {
+        memcpy(to, text.data, text.size);
+    } else {
+        copy_run(to, text);
+    }
     return true;
 }
 
@@ -233,8 +239,9 @@ static bool write_object(Writer *w, Value dict) {
     bool is_first = true;
     if (!open_container(w, SPAN("{"))) return false;
     if (is_exact_dict(dict) && w->options->sort_keys != VALUE_TRUE) {
-        for (DictCursor at = {0}; dict_next(dict, &at);) {
-            if (!write_member(w, dict, at.key, at.value, &is_first)) return false;
+        size_t position = 0;
+        for (const DictEntry *entry; (entry = dict_entry_after(dict, &position));) {
+            if (!write_member(w, dict, entry->key, entry->value, &is_first)) return false;
         }
     } else if (!write_listed_members(w, dict, &is_first)) {
         return false;

@@ -9,4 +9,4 @@ static bool fill_json(Thread *t, Value module) {
 MODULE(_json, .doc = "The native parts of json.",
        .functions = METHODS(&json_quote_ascii_method, &json_quote_method, &json_scanstring_method),
        .fill = fill_json, .state_size = sizeof(JsonState),
-       .state_fields = {offsetof(JsonState, keys), KEY_CACHE_SIZE});
+       .state_fields = {offsetof(JsonState, keys), KEY_CACHE_SIZE + LAYOUT_CACHE_SIZE});

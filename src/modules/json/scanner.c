@@ -3,6 +3,7 @@
 // The items of the containers that are open wait on one stack, so each container is made at its final size.
 #include "base/number_text.h"
 #include "modules/json/json.h"
+#include "types/dict/table.h"
 #include "types/sequence.h"
 
 typedef struct Scanner {
@@ -16,7 +17,8 @@ typedef struct Reader {
     const char *at, *end;
     bool is_strict;
     const Scanner *options;
-    Value *key_cache;
+    JsonState *caches;
+    size_t depth;
     Buffer *stack;  // Of owned Values.
 } Reader;
 
@@ -37,18 +39,20 @@ static COLD Value raise_at(const Reader *r, const char *at, const char *message)
 // ---- Strings
 
 // The value of four hexadecimal digits, or -1.
-static int32_t read_code_unit(const char *at) {
+static ALWAYS_INLINE int32_t read_code_unit(const char *at) {
+    static const int8_t values[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                       12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
     int32_t unit = 0;
+#pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        int digit = ascii_hex_value((uint8_t)at[i]);
-        if (digit < 0) return -1;
-        unit = unit << 4 | digit;
+        if (unlikely(!values[(uint8_t)at[i]])) return -1;
+        unit = unit * 16 + values[(uint8_t)at[i]] - 1;
     }
     return unit;
 }
 
 // From a backslash that is not the last byte. Returns where the escape ends, or NULL.
-static const char *read_escape(const Reader *r, Buffer *out, const char *at) {
+static ALWAYS_INLINE const char *read_escape(const Reader *r, Buffer *out, const char *at) {
     static const char meanings[128] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
     uint8_t letter = (uint8_t)at[1];
@@ -113,7 +117,7 @@ static ALWAYS_INLINE Value read_string(Reader *r, bool is_key) {
     Span text = span_between(r->at, stop);
     r->at = stop + 1;
     if (!is_key || text.size > LONGEST_CACHED_KEY) return text_from_span(r->t, str_kind(r->document), text);
-    Value *cached = &r->key_cache[cache_index(text)];
+    Value *cached = &r->caches->keys[cache_index(text)];
     if (unlikely(!*cached || str_size(*cached) != text.size ||
                  !same_bytes(str_text(*cached), text.data, text.size))) {
         replace_steal(cached, str_intern_span(r->t, text));
@@ -199,8 +203,8 @@ static ALWAYS_INLINE Value read_value(Reader *r) {
 
 // Returns the byte that follows the white space.
 static ALWAYS_INLINE char skip_space(Reader *r) {
-    const char *at = r->at + (*r->at == ' ');
-    while (unlikely((uint8_t)*at <= ' ') && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')) at++;
+    const char *at = r->at;
+    while ((uint8_t)*at <= ' ' && (likely(*at == ' ') || *at == '\n' || *at == '\t' || *at == '\r')) at++;
     return *(r->at = at);
 }
 
@@ -257,15 +261,32 @@ static Value read_array(Reader *r) {
     return list;
 }
 
-static ALWAYS_INLINE bool read_member(Reader *r) {
+// Steps over the quoted `key` if that is what comes next.
+static ALWAYS_INLINE bool accept_key(Reader *r, Value key) {
+    size_t size = str_size(key);
+    if ((size_t)(r->end - r->at) < size + 2 || r->at[0] != '"' || r->at[size + 1] != '"' ||
+        !same_bytes(r->at + 1, str_text(key), size))
+        return false;
+    r->at += size + 2;
+    return true;
+}
+
+static ALWAYS_INLINE Value read_key(Reader *r) {
     if (unlikely(*r->at != '"'))
         return raise_at(r, r->at, "Expecting property name enclosed in double quotes");
     r->at++;
-    if (!push_steal(r, read_string(r, true))) return false;
-    if (unlikely(*r->at != ':' && skip_space(r) != ':')) return raise_at(r, r->at, "Expecting ':' delimiter");
+    return read_string(r, true);
+}
+
+// From after the key. Results are those of `read_separator`.
+static ALWAYS_INLINE int finish_member(Reader *r) {
+    if (unlikely(*r->at != ':' && skip_space(r) != ':')) {
+        raise_at(r, r->at, "Expecting ':' delimiter");
+        return -1;
+    }
     r->at++;
     skip_space(r);
-    return push_steal(r, read_value(r));
+    return push_steal(r, read_value(r)) ? read_separator(r, '}') : -1;
 }
 
 static Value make_pairs(Thread *t, Rest items) {
@@ -284,19 +305,65 @@ static Value make_dict(Thread *t, Rest items) {
     return take(&dict);
 }
 
+// `items` has the keys of `layout`, and gives up its values.
+static Value fill_layout(Thread *t, Value layout, Rest items) {
+    Value dict = dict_copy(t, layout);
+    for (size_t i = 0; dict && i < items.count / 2; i++) {
+        as_dict(dict)->table->entries[i].value = take((Value *)&items.items[2 * i + 1]);
+    }
+    return dict;
+}
+
+// Now and then, takes an object that its layout did not foresee as the new layout.
+static NOINLINE bool learn_layout(Reader *r, size_t slot, Value dict) {
+    enum { PATIENCE = 16, MOST_KEYS = 64, LONGEST_KEY = 64 };
+    if (r->caches->misses[slot]++ % PATIENCE != 1 || dict_length(dict) > MOST_KEYS) return true;
+    OWNED Value layout = dict_with_capacity(r->t, dict_length(dict));
+    for (DictCursor at = {0}; layout && dict_next(dict, &at);) {
+        Span key = str_span(at.key);
+        if (key.size > LONGEST_KEY || json_skip_plain(key.data, span_end(key), false) != span_end(key))
+            return true;
+        if (!dict_set(r->t, layout, at.key, VALUE_NONE)) return false;
+    }
+    if (layout) replace(&r->caches->layouts[slot], layout);
+    return layout != VALUE_ERROR;
+}
+
 static Value read_object(Reader *r) {
     if (!check_stack(r->t, " while decoding a JSON object from a unicode string")) return VALUE_ERROR;
-    size_t mark = r->stack->size;
+    size_t mark = r->stack->size, slot = 0, foreseen = 0;
+    OWNED Value layout = VALUE_EMPTY;
     r->at++;
+    r->depth++;
     int status = skip_space(r) != '}';
-    while (status > 0) status = read_member(r) ? read_separator(r, '}') : -1;
+    for (size_t count = 0; status > 0; count++) {
+        Value expected = layout && foreseen == count && count < dict_length(layout)
+                             ? as_dict(layout)->table->entries[count].key
+                             : VALUE_EMPTY;
+        Value key = expected && accept_key(r, expected) ? retain(expected) : read_key(r);
+        if (!push_steal(r, key)) return VALUE_ERROR;
+        if (count == 0) {
+            slot = ((size_t)str_hash_value(key) + r->depth) % LAYOUT_CACHE_SIZE;
+            layout = retain(r->caches->layouts[slot]);
+            expected = layout ? as_dict(layout)->table->entries[0].key : VALUE_EMPTY;
+        }
+        foreseen += key == expected;
+        status = finish_member(r);
+    }
     if (status < 0) return VALUE_ERROR;
     r->at++;
+    r->depth--;
+    Rest items = stacked_since(r, mark);
     bool wants_pairs = r->options->object_pairs_hook != VALUE_NONE;
-    Value hook = wants_pairs ? r->options->object_pairs_hook : r->options->object_hook;
-    OWNED Value object = (wants_pairs ? make_pairs : make_dict)(r->t, stacked_since(r, mark));
+    bool is_foreseen = layout && 2 * foreseen == items.count && foreseen == dict_length(layout);
+    OWNED Value object = wants_pairs   ? make_pairs(r->t, items)
+                         : is_foreseen ? fill_layout(r->t, layout, items)
+                                       : make_dict(r->t, items);
     drop_since(r, mark);
-    return !object || hook == VALUE_NONE ? take(&object) : CALL(r->t, hook, object);
+    if (!object || (!wants_pairs && !is_foreseen && items.count > 0 && !learn_layout(r, slot, object)))
+        return VALUE_ERROR;
+    Value hook = wants_pairs ? r->options->object_pairs_hook : r->options->object_hook;
+    return hook == VALUE_NONE ? take(&object) : CALL(r->t, hook, object);
 }
 
 // ---- What Python sees
@@ -332,7 +399,7 @@ METHOD(scanner_call, "scan_once", "Read the value at idx; return it and where it
     BUFFER(stack, &t->allocator);
     Reader reader = reader_at(t, string, (size_t)idx, ((Scanner *)self)->strict == VALUE_TRUE);
     reader.options = (Scanner *)self;
-    reader.key_cache = ((JsonState *)module_state(t, &_json_module))->keys;
+    reader.caches = module_state(t, &_json_module);
     reader.stack = &stack;
     Value value = read_value(&reader);
     drop_since(&reader, 0);

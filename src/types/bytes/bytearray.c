@@ -81,7 +81,12 @@ static bool append_span(Thread *t, Value self, Span data) {
 static ALWAYS_INLINE bool append_byte(Thread *t, Value self, Value item) {
     char byte;
     ByteArray *array = as_bytearray(self);
-    if (!read_byte(t, item, "byte", &byte) || !bytearray_resize(t, self, array->size + 1)) return false;
+    if (!read_byte(t, item, "byte", &byte)) return false;
+    if (likely(array->data == array->allocation && array->size + 1 < array->capacity && !array->exports)) {
+        array->data[++array->size] = '\0';
+    } else if (!bytearray_resize(t, self, array->size + 1)) {
+        return false;
+    }
     array->data[array->size - 1] = byte;
     return true;
 }

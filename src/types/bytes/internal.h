@@ -5,7 +5,9 @@
 
 void bytes_start_process(void);
 
-static inline Span binary_span(Value v) { return is_bytes(v) ? bytes_span(v) : bytearray_span(v); }
+static inline Span binary_span(Value v) {
+    return as_object(v)->type->flags & TYPE_IS_BYTES ? bytes_span(v) : bytearray_span(v);
+}
 static inline TextKind binary_kind(Value v) { return is_bytes(v) ? TEXT_BYTES : TEXT_BYTEARRAY; }
 
 // Fills `view` with the bytes of anything that has them.

@@ -303,6 +303,7 @@ STATIC_METHOD(binary_maketrans, "maketrans",
 
 METHOD(binary_decode, "decode", "The str that these bytes encode.", ARG_OR(Str, encoding, VALUE_EMPTY),
        ARG_OR(Str, errors, VALUE_EMPTY)) {
+    if (asks_for_utf8(encoding, errors)) return decode_utf8(t, binary_span(self), NULL, NULL);
     CodecNames names;
     SCOPED_VIEW BufferView view = {0};
     if (!read_codec_names(t, encoding, errors, &names) || !view_bytes(t, self, &view)) return VALUE_ERROR;

@@ -23,17 +23,27 @@ bool view_operand(Thread *t, Value self, Value other, BufferView *view) {
     return error_catch(t, &exception_type) && raise_type_error(t, "can't concat %T to %T", other, self);
 }
 
+static ALWAYS_INLINE Value concat_spans(Thread *t, TextKind kind, Span left, Span right) {
+    char *out;
+    Value result = kind == TEXT_BYTES ? bytes_new(t, left.size + right.size)
+                                      : text_allocate(t, kind, left.size + right.size, 0, &out);
+    if (result)
+        copy_bytes(copy_bytes(kind == TEXT_BYTES ? as_bytes(result)->data : out, left.data, left.size),
+                   right.data, right.size);
+    return result;
+}
+
 Value binary_concat(Thread *t, Value self, Value other) {
+    if (is_bytes(self) && is_bytes(other) && as_bytes(self)->size && as_bytes(other)->size) {
+        return concat_spans(t, TEXT_BYTES, bytes_span(self), bytes_span(other));
+    }
     SCOPED_VIEW BufferView view = {0};
     if (!view_operand(t, self, other, &view)) return VALUE_ERROR;
     Text left = text_of_binary(self);
     if (view.size == 0) return text_part(t, &left, left.span);
     if (left.span.size == 0 && left.kind == TEXT_BYTES && is_exactly(other, &bytes_type))
         return retain(other);
-    char *out;
-    Value result = text_allocate(t, left.kind, left.span.size + view.size, 0, &out);
-    if (result) copy_bytes(copy_bytes(out, left.span.data, left.span.size), view.data, view.size);
-    return result;
+    return concat_spans(t, left.kind, left.span, view_span(&view));
 }
 
 Value binary_repeat(Thread *t, Value self, ptrdiff_t count) {
@@ -51,7 +61,7 @@ Value binary_repeat(Thread *t, Value self, ptrdiff_t count) {
     return take(&result);
 }
 
-static Value binary_slice(Thread *t, Value self, Value slice) {
+static NOINLINE Value binary_slice(Thread *t, Value self, Value slice) {
     SliceBounds bounds;
     if (!slice_unpack(t, slice, &bounds)) return VALUE_ERROR;
     Text text = text_of_binary(self);
@@ -80,6 +90,9 @@ bool binary_position(Thread *t, Value self, Value key, size_t *position) {
 }
 
 Value binary_subscript(Thread *t, Value self, Value key) {
+    Span data = binary_span(self);
+    if (likely(is_small_int(key) && (size_t)small_int_value(key) < data.size))
+        return small_int((uint8_t)data.data[small_int_value(key)]);
     if (is_slice(key)) return binary_slice(t, self, key);
     size_t position;
     if (!binary_position(t, self, key, &position)) return VALUE_ERROR;

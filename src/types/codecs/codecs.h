@@ -12,6 +12,11 @@ typedef struct CodecNames {
 } CodecNames;
 bool read_codec_names(Thread *t, Value encoding, Value errors, CodecNames *names);
 
+// Whether those arguments are the usual ways to ask for strict UTF-8, which need no reading.
+static inline bool asks_for_utf8(Value encoding, Value errors) {
+    return !errors && (!encoding || (str_size(encoding) == 5 && memcmp(str_text(encoding), "utf-8", 5) == 0));
+}
+
 // ---- The registry
 
 bool codec_register(Thread *t, Value search_function);

@@ -116,6 +116,28 @@ Value encoder_replacement(Encoder *encoder, const char *end);
 // Deals with the character at `at`, which has no bytes, and those like it that follow.
 bool encoder_fault(Encoder *encoder);
 
+// For an encoding of one byte a character, where -1 stands for none.
+static inline int encoder_put_byte(Encoder *encoder, int byte) {
+    if (byte >= 0) buffer_append_byte(&encoder->out, byte);
+    return byte >= 0;
+}
+
+// Gives such an encoding a quick start, up to its first fault.
+static ALWAYS_INLINE void encoder_run_narrow(Encoder *encoder,
+                                             int (*byte_of)(const void *context, uint32_t c)) {
+    if (!buffer_reserve(&encoder->out, str_length(encoder->text))) return;
+    const void *context = encoder->context;
+    const char *at = encoder->at, *end = encoder->end;
+    char *out = encoder->out.data;
+    for (const char *next = at; at < end; at = next) {
+        int byte = byte_of(context, utf8_next(&next));
+        if (unlikely(byte < 0)) break;
+        *out++ = (char)byte;
+    }
+    encoder->at = at;
+    encoder->out.size = (size_t)(out - encoder->out.data);
+}
+
 // Encodes all the rest, and returns the bytes. With `keeps_ascii`, `put` never sees runs of it.
 static ALWAYS_INLINE Value encoder_run(Encoder *encoder, EncodeCharacter put, bool keeps_ascii,
                                        const char *reason) {
@@ -123,9 +145,7 @@ static ALWAYS_INLINE Value encoder_run(Encoder *encoder, EncodeCharacter put, bo
     encoder->keeps_ascii = keeps_ascii;
     encoder->reason = reason;
     size_t size = str_size(encoder->text);
-    if (!buffer_reserve(&encoder->out, str_length(encoder->text) * encoder->unit) ||
-        !text_poll_scan(encoder->t, size))
-        return VALUE_ERROR;
+    if (!text_poll_scan(encoder->t, size)) return VALUE_ERROR;
     for (const char *at = encoder->at, *end = encoder->end; at < end;) {
         if (keeps_ascii && (uint8_t)*at < 0x80) {
             size_t run = ascii_prefix_size(span_between(at, end));

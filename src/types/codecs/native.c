@@ -72,36 +72,50 @@ Value decode_ascii(Thread *t, Span bytes, const char *errors) {
     }
 }
 
+static ALWAYS_INLINE Block is_non_ascii(Block bytes, char key) { return bytes < 0; }
+
 Value decode_latin1(Thread *t, Span bytes) {
     if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
     if (bytes.size == 1) return str_from_latin1((uint8_t)bytes.data[0]);
-    size_t size = bytes.size, i = 0;
-    for (; i + BLOCK_SIZE <= bytes.size; i += BLOCK_SIZE) size += block_count(block_load(bytes.data + i) < 0);
-    for (; i < bytes.size; i++) size += (uint8_t)bytes.data[i] >> 7;
-    Value result = str_allocate(t, size, bytes.size, false);
+    Value result = str_allocate(t, bytes.size + scan_count(bytes, is_non_ascii, 0), bytes.size, false);
     if (!result) return VALUE_ERROR;
     char *out = as_str(result)->text;
-    // Each turn copies a block, keeps its ASCII start, and widens the byte after that.
-    for (i = 0; i + BLOCK_SIZE < bytes.size;) {
-        Block block = block_load(bytes.data + i);
-        size_t plain = (size_t)__builtin_ctz(block_mask(block) | 1U << BLOCK_SIZE);
-        block_store(out, block);
-        out += plain;
-        i += plain;
-        out += utf8_encode(out, (uint8_t)bytes.data[i++]);
+    const char *at = bytes.data, *high;
+    for (Scan scan = scan_start(bytes); (high = scan_next(&scan, is_non_ascii, 0)) < scan.end;
+         at = high + 1) {
+        Span run = span_between(at, high);
+        out = scan.end - at >= BLOCK_SIZE ? copy_run(out, run) : copy_bytes(out, run.data, run.size);
+        *out++ = (char)(0xC0 | (uint8_t)*high >> 6);
+        *out++ = (char)(*high & 0xBF);
     }
-    while (i < bytes.size) out += utf8_encode(out, (uint8_t)bytes.data[i++]);
+    copy_bytes(out, at, (size_t)(span_end(bytes) - at));
     return result;
 }
 
 static int put_ascii(Encoder *encoder, uint32_t c) {
-    if (c < 128) buffer_append_byte(&encoder->out, (int)c);
-    return c < 128;
+    return encoder_put_byte(encoder, c < 128 ? (int)c : -1);
+}
+static int put_latin1(Encoder *encoder, uint32_t c) {
+    return encoder_put_byte(encoder, c < 256 ? (int)c : -1);
 }
 
-static int put_latin1(Encoder *encoder, uint32_t c) {
-    if (c < 256) buffer_append_byte(&encoder->out, (int)c);
-    return c < 256;
+static ALWAYS_INLINE Block starts_non_ascii(Block bytes, char key) {
+    return (bytes >= block_of('\xC0')) & (bytes < 0);
+}
+
+// Encodes up to the first fault. Runs of ASCII go as whole blocks, so the output has a block to spare.
+static void narrow_to_latin1(Encoder *encoder) {
+    if (!buffer_reserve(&encoder->out, str_length(encoder->text) + BLOCK_SIZE)) return;
+    const char *at = encoder->at;
+    char *out = encoder->out.data;
+    for (Scan scan = scan_start(str_span(encoder->text));; at += 2) {
+        const char *lead = scan_next(&scan, starts_non_ascii, 0);
+        out = copy_run(out, span_between(at, lead));
+        if ((at = lead) == scan.end || (uint8_t)*lead > 0xC3) break;
+        *out++ = (char)((uint8_t)lead[0] << 6 | (lead[1] & 0x3F));
+    }
+    encoder->at = at;
+    encoder->out.size = (size_t)(out - encoder->out.data);
 }
 
 Value encode_ascii(Thread *t, Value text, const char *errors) {
@@ -113,6 +127,7 @@ Value encode_ascii(Thread *t, Value text, const char *errors) {
 Value encode_latin1(Thread *t, Value text, const char *errors) {
     if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
     ENCODER(encoder, t, "latin-1", errors, text);
+    narrow_to_latin1(&encoder);
     return encoder_run(&encoder, put_latin1, true, "ordinal not in range(256)");
 }
 
@@ -191,6 +206,17 @@ static int put_utf16_be(Encoder *encoder, uint32_t c) { return put_units(encoder
 static int put_utf32_le(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, false); }
 static int put_utf32_be(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, true); }
 
+// Encodes in the processor's byte order, up to the first character that is not one plain unit.
+static void widen_to_utf16(Encoder *encoder) {
+    if (str_has_surrogates(encoder->text) || !buffer_reserve(&encoder->out, 2 * str_length(encoder->text)))
+        return;
+    const char *at = encoder->at, *end = encoder->end;
+    uint16_t *out = (uint16_t *)(encoder->out.data + encoder->out.size);
+    while (at < end && (uint8_t)*at < 0xF0) *out++ = (uint16_t)utf8_next(&at);
+    encoder->at = at;
+    encoder->out.size = (size_t)((char *)out - encoder->out.data);
+}
+
 Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOrder order) {
     ENCODER(encoder, t, wide_name(unit, order), errors, text);
     encoder.unit = unit;
@@ -198,6 +224,6 @@ Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOr
     if (order == MARKED_ORDER) buffer_append_unit(&encoder.out, BYTE_ORDER_MARK, unit, false);
     if (order == BIG_END_FIRST)
         return encoder_run(&encoder, unit == 2 ? put_utf16_be : put_utf32_be, false, no_surrogates);
-    if (unit == 2) return encoder_run(&encoder, put_utf16_le, false, no_surrogates);
-    return encoder_run(&encoder, put_utf32_le, false, no_surrogates);
+    if (unit == 2) widen_to_utf16(&encoder);
+    return encoder_run(&encoder, unit == 2 ? put_utf16_le : put_utf32_le, false, no_surrogates);
 }

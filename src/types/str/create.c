@@ -31,12 +31,7 @@ Value str_allocate(Thread *t, size_t size, size_t length, bool has_surrogates) {
 
 Value str_new_ascii(Thread *t, size_t size) { return size == 0 ? EMPTY_STR : allocate(t, size, size, false); }
 
-Value str_from_ascii(Thread *t, Span text) {
-    if (text.size <= 1) return text.size ? str_from_latin1((uint8_t)text.data[0]) : EMPTY_STR;
-    Value result = allocate(t, text.size, text.size, false);
-    if (likely(result)) copy_bytes(as_str(result)->text, text.data, text.size);
-    return result;
-}
+Value str_from_ascii(Thread *t, Span text) { return str_copy_ascii(t, text); }
 
 static NOINLINE Value from_non_ascii(Thread *t, Span text, bool may_have_surrogates) {
     if (text.size == 2 && utf8_peek(text.data) < 256) return str_from_latin1((uint8_t)utf8_peek(text.data));
@@ -66,6 +61,17 @@ Value text_from_span(Thread *t, TextKind kind, Span span) {
     if (kind == TEXT_BYTES) return bytes_from_span(t, span);
     if (kind == TEXT_BYTEARRAY) return bytearray_from_span(t, span);
     return span_is_ascii(span) ? str_from_ascii(t, span) : from_non_ascii(t, span, kind == TEXT_SURROGATES);
+}
+
+Value str_part(Thread *t, Value v, Span part) {
+    Span whole = str_span(v);
+    if (part.size < 64 || part.size < whole.size / 2 || str_has_surrogates(v))
+        return text_from_span(t, str_kind(v), part);
+    size_t dropped = utf8_length(span_between(whole.data, part.data)) +
+                     utf8_length(span_between(span_end(part), span_end(whole)));
+    Value result = allocate(t, part.size, str_length(v) - dropped, false);
+    if (likely(result)) memcpy(as_str(result)->text, part.data, part.size);
+    return result;
 }
 
 Value text_from_buffer(Thread *t, TextKind kind, const Buffer *buffer) {

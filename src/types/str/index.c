@@ -122,6 +122,27 @@ static Value unicode_stride(Thread *t, Value v, SliceBounds bounds, size_t count
     }
 }
 
+static Value unicode_reversed(Thread *t, Value v) {
+    Value result = str_allocate(t, str_size(v), str_length(v), str_has_surrogates(v));
+    if (!result) return VALUE_ERROR;
+    char *out = as_str(result)->text;
+    // While a word of input is left, so is a word of room.
+    const char *start = str_text(v), *at = start + str_size(v);
+    while (at - start >= UTF8_MAX_SIZE) {
+        uint32_t word = (uint32_t)load_32(at - UTF8_MAX_SIZE);
+        size_t size = !utf8_is_continuation(at[-1])   ? 1
+                      : !utf8_is_continuation(at[-2]) ? 2
+                      : !utf8_is_continuation(at[-3]) ? 3
+                                                      : 4;
+        word >>= 8 * (UTF8_MAX_SIZE - size);
+        memcpy(out, &word, sizeof word);
+        out += size;
+        at -= size;
+    }
+    while (at > start) out += utf8_encode(out, utf8_previous(&at));
+    return result;
+}
+
 static Value str_slice(Thread *t, Value self, Value slice) {
     SliceBounds bounds;
     if (!slice_unpack(t, slice, &bounds)) return VALUE_ERROR;
@@ -129,7 +150,8 @@ static Value str_slice(Thread *t, Value self, Value slice) {
     if (count == 0) return EMPTY_STR;
     if (bounds.step == 1 || count == 1)
         return str_substring(t, self, (size_t)bounds.start, (size_t)bounds.start + count);
-    return str_is_ascii(self) ? ascii_stride(t, self, bounds, count) : unicode_stride(t, self, bounds, count);
+    if (str_is_ascii(self)) return ascii_stride(t, self, bounds, count);
+    return count == str_length(self) ? unicode_reversed(t, self) : unicode_stride(t, self, bounds, count);
 }
 
 Value str_subscript(Thread *t, Value self, Value key) {

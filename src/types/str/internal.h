@@ -1,6 +1,7 @@
 // What the files of str share.
 #pragma once
 
+#include "base/scan.h"
 #include "types/text/text.h"
 
 // Set at the first distant subscript of non-ASCII text. Only the second one pays for an index.
@@ -11,6 +12,23 @@ static inline bool str_has_surrogates(Value v) { return as_str(v)->state & STR_H
 // The bytes that follow the header.
 static inline size_t str_body_size(size_t size, bool is_ascii) {
     return is_ascii ? size + 1 : ALIGN_UP(size + 1, 8) + sizeof(StrTail);
+}
+
+// `str_from_ascii`, in line. Short text is copied as one block, which its cell always has room for.
+static ALWAYS_INLINE Value str_copy_ascii(Thread *t, Span text) {
+    if (text.size <= 1) return text.size ? str_from_latin1((uint8_t)text.data[0]) : EMPTY_STR;
+    bool is_short = text.size < BLOCK_SIZE;
+    Str *str = is_short ? object_new_raw(t, &str_type, POOL_PLAIN, sizeof(Str) + BLOCK_SIZE)
+                        : object_new_raw(t, &str_type, POOL_PLAIN, sizeof(Str) + text.size + 1);
+    if (unlikely(!str)) return VALUE_ERROR;
+    if (is_short) {
+        block_store(str->text, block_load_some(text.data, text.size) & block_of_first(text.size));
+    } else {
+        *copy_bytes(str->text, text.data, text.size) = '\0';
+    }
+    str->size = text.size;
+    str->state = STR_ASCII;
+    return as_value(str);
 }
 
 // The caller fills in the text, which is ASCII exactly if `length` equals `size`.

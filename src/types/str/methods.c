@@ -202,6 +202,7 @@ METHOD(str_join, "join", "The strs of iterable, with this one between them.", PO
 
 METHOD(str_encode, "encode", "Its bytes in an encoding.", ARG_OR(Str, encoding, VALUE_EMPTY),
        ARG_OR(Str, errors, VALUE_EMPTY)) {
+    if (asks_for_utf8(encoding, errors)) return encode_utf8(t, self, NULL);
     CodecNames names;
     if (!read_codec_names(t, encoding, errors, &names)) return VALUE_ERROR;
     return str_encode(t, self, names.encoding, names.errors);

@@ -51,6 +51,31 @@ static bool append_translation(Thread *t, Buffer *out, Value table, uint32_t c) 
     return !out->failed;
 }
 
+// Translates ASCII text for as long as each character becomes one that is ASCII, or none, and returns where
+// it stopped; NULL on failure. `out` has room for all of it.
+static const char *translate_ascii(Thread *t, Buffer *out, Span text, Value table) {
+    enum { UNKNOWN = -1, DROPPED = -2 };
+    signed char map[128];
+    memset(map, UNKNOWN, sizeof map);
+    for (const char *at = text.data, *end = span_end(text);;) {
+        char *to = out->data + out->size;
+        for (; end - at >= 4; at += 4, to += 4) {
+            signed char group[] = {map[(int)at[0]], map[(int)at[1]], map[(int)at[2]], map[(int)at[3]]};
+            if ((group[0] | group[1] | group[2] | group[3]) < 0) break;
+            for (int i = 0; i < 4; i++) to[i] = group[i];
+        }
+        out->size = (size_t)(to - out->data);
+        if (at == end) return at;
+        signed char *known = &map[(int)*at++];
+        if (*known >= 0) out->data[out->size++] = *known;
+        if (*known != UNKNOWN) continue;
+        size_t start = out->size;
+        if (!append_translation(t, out, table, (uint8_t)at[-1])) return NULL;
+        if (out->size > start + 1) return at;
+        *known = (signed char)(out->size > start ? out->data[start] : DROPPED);
+    }
+}
+
 METHOD(str_translate, "translate", "A copy with each character mapped through table.", POS(Value, table)) {
     BUFFER(out, &t->allocator);
     Memo memo;
@@ -59,7 +84,9 @@ METHOD(str_translate, "translate", "A copy with each character mapped through ta
     bool may_remember = is_exact_dict(table) || str_is_ascii(self);
     if (!buffer_reserve(&out, str_size(self) + BLOCK_SIZE) || !text_poll_scan(t, str_size(self)))
         return VALUE_ERROR;
-    for (const char *at = str_text(self), *end = at + str_size(self); at < end;) {
+    const char *at = str_is_ascii(self) ? translate_ascii(t, &out, str_span(self), table) : str_text(self);
+    if (!at) return VALUE_ERROR;
+    for (const char *end = span_end(str_span(self)); at < end;) {
         uint32_t c = utf8_next(&at);
         if (memo_has(&memo, c)) {
             if (!buffer_reserve(&out, sizeof memo.entries[0].text)) return VALUE_ERROR;

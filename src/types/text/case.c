@@ -1,5 +1,6 @@
 // The classes and cases of text. ASCII and bytes change a block at a time; the rest goes by the Unicode
 // tables.
+#include "base/scan.h"
 #include "types/text/text.h"
 
 enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2, CASE_BIT = 0x20 };
@@ -51,12 +52,11 @@ static ALWAYS_INLINE Block flip_block(Block bytes, char first, char ignored) {
     return bytes ^ ((probe >= block_of(first)) & (probe < block_of((char)(first + 26))) & CASE_BIT);
 }
 
-static void flip_letters(char *out, Span text, char first, char ignored) {
+static ALWAYS_INLINE void flip_letters(char *out, Span text, char first, char ignored) {
     if (text.size < BLOCK_SIZE) {
-        for (size_t i = 0; i < text.size; i++) {
-            bool is_letter = (uint8_t)((text.data[i] | ignored) - first) < 26;
-            out[i] = (char)(text.data[i] ^ (is_letter ? CASE_BIT : 0));
-        }
+        if (text.size == 0) return;
+        Block flipped = flip_block(block_load_some(text.data, text.size), first, ignored);
+        copy_bytes(out, (const char *)&flipped, text.size);
         return;
     }
     size_t last = text.size - BLOCK_SIZE;
@@ -65,7 +65,7 @@ static void flip_letters(char *out, Span text, char first, char ignored) {
     block_store(out + last, flip_block(block_load(text.data + last), first, ignored));
 }
 
-static void change_ascii_case(char *out, Span text, CaseChange change) {
+static ALWAYS_INLINE void change_ascii_case(char *out, Span text, CaseChange change) {
     flip_letters(out, text, change == TO_UPPER || change == TO_SWAPPED ? 'a' : 'A',
                  change == TO_SWAPPED ? CASE_BIT : 0);
     size_t capitals_end = change == TO_TITLE ? text.size : change == TO_CAPITALIZED ? MIN(text.size, 1) : 0;
@@ -106,18 +106,13 @@ static ALWAYS_INLINE LetterCase case_for(CaseChange change, unsigned flags, unsi
     }
 }
 
-static ALWAYS_INLINE Value change_unicode_case(Thread *t, const Text *text, CaseChange change) {
+static Value change_unicode_case(Thread *t, const Text *text, CaseChange change) {
     BUFFER(out, &t->allocator);
     Span span = text->span;
     if (!buffer_reserve(&out, span.size + UTF8_MAX_SIZE)) return VALUE_ERROR;
     unsigned previous_flags = 0;
     for (const char *at = span.data, *end = span_end(span); at < end;) {
         const char *start = at;
-        if ((change == TO_LOWER || change == TO_UPPER || change == TO_FOLDED) && (uint8_t)*at < 0x80) {
-            buffer_append_byte(&out,
-                               (int)(change == TO_UPPER ? ascii_to_upper : ascii_to_lower)((uint8_t)*at++));
-            continue;
-        }
         uint32_t c = utf8_next(&at);
         const UnicodeTraits *traits = unicode_traits(c);
         LetterCase wanted = case_for(change, traits->flags, previous_flags, start == span.data);
@@ -136,9 +131,39 @@ static ALWAYS_INLINE Value change_unicode_case(Thread *t, const Text *text, Case
     return text_from_buffer(t, text->kind, &out);
 }
 
+static ALWAYS_INLINE Block starts_other_script(Block bytes, char key) {
+    return (bytes < 0) & ~is_ideograph_or_continuation(bytes);
+}
+
+// Most text is ASCII letters among characters that stay as they are, or that change within their own bytes.
+// VALUE_EMPTY, with no exception, for any other.
+static Value change_case_in_place(Thread *t, const Text *text, LetterCase wanted) {
+    char *out;
+    OWNED Value result = text_allocate(t, text->kind, text->span.size, text_length(text), &out);
+    if (!result) return VALUE_ERROR;
+    flip_letters(out, text->span, wanted == CASE_UPPER ? 'a' : 'A', 0);
+    Scan scan = scan_start(text->span);
+    for (const char *at; (at = scan_next(&scan, starts_other_script, 0)) < scan.end;) {
+        uint32_t c = utf8_peek(at);
+        const UnicodeTraits *traits = unicode_traits(c);
+        uint32_t changed = c + (uint32_t)traits->case_delta[wanted];
+        if (traits->flags & UNICODE_SPECIAL_CASE || c == CAPITAL_SIGMA) return VALUE_EMPTY;
+        if (changed == c) continue;
+        if (utf8_encoded_size(changed) != utf8_encoded_size(c)) return VALUE_EMPTY;
+        utf8_encode(out + (at - text->span.data), changed);
+    }
+    return take(&result);
+}
+
 static NOINLINE Value change_multibyte_case(Thread *t, const Text *text, CaseChange change) {
-    if (change == TO_LOWER) return change_unicode_case(t, text, TO_LOWER);
-    return change == TO_UPPER ? change_unicode_case(t, text, TO_UPPER) : change_unicode_case(t, text, change);
+    if (change <= TO_FOLDED) {
+        Value result = change_case_in_place(t, text,
+                                            change == TO_LOWER   ? CASE_LOWER
+                                            : change == TO_UPPER ? CASE_UPPER
+                                                                 : CASE_FOLD);
+        if (result || error_pending(t)) return result;
+    }
+    return change_unicode_case(t, text, change);
 }
 
 Value text_change_case(Thread *t, const Text *text, CaseChange change) {

@@ -1,4 +1,5 @@
 // Building a changed copy of text: replace, padding and tabs.
+#include "base/matches.h"
 #include "types/text/text.h"
 
 Value text_items_to_join(Thread *t, Value iterable) {
@@ -36,13 +37,12 @@ static void replace_every_byte(char *out, Span text, char old, char replacement)
 
 // `rest` starts with a match, and has at least `count` of them.
 static void write_replaced(char *out, Span rest, Span old, Span replacement, size_t count) {
-    const char *at = rest.data, *end = span_end(rest);
-    for (const char *match = at;; match = search_forward(span_between(at, end), old)) {
+    const char *at = rest.data;
+    for (Matches matches = matches_start(rest, old); count > 0; count--, at = matches.rest) {
+        const char *match = matches_next(&matches);
         out = copy_bytes(copy_bytes(out, at, (size_t)(match - at)), replacement.data, replacement.size);
-        at = match + old.size;
-        if (--count == 0) break;
     }
-    copy_bytes(out, at, (size_t)(end - at));
+    copy_bytes(out, at, (size_t)(span_end(rest) - at));
 }
 
 static size_t length_as(TextKind kind, Span span) {

@@ -1,4 +1,5 @@
 // Writing text as a literal, for `repr`.
+#include "base/scan.h"
 #include "types/text/text.h"
 
 void buffer_append_hex_escape(Buffer *out, uint32_t c) {
@@ -11,16 +12,9 @@ void buffer_append_hex_escape(Buffer *out, uint32_t c) {
     out->size += 2 + digits;
 }
 
-// Steps over printable ASCII that needs no escape.
-static ALWAYS_INLINE const char *skip_plain(const char *at, const char *end, char quote) {
-    for (; end - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
-        Block bytes = block_load(at);
-        unsigned mask =
-            block_mask((bytes < ' ') | (bytes == 0x7F) | (bytes == '\\') | (bytes == block_of(quote)));
-        if (mask) return at + __builtin_ctz(mask);
-    }
-    while (at < end && *at >= ' ' && *at < 0x7F && *at != '\\' && *at != quote) at++;
-    return at;
+static ALWAYS_INLINE Block may_need_escape(Block bytes, char is_binary) {
+    Block suspects = (bytes < ' ') | (bytes == 0x7F) | (bytes == '\\') | (bytes == '\'');
+    return is_binary ? suspects : suspects & ~is_ideograph_or_continuation(bytes);
 }
 
 void buffer_append_escape(Buffer *out, uint32_t c) {
@@ -37,19 +31,22 @@ void buffer_append_escape(Buffer *out, uint32_t c) {
 }
 
 void buffer_append_quoted(Buffer *out, Span text, bool is_binary) {
-    char quote = memchr(text.data, '\'', text.size) && !memchr(text.data, '"', text.size) ? '"' : '\'';
     if (!buffer_reserve(out, text.size + 2)) return;
-    buffer_append_byte(out, quote);
-    const char *written = text.data, *at = text.data, *end = span_end(text);
-    while (at < end) {
-        if ((uint8_t)*at < 0x80 && (at = skip_plain(at, end, quote)) == end) break;
-        const char *start = at;
-        uint32_t c = is_binary ? (uint8_t)*at++ : utf8_next(&at);
-        if (c >= 0x80 && !is_binary && unicode_is(c, UNICODE_PRINTABLE)) continue;
-        buffer_append_span(out, span_between(written, start));
+    size_t start = out->size++;
+    char quote = 0;  // Chosen at the first single quote.
+    const char *written = text.data;
+    Scan scan = scan_start(text);
+    for (const char *at; (at = scan_next(&scan, may_need_escape, is_binary)) < scan.end;) {
+        const char *next = at;
+        uint32_t c = is_binary ? (uint8_t)*next++ : utf8_next(&next);
+        if (c == '\'' && !quote) quote = memchr(text.data, '"', text.size) ? '\'' : '"';
+        if (c == '\'' ? quote == '"' : c >= 0x80 && !is_binary && unicode_is(c, UNICODE_PRINTABLE)) continue;
+        buffer_append_span(out, span_between(written, at));
         buffer_append_escape(out, c);
-        written = at;
+        written = next;
     }
-    buffer_append_span(out, span_between(written, end));
-    buffer_append_byte(out, quote);
+    if (!buffer_reserve(out, (size_t)(scan.end - written) + 1)) return;
+    out->size =
+        (size_t)(copy_bytes(out->data + out->size, written, (size_t)(scan.end - written)) - out->data);
+    out->data[start] = out->data[out->size++] = (char)(quote ? quote : '\'');
 }

@@ -1,14 +1,17 @@
 // Cutting text: split, splitlines, partition and strip.
 //
 // The inner loops are inlined once for single-byte text and once for multibyte text.
-#include "types/text/text.h"
+#include "base/matches.h"
+#include "types/str/internal.h"
 
 enum { FIRST_CAPACITY = 8 };
 
 static ALWAYS_INLINE bool add_part(Thread *t, Value parts, const Text *text, const char *start,
                                    const char *end) {
+    Span part = span_between(start, end);
+    bool is_plain = text->kind == TEXT_ASCII && part.size < text->span.size;
     return text_poll(t, list_length(parts)) &&
-           list_append_steal(t, parts, text_part(t, text, span_between(start, end)));
+           list_append_steal(t, parts, is_plain ? str_copy_ascii(t, part) : text_part(t, text, part));
 }
 
 // These step over the characters that are white space, or that are not, and return where they stopped.
@@ -23,32 +26,26 @@ static ALWAYS_INLINE const char *skip_backward(TextKind kind, const char *start,
     return at;
 }
 
+static ALWAYS_INLINE Block may_be_ascii_space(Block bytes, char key) { return (bytes <= ' ') & (bytes >= 0); }
+
 // Beyond ASCII, white space starts with one of four bytes.
-static ALWAYS_INLINE const char *find_space(TextKind kind, const char *at, const char *end) {
-    while (end - at >= BLOCK_SIZE) {
-        Block bytes = block_load(at), suspects = (bytes <= ' ') & (bytes >= 0);
-        if (kind_is_multibyte(kind)) {
-            suspects |=
-                (bytes == block_of('\xC2')) | ((bytes > block_of('\xE0')) & (bytes < block_of('\xE4')));
-        }
-        for (unsigned mask = block_mask(suspects); mask; mask &= mask - 1) {
-            const char *suspect = at + __builtin_ctz(mask), *next = suspect;
-            if (*suspect == ' ' || text_is_space(kind, text_next(kind, &next))) return suspect;
-        }
-        at += BLOCK_SIZE;
-    }
-    while (kind_is_multibyte(kind) && at < end && utf8_is_continuation(*at)) at++;
-    return skip_forward(kind, at, end, false);
+static ALWAYS_INLINE Block may_start_space(Block bytes, char key) {
+    return may_be_ascii_space(bytes, key) | is_key(bytes, '\xC2') |
+           ((bytes > block_of('\xE0')) & (bytes < block_of('\xE4')));
 }
 
 static ALWAYS_INLINE bool split_words(Thread *t, Value parts, const Text *text, size_t limit, TextKind kind) {
-    const char *at = text->span.data, *end = span_end(text->span);
-    while ((at = skip_forward(kind, at, end, true)) < end) {
-        const char *word = at;
-        at = list_length(parts) == limit ? end : find_space(kind, at, end);
-        if (!add_part(t, parts, text, word, at)) return false;
+    Scan scan = scan_start(text->span);
+    const char *word = text->span.data, *space;
+    while ((space = scan_next(&scan, kind_is_multibyte(kind) ? may_start_space : may_be_ascii_space, 0)) <
+           scan.end) {
+        const char *next = space + 1;
+        if (*space != ' ' && (next = space, !text_is_space(kind, text_next(kind, &next)))) continue;
+        if (space > word && list_length(parts) == limit) break;
+        if (space > word && !add_part(t, parts, text, word, space)) return false;
+        word = next;
     }
-    return true;
+    return word == scan.end || add_part(t, parts, text, word, scan.end);
 }
 
 static bool split_words_from_start(Thread *t, Value parts, const Text *text, size_t limit) {
@@ -68,12 +65,12 @@ static bool split_words_from_end(Thread *t, Value parts, const Text *text, size_
 }
 
 static bool split_from_start(Thread *t, Value parts, const Text *text, Span separator, size_t limit) {
-    const char *at = text->span.data, *end = span_end(text->span), *match;
-    while (list_length(parts) < limit && (match = search_forward(span_between(at, end), separator))) {
+    const char *at = text->span.data, *match;
+    Matches matches = matches_start(text->span, separator);
+    for (; list_length(parts) < limit && (match = matches_next(&matches)); at = matches.rest) {
         if (!add_part(t, parts, text, at, match)) return false;
-        at = match + separator.size;
     }
-    return add_part(t, parts, text, at, end);
+    return add_part(t, parts, text, at, span_end(text->span));
 }
 
 static bool split_from_end(Thread *t, Value parts, const Text *text, Span separator, size_t limit) {
@@ -121,28 +118,22 @@ static ALWAYS_INLINE size_t line_break_size(TextKind kind, const char *at) {
 }
 
 // Beyond ASCII, a line break starts with one of two bytes.
-static const char *find_line_break(TextKind kind, const char *at, const char *end) {
-    for (; end - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
-        Block bytes = block_load(at);
-        Block suspects =
-            ((bytes >= '\n') & (bytes < ' ')) | (bytes == block_of('\xC2')) | (bytes == block_of('\xE2'));
-        for (unsigned mask = block_mask(suspects); mask; mask &= mask - 1) {
-            if (line_break_size(kind, at + __builtin_ctz(mask))) return at + __builtin_ctz(mask);
-        }
-    }
-    while (at < end && ((signed char)*at >= ' ' || !line_break_size(kind, at))) at++;
-    return at;
+static ALWAYS_INLINE Block may_start_break(Block bytes, char key) {
+    return ((bytes >= '\n') & (bytes < ' ')) | is_key(bytes, '\xC2') | is_key(bytes, '\xE2');
 }
 
 Value text_split_lines(Thread *t, const Text *text, bool keep_ends) {
-    OWNED Value lines = list_new(t);
+    OWNED Value lines = list_with_capacity(t, FIRST_CAPACITY);
     if (!lines || !text_poll_scan(t, text->span.size)) return VALUE_ERROR;
-    for (const char *at = text->span.data, *end = span_end(text->span); at < end;) {
-        const char *line = at, *line_end = find_line_break(text->kind, at, end);
-        at = line_end < end ? line_end + line_break_size(text->kind, line_end) : end;
-        if (!add_part(t, lines, text, line, keep_ends ? at : line_end)) return VALUE_ERROR;
+    Scan scan = scan_start(text->span);
+    const char *line = text->span.data;
+    for (const char *at; (at = scan_next(&scan, may_start_break, 0)) < scan.end;) {
+        size_t size = at < line ? 0 : line_break_size(text->kind, at);
+        if (size == 0) continue;
+        if (!add_part(t, lines, text, line, keep_ends ? at + size : at)) return VALUE_ERROR;
+        line = at + size;
     }
-    return take(&lines);
+    return line == scan.end || add_part(t, lines, text, line, scan.end) ? take(&lines) : VALUE_ERROR;
 }
 
 // ---- One cut
@@ -180,8 +171,12 @@ static ALWAYS_INLINE Span strip_space(TextKind kind, Span span, Side side) {
 }
 
 static ALWAYS_INLINE bool is_among(Span characters, Span character) {
-    if (characters.size == 1) return character.size == 1 && character.data[0] == characters.data[0];
-    return search_forward(characters, character) != NULL;
+    if (characters.size > BLOCK_SIZE) return search_forward(characters, character) != NULL;
+    if (characters.size == 0) return false;
+    Block set = block_load_some(characters.data, characters.size);
+    unsigned places = first_lanes(characters.size);
+    for (size_t i = 0; i < character.size; i++) places &= block_mask(is_key(set, character.data[i])) >> i;
+    return places != 0;
 }
 
 // Each step searches `characters`, so a long run of both has to poll. False means a stop.

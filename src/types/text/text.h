@@ -64,13 +64,16 @@ Value text_from_buffer(Thread *t, TextKind kind, const Buffer *buffer);
 // Uninitialised, with `*data` to be filled. For a str, `kind` and `length` are exact.
 Value text_allocate(Thread *t, TextKind kind, size_t size, size_t length, char **data);
 
+Value str_part(Thread *t, Value v, Span part);  // Of non-ASCII text.
+
 // A part of `text`. All of an exact str or bytes is the object itself.
 static ALWAYS_INLINE Value text_part(Thread *t, const Text *text, Span part) {
     if (part.size == text->span.size) {
         const Type *type = as_object(text->object)->type;
         if (type == &str_type || type == &bytes_type) return retain(text->object);
     }
-    return text_from_span(t, text->kind, part);
+    if (text->kind == TEXT_ASCII) return str_from_ascii(t, part);
+    return kind_is_str(text->kind) ? str_part(t, text->object, part) : text_from_span(t, text->kind, part);
 }
 
 // A new list of what `join` was given. This one runs Python code.
