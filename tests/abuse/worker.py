@@ -29,6 +29,8 @@ LEFT_ALONE = {
 }
 BUILT_RECEIVERS = 4
 MOST_MEMBERS = 1000  # A type has a round number, and its members have those that follow.
+USES: list[Any] = [repr, hash, len, next, next, lambda x: next(iter(x)), lambda x: x[0]]
+USES += [lambda x: x.__reduce__(), lambda x: x.copy(), lambda x: x.read(2)]
 makers: dict[str, Any] = {}
 say = sys.stdout.write
 
@@ -58,6 +60,17 @@ def announce(line: str) -> None:
     sys.stdout.flush()
 
 
+def exercise(subject: Any) -> None:
+    """Uses an object in ordinary ways, which shows up any damage that was done to it."""
+    for use in () if isinstance(subject, int) else USES:
+        try:
+            use(subject)
+        except SystemError:
+            raise
+        except Exception:
+            continue
+
+
 def attempt(target: str, arguments: list[str], keyword: str = "") -> bool:
     """Calls `target` and puts the result to use. False if that raises."""
     if IS_VERBOSE:
@@ -68,12 +81,8 @@ def attempt(target: str, arguments: list[str], keyword: str = "") -> bool:
         in_use[:] = values
         keywords = {keyword: values.pop()} if keyword else {}
         result = function(*values, **keywords)
-        if hasattr(result, "__next__"):
-            next(result, None), next(result, None)
-        elif not isinstance(result, int):
-            repr(result)
-        if values and not isinstance(values[0], int):
-            repr(values[0])
+        for outcome in result, *values[:1]:
+            exercise(outcome)
     except SystemError as error:
         announce(f"! {target}({', '.join(arguments)}) raised {error!r}")
         return False

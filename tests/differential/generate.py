@@ -7,11 +7,13 @@ It reports what it sees by calling `note`, which its runner provides.
 import random
 import re
 import sys
+from pathlib import Path
 from textwrap import indent
 
 import grammar
 
 HOLE = re.compile(r"<(\$?[a-z_]+)>")
+PRELUDE = Path(__file__).with_name("prelude.py").read_text()
 INDENT = "    "
 STATEMENT_DEPTH = 2
 
@@ -26,10 +28,11 @@ class Generator:
         self.in_loop = False
         self.extra_statements: list[str] = []
         # A program that leaves some forms out goes deeper into the others.
-        self.forms = {kind: self.some_of(forms) for kind, (_, forms) in grammar.EXPRESSIONS.items()}
-        self.assignments = self.some_of(grammar.ASSIGNMENTS)
+        self.forms = {kind: self.some_of(forms) for kind, forms in grammar.BRANCHES.items()}
+        assignments = [(kind, form) for kind, forms in grammar.ASSIGNMENTS.items() for form in forms]
+        self.assignments = self.some_of(assignments)
         if self.random.random() < 0.3:
-            self.assignments = [row for row in grammar.ASSIGNMENTS if row[0] in ("int", "float")]
+            self.assignments = [row for row in assignments if row[0] in ("int", "float")]
 
     def some_of[T](self, items: list[T]) -> list[T]:
         share = self.random.choice([0.3, 0.6, 1])
@@ -43,6 +46,8 @@ class Generator:
         match kind:
             case "block" | "loop":
                 return self.block(nesting + 1, self.in_loop or kind == "loop")
+            case "depth":
+                return str(nesting)
             case "class":
                 return choice(self.classes)
             case "function":
@@ -57,8 +62,8 @@ class Generator:
                 return f"{choice(self.generators)}(i)" if self.generators else "(k for k in (i, 1))"
             case _ if kind.startswith("$"):
                 return kind[1:] + str(self.random.randrange(grammar.VARIABLES[kind[1:]]))
-        is_leaf = depth <= 0 or not self.forms[kind] or self.random.random() < 0.25
-        return self.fill(choice(grammar.EXPRESSIONS[kind][0] if is_leaf else self.forms[kind]), depth - 1)
+        is_leaf = depth <= 0 or kind not in self.forms or self.random.random() < 0.25
+        return self.fill(choice(grammar.LEAVES[kind] if is_leaf else self.forms[kind]), depth - 1)
 
     def assignment(self) -> str:
         kind, template = self.random.choice(self.assignments)
@@ -129,8 +134,12 @@ class Generator:
             parts.insert(self.random.randint(0, len(parts)), f"if i == {turn}:\n{indent(surprise, INDENT)}")
         header = self.random.choice([f"for i in range({self.turns}):", f"while (i := i + 1) < {self.turns}:"])
         loop = header + "\n" + indent("\n".join(parts), INDENT)
-        report = self.guarded(f"{INDENT}note([{', '.join(self.variables(loop))}])")
-        return self.function("main", indent(f"{loop}\n{report}", INDENT))
+        names = [name for name in self.variables(loop) if not name.startswith("set")]
+        report = self.guarded(f"{INDENT}note([{', '.join(names)}])")
+        if "nonlocal" not in loop and self.random.random() < 0.15:
+            setup = "".join(f"{name} = {value}\n" for name, value in self.variables(loop).items())
+            return f"i = 0\n{setup}{loop}\n{report}"
+        return self.function("main", indent(f"{loop}\n{report}", INDENT)) + "\nmain(0)"
 
     def program(self) -> str:
         count = self.random.randint
@@ -138,7 +147,7 @@ class Generator:
         parts.append(f"OBJECTS = [make(cls) for cls in ({', '.join(self.classes)})][-{count(1, 4)}:]")
         parts += [self.helper() for _ in range(count(1, 2))]
         parts += [self.generator() for _ in range(count(0, 1))]
-        return grammar.PRELUDE + "\n".join([*parts, self.hot_loop(), "main(0)\n"])
+        return PRELUDE + "\n".join([*parts, self.hot_loop(), "note('end')\n"])
 
 
 def program(seed: int, turns: int = 100) -> str:
