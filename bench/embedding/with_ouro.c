@@ -89,7 +89,7 @@ static void measure_stops(void) {
     double worst = 0;
     for (const char *const *source = busy_runaways; *source; source++)
         worst = fmax(worst, lateness_of(*source));
-    for (const char *const *source = waiting_runaways; *source; source++)
+    for (const char *const *source = slow_runaways; *source; source++)
         worst = fmax(worst, lateness_of(*source));
     report("Latest stop after a deadline, ms", worst * 1e3);
 }

@@ -61,10 +61,18 @@ static inline bool is_in_callback(Ouro *ouro) { return caller_of(ouro)->thread->
 void begin_outermost_call(Ouro *ouro);
 void end_call_slowly(Caller *caller);
 
+// The usual case: the same host thread as last time, with nothing to lock or to arm.
+static ALWAYS_INLINE bool is_ready_as_it_is(const Ouro *ouro) {
+    const Thread *t = ouro->thread;
+    return !ouro->is_timed && !t->vm->threads && !t->vm->limits->stop_exception && thread_is_on_its_stack(t);
+}
+
 static ALWAYS_INLINE Caller *begin_call(Ouro *ouro) {
     Caller *caller = caller_of(ouro);
     if (caller->thread->entry_depth) {
         caller->thread->entry_depth++;
+    } else if (likely(is_ready_as_it_is(ouro))) {
+        caller->thread->entry_depth = 1;
     } else {
         begin_outermost_call(ouro);
     }
@@ -139,8 +147,22 @@ typedef struct Arguments {
     Value small[8];
 } Arguments;
 
-bool arguments_read(const Caller *caller, Arguments *arguments, const OuroValue *handles, size_t count);
-static inline void arguments_free(Arguments *arguments) {
+static ALWAYS_INLINE bool arguments_read(const Caller *caller, Arguments *arguments, const OuroValue *handles,
+                                         size_t count) {
+    if (unlikely(count && !handles)) return check_given(caller->thread, handles);
+    if (unlikely(count > COUNT_OF(arguments->small))) {
+        arguments->items = memory_allocate(caller->thread, array_size(0, count, sizeof(Value)));
+        if (!arguments->items) return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Value item = handle_value(caller, handles[i]);
+        if (unlikely(!item)) return false;
+        arguments->items[arguments->count++] = item;
+    }
+    return true;
+}
+
+static ALWAYS_INLINE void arguments_free(Arguments *arguments) {
     for (size_t i = 0; i < arguments->count; i++) release(arguments->items[i]);
     if (unlikely(arguments->items != arguments->small)) memory_free(arguments->items);
 }

@@ -20,6 +20,7 @@ static bool come_to_rest(Thread *t) {
         return raise_runtime_error(t, "the script has threads that are still running");
     threads_finish(t);
     jit_rest(t);
+    alarm_cancel(&t->vm->limits->alarm);
     return true;
 }
 

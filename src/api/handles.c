@@ -105,20 +105,6 @@ void handle_drop(Ouro *ouro, OuroValue kept) {
         free_slot(ouro, index);
 }
 
-bool arguments_read(const Caller *caller, Arguments *arguments, const OuroValue *handles, size_t count) {
-    if (unlikely(count && !handles)) return check_given(caller->thread, handles);
-    if (unlikely(count > COUNT_OF(arguments->small))) {
-        arguments->items = memory_allocate(caller->thread, array_size(0, count, sizeof(Value)));
-        if (!arguments->items) return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        Value item = handle_value(caller, handles[i]);
-        if (unlikely(!item)) return false;
-        arguments->items[arguments->count++] = item;
-    }
-    return true;
-}
-
 OuroScope ouro_open_scope(Ouro *ouro) { return caller_of(ouro)->handle_count; }
 
 void ouro_close_scope(Ouro *ouro, OuroScope scope) {

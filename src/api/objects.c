@@ -1,5 +1,6 @@
 // What a host can do with any object: attributes, items, iteration and calls.
 #include "api/api.h"
+#include "types/function.h"
 
 static OuroValue apply(Ouro *ouro, UnarySlot operation, OuroValue object) {
     ENTER(ouro);
@@ -97,7 +98,9 @@ OuroValue ouro_call(Ouro *ouro, OuroValue callable, const OuroValue *args, size_
     OWNED Value function = handle_value(caller, callable);
     ARGUMENTS(values);
     if (!function || !arguments_read(caller, &values, args, count)) return 0;
-    return handle_steal(caller, call(t, function, values.items, count, VALUE_EMPTY));
+    return handle_steal(caller, is_function(function) ? vm_call_function(t, function, VALUE_EMPTY,
+                                                                         values.items, count, VALUE_EMPTY)
+                                                      : call(t, function, values.items, count, VALUE_EMPTY));
 }
 
 OuroValue ouro_call_with_keywords(Ouro *ouro, OuroValue callable, const OuroValue *args, size_t count,

@@ -2,6 +2,7 @@
 #include "model/subtypes.h"
 
 #include "model/lookup.h"
+#include "types/exceptions/group.h"
 #include "types/type/class.h"
 #include "types/typing.h"
 
@@ -15,6 +16,7 @@ static ALWAYS_INLINE bool derives_from(const Type *type, const Type *base) {
         }
         return false;
     }
+    if (unlikely(type == &exception_group_type) && base == &exception_type) return true;
     while (type && type != base) type = type->base;
     return type || base == &object_type;
 }

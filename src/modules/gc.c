@@ -56,6 +56,8 @@ FUNCTION(gc_collect, "collect", "Collect now, and return how many objects were g
          ARG_OR(Int, generation, 2)) {
     if (generation < 0 || generation > OLDEST_GENERATION) return raise_value_error(t, "invalid generation");
     size_t collected = collect(t, generation);
+    collector_of(t)->young_size = 0;
+    collector_schedule(t->vm);
     return poll_for_stop(t, collected) ? small_int((int64_t)collected) : VALUE_ERROR;
 }
 

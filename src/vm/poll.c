@@ -1,7 +1,7 @@
 // Polls, and the limits that they enforce.
 //
 // A thread attends every POLL_INTERVAL steps whether or not anyone has asked, which costs next to nothing.
-// So a deadline needs no timer, and an interrupt from another thread only has to set a flag.
+// Steps differ in length, so a deadline also has the watchdog ask on time.
 #include <math.h>
 #include <time.h>
 
@@ -12,7 +12,12 @@
 #include "vm/runtime.h"
 #include "vm/settings.h"
 
-enum { POLL_INTERVAL = 1 << 13, TRIM_INTERVAL = NANOSECONDS_PER_SECOND / 2, WORTH_TRIMMING = 1 << 20 };
+enum {
+    POLL_INTERVAL = 1 << 13,
+    UNWATCHED_POLL_INTERVAL = 64,
+    TRIM_INTERVAL = NANOSECONDS_PER_SECOND / 2,
+    WORTH_TRIMMING = 1 << 20
+};
 
 int64_t clock_now(void) {
     struct timespec now;
@@ -88,7 +93,9 @@ bool poll_for_stop(Thread *t, size_t steps) {
     const Limits *limits = t->vm->limits;
     uint64_t uncounted = t->steps - t->steps_counted;
     bool is_due =
-        limits->stop || uncounted >= POLL_INTERVAL || limits->steps + uncounted >= limits->last_step;
+        limits->stop ||
+        (limits->deadline != NEVER && !limits->alarm.is_listed && uncounted >= UNWATCHED_POLL_INTERVAL) ||
+        uncounted >= POLL_INTERVAL || limits->steps + uncounted >= limits->last_step;
     return !is_due || check_limits(t);
 }
 
@@ -117,10 +124,16 @@ static void stress_collector(Thread *t) {
     collect_for_stress(t);
 }
 
+// The watchdog covers the main thread. Any other, or all if there is no watchdog, must read the clock often.
 static void schedule_poll(Thread *t) {
-    const Limits *limits = t->vm->limits;
+    Limits *limits = t->vm->limits;
     uint64_t interval = MIN((uint64_t)POLL_INTERVAL, limits->last_step - limits->steps);
-    atomic_store_explicit(&t->poll_at, t->steps + interval, memory_order_relaxed);
+    t->poll_at = t->steps + interval;
+    if (limits->stop) return ask_for_attention(t);
+    if (limits->deadline == NEVER ||
+        (t == t->vm->main_thread && alarm_set(&limits->alarm, limits->deadline, &t->poll_at)))
+        return;
+    if (t->poll_at) t->poll_at = t->steps + MIN(interval, (uint64_t)UNWATCHED_POLL_INTERVAL);
 }
 
 // Whoever needs something done zeroes `poll_at`. Time limits and thread switches need a real poll each time.
@@ -129,7 +142,7 @@ bool thread_skip_poll(Thread *t) {
     uint64_t due = atomic_load_explicit(&t->poll_at, memory_order_relaxed);
     if (!due || vm->limits->stop || vm->limits->last_step != UINT64_MAX || vm->main_thread->next)
         return false;
-    if (vm->limits->deadline != NEVER && clock_now() >= vm->limits->deadline) return false;
+    if (vm->limits->deadline != NEVER && !vm->limits->alarm.is_listed) return false;
     trim_if_due(vm);
     return atomic_compare_exchange_strong(&t->poll_at, &due, t->steps + POLL_INTERVAL);
 }

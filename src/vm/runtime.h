@@ -10,7 +10,21 @@
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 #define NEVER INT64_MAX
 
+// A VM's place on the watchdog's list.
+typedef struct Alarm {
+    _Atomic int64_t due;
+    _Atomic uint64_t *poll_at;
+    _Atomic bool is_listed;
+    bool is_refused;
+    struct Alarm *next, **link;
+} Alarm;
+
+// Has `*poll_at` zeroed at the time `due`. False if the system refuses the thread that does so.
+bool alarm_set(Alarm *alarm, int64_t due, _Atomic uint64_t *poll_at);
+void alarm_cancel(Alarm *alarm);
+
 typedef struct Limits {
+    Alarm alarm;
     _Atomic StopReason stop;
     int64_t deadline;  // On `clock_now`; NEVER for none.
     uint64_t steps, last_step;
@@ -31,7 +45,9 @@ typedef struct VMExtra {
 } VMExtra;
 
 typedef struct ThreadExtra {
-    sem_t wake;                                // What it sleeps on in `thread_park`.
+    sem_t wake;  // What it sleeps on in `thread_park`.
+    const void
+        *host_thread;  // Its thread pointer; NULL while it is on a stack that the system does not know.
     const char *stack_lowest, *stack_highest;  // Of the host thread `ident`.
     Thread *next_in_line;                      // For the VM's lock.
     sem_t turn;                                // Posted when that lock is handed to it.
@@ -48,6 +64,13 @@ static inline Value sys_peek(const Thread *t, Value name) {
 }
 
 // ---- threads.c
+
+// Whether the caller is the host thread that last entered `t`, on the stack that it had then.
+static ALWAYS_INLINE bool thread_is_on_its_stack(const Thread *t) {
+    const char *here = __builtin_frame_address(0);
+    return t->extra->host_thread == __builtin_thread_pointer() && here > t->extra->stack_lowest &&
+           here < t->extra->stack_highest;
+}
 
 bool thread_start(Thread *t, Thread *thread);  // Fills in a zeroed thread of the VM that `t` belongs to.
 void thread_clear(Thread *t);                  // Releases its objects, which may run Python code.

@@ -149,21 +149,18 @@ static void find_stack(ThreadExtra *extra) {
 }
 
 static void adopt_host_thread(Thread *t) {
+    if (thread_is_on_its_stack(t)) return;
     ThreadExtra *extra = t->extra;
     const char *here = __builtin_frame_address(0);
-    bool is_known = t->ident == (uint64_t)pthread_self();
-    if (is_known && here > extra->stack_lowest && here < extra->stack_highest) {
-        if (t->allocator.stack_limit > extra->stack_lowest && t->allocator.stack_limit < extra->stack_highest)
-            return;
-    } else {
-        t->ident = (uint64_t)pthread_self();
-        find_stack(extra);
-    }
+    t->ident = (uint64_t)pthread_self();
+    find_stack(extra);
     if (here > extra->stack_lowest && here < extra->stack_highest) {
         size_t size = (size_t)(extra->stack_highest - extra->stack_lowest);
         t->allocator.stack_limit = extra->stack_lowest + MIN((size_t)STACK_MARGIN, size / 2);
+        extra->host_thread = __builtin_thread_pointer();
     } else {
         t->allocator.stack_limit = here - UNKNOWN_STACK_ROOM;  // A stack of the host's own making.
+        extra->host_thread = NULL;
     }
 }
 
@@ -257,6 +254,12 @@ static void *run_spawned(void *start) {
     thread_clear(t);
 
     Threads *threads = vm->threads;
+    // In the child of a `fork` this is the main thread, which stays on record. The process ends with its
+    // threads.
+    if (t == vm->main_thread) {
+        lock_release(threads);
+        return NULL;
+    }
     vm->limits->steps += t->steps - t->steps_counted;
     thread_finish(t);
     unlink_thread(t);

@@ -99,7 +99,6 @@ static void release_everything(Thread *t) {
     clear(&vm->modules);
     clear(&vm->sys);
     clear(&vm->builtins);
-    clear(&vm->exception_group);
     clear(&vm->limits->stop_exception);
     thread_clear(t);
     collect_everything(t);
@@ -121,6 +120,7 @@ size_t vm_free(Thread *t) {
     vm->finalizing = true;
     jit_rest(t);
     signals_finish(t);
+    alarm_cancel(&vm->limits->alarm);
     // A thread that is stuck in a system call may yet write to the heap, so that has to stay. The lock is
     // never released, so the thread gets no further.
     bool can_unmap = threads_stop(t);

@@ -13,8 +13,8 @@ TEST(every_runaway_meets_the_step_budget) {
     }
 }
 
-TEST(every_wait_meets_the_deadline) {
-    for (const char *const *source = waiting_runaways; *source; source++) {
+TEST(every_slow_runaway_meets_the_deadline) {
+    for (const char *const *source = slow_runaways; *source; source++) {
         INTERPRETER(o, .grants = OURO_GRANT_THREADS);
         CHECK(runs(o, RUNAWAY_IMPORTS));
         ouro_set_limits(o, &(OuroLimits){.seconds = 0.02});

@@ -39,7 +39,10 @@ static const char *const busy_runaways[] = {
     NULL,
 };
 
-static const char *const waiting_runaways[] = {
+// These take long and few steps, so they are for the deadline.
+static const char *const slow_runaways[] = {
+    "a, b = bytearray(10**7), bytearray(10**7)\nwhile True: a == b",
+    "x = [0] * 10**6\nwhile True: x.reverse()",
     "time.sleep(1e6)",
     "lock = _thread.allocate_lock(); lock.acquire(); lock.acquire()",
     "import _queue; _queue.SimpleQueue().get()",

@@ -5,6 +5,8 @@
 #include "model/errors.h"
 #include "model/heap/pools.h"
 
+enum { BYTES_PER_STEP = 2 * LARGEST_SMALL_CELL };
+
 // Each is the largest cell of which a page holds a whole number.
 static const uint16_t medium_sizes[MEDIUM_CLASS_COUNT] = {576,  672,  736,  816,  896, 1024,
                                                           1168, 1360, 1632, 2048, 2720};
@@ -89,9 +91,18 @@ static Page *next_page(Thread *t, Pool pool, size_t index) {
     return page;
 }
 
+// Each class in use takes at least a system page, so a new heap makes do with powers of two until it has
+// grown.
+static size_t class_to_use(const Pools *pools, Pool pool, size_t size) {
+    size_t index = class_for(size);
+    if (likely(!pools->sparing_allocations) || pools->classes[pool][index].filling) return index;
+    return class_for(MAX((size_t)1 << (64 - __builtin_clzll(MAX(size, 2) - 1)), (size_t)2 * CELL_UNIT));
+}
+
 READS_FREE_CELLS static void *allocate_cell(Thread *t, Pool pool, size_t size) {
     Heap *heap = &t->vm->heap;
-    size_t index = class_for(size);
+    size_t index = class_to_use(heap->pools, pool, size);
+    if (heap->pools->sparing_allocations) heap->pools->sparing_allocations--;
     SizeClass *class = &heap->pools->classes[pool][index];
     Page *page = class->filling;
     if (!page || (!page->free && !carve(page))) {
@@ -133,6 +144,8 @@ void *heap_allocate_slowly(Thread *t, Pool pool, size_t size) {
     if (inject_failure(t)) return NULL;
     void *memory = size <= LARGEST_CELL ? allocate_cell(t, pool, size) : allocate_pages(t, pool, size);
     if (!memory) return NULL;
+    t->steps +=
+        size / BYTES_PER_STEP;  // Whoever allocates goes on to fill it, so this covers most long operations.
     unpoison(memory, heap_usable_size(memory));
 #ifdef OURO_SANITIZE
     // What is read before it is written should fail at once.

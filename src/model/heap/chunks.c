@@ -12,6 +12,9 @@ enum {
     IDLE_ALLOWANCE = 32 << 20,  // A heap may always keep this much idle until the next trim.
     IDLE_KEPT_BY_TRIM = 256 << 10,
     IDLE_MAPPINGS_SEARCHED = 8,
+    SPARING_ALLOCATIONS = 300,
+    SPARE_HOMES = 4,
+    LARGEST_SPARE_HOME = 512 << 10,
     PREFAULT_PAGES = 16,
     PREFAULT_FROM = 256 << 10,
 };
@@ -108,13 +111,35 @@ static Region *region_new(VM *vm, size_t size) {
     return region;
 }
 
+// The first chunks of a few small, dead heaps. Mapping one and faulting it in takes longer than all the rest
+// of making a VM. Nothing in them is ever read again.
+static Home *_Atomic spare_homes[SPARE_HOMES];
+
+static Home *take_spare_home(void) {
+    for (size_t i = 0; i < SPARE_HOMES; i++) {
+        Home *home = spare_homes[i] ? atomic_exchange(&spare_homes[i], NULL) : NULL;
+        if (home) return memset(home, 0, sizeof *home);
+    }
+    return NULL;
+}
+
+static bool keep_spare_home(Home *home) {
+    if (page_set_size(home->region.dirty | ~home->region.free) > LARGEST_SPARE_HOME || home->pools.is_watched)
+        return false;
+    for (size_t i = 0; i < SPARE_HOMES; i++) {
+        if (atomic_compare_exchange_strong(&spare_homes[i], &(Home *){NULL}, home)) return true;
+    }
+    return false;
+}
+
 VM *heap_new(void) {
-    Home *home = map_aligned(CHUNK_SIZE);
+    Home *home = take_spare_home() ?: map_aligned(CHUNK_SIZE);
     if (!home) return NULL;
     VM *vm = &home->vm;
     vm->heap.pools = &home->pools;
     vm->main_thread = &home->main_thread;
     home->pools.limit = home->pools.young_limit = SIZE_MAX;
+    home->pools.sparing_allocations = SPARING_ALLOCATIONS;
     region_start(vm, &home->region, CHUNK_SIZE);
     set_free_pages(&home->pools, &home->region, ALL_BUT_HEADER);
     heap_watch(vm, false);
@@ -133,7 +158,7 @@ void heap_delete(VM *vm) {
     Region *home = region_of(vm);
     unmap_list(vm->heap.pools->idle_mappings, home);
     unmap_list(vm->heap.pools->regions, home);
-    region_unmap(home);
+    if (!keep_spare_home((Home *)home)) region_unmap(home);
 }
 
 // ---- Idle memory

@@ -171,6 +171,7 @@ size_t collect(Thread *t, int generation) {
     size_t used_before = t->vm->heap.pools->used;
     ObjectArray garbage;
     size_t examined = find_garbage(t->vm, is_full, &garbage);
+    t->steps += examined / 4;
     size_t collected = dispose(t, &garbage);
     object_array_free(&garbage);
     bool freed_much = t->vm->heap.pools->used < used_before - used_before / 16;

@@ -37,6 +37,7 @@ void object_finalize(Thread *t, Value object) {
     Object *self = as_object(object);
     if (!self->type->finalize || (self->flags & OBJECT_FINALIZED)) return;
     self->flags |= OBJECT_FINALIZED;
+    if ((self->type->flags & TYPE_HEAP) && thread_is_stopping(t)) return;
     Value pending = error_take(t);
     self->type->finalize(t, object);
     if (error_pending(t)) report_finalizer(t, object);

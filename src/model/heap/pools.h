@@ -74,6 +74,7 @@ typedef struct Pools {
     bool in_reserve;  // The limit has been met, so its last part is open for the unwinding.
     bool is_raising;  // A MemoryError is being made.
     int exemptions;
+    unsigned sparing_allocations;  // So many more slow allocations may take a larger cell than they need.
 
     bool is_watched;  // Every allocation takes the slow path.
     uint64_t allocations_until_failure;

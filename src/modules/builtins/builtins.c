@@ -3,6 +3,7 @@
 
 #include "modules/io/io.h"
 #include "types/descriptors.h"
+#include "types/exceptions/group.h"
 #include "types/int/arithmetic.h"
 #include "types/range.h"
 #include "vm/audit.h"
@@ -191,11 +192,11 @@ static bool fill_builtins(Thread *t, Value module) {
         {NAME(__debug__), VALUE_TRUE},
         {NAME(EnvironmentError), as_value(&os_error_type)},
         {NAME(IOError), as_value(&os_error_type)},
-        {NAME(ExceptionGroup), as_value(exception_group_class(t))},
+        {NAME(ExceptionGroup), as_value(&exception_group_type)},
     };
     Value dict = module_dict_peek(module);
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        if (!entries[i].value || !dict_set(t, dict, entries[i].name, entries[i].value)) return false;
+        if (!dict_set(t, dict, entries[i].name, entries[i].value)) return false;
     }
     return dict_set_steal(t, dict, NAME(open), native_function_new(t, &io_open_method, module, NAME(_io))) &&
            add_site_names(t, module);

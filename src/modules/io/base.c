@@ -17,9 +17,33 @@ bool read_size_argument(Thread *t, Value given, ptrdiff_t *size) {
     return index_to_size(t, given, &overflow_error_type, size);
 }
 
+// These two spare a new interpreter the making of every stream type's dict.
+Value stream_call(Thread *t, Value self, Value name, const Value *args, size_t count) {
+    const Type *type = type_of(self);
+    const Type *root = type;
+    while (root->base && root != &stream_type) root = root->base;
+    if (root != &stream_type || (type->flags & TYPE_HEAP)) return call_method(t, self, name, args, count);
+    Value dict = *object_field(self, type->dict_offset);
+    if (dict && dict_peek_name(dict, name)) type = NULL;
+    for (; type; type = type->base) {
+        for (const Method *const *method = type->methods; method && *method; method++) {
+            if ((*method)->name[0] == str_text(name)[0] && strcmp((*method)->name, str_text(name)) == 0) {
+                return (*method)->entry(t, self, args, count, VALUE_EMPTY);
+            }
+        }
+    }
+    return call_method(t, self, name, args, count);
+}
+
+bool stream_label(Thread *t, Value self, Value name, Value value) {
+    if (type_has(self, TYPE_HEAP)) return set_attribute(t, self, name, value);
+    OWNED Value dict = generic_get_dict(t, self);
+    return dict && dict_set(t, dict, name, value);
+}
+
 Value call_patiently(Thread *t, Value self, Value name, const Value *args, size_t count) {
     for (;;) {
-        Value result = call_method(t, self, name, args, count);
+        Value result = stream_call(t, self, name, args, count);
         if (result || !error_catch(t, &interrupted_error_type) || !thread_attend(t)) return result;
     }
 }
@@ -36,7 +60,7 @@ bool stream_check_open(Thread *t, Value self) {
 }
 
 bool stream_check_able(Thread *t, Value self, Value ability) {
-    OWNED Value answer = call_method0(t, self, ability);
+    OWNED Value answer = stream_call(t, self, ability, NULL, 0);
     if (!answer || answer == VALUE_TRUE) return answer;
     OWNED Value message = str_printf(t, "File or stream is not %S.", ability);
     return message && raise_unsupported(t, str_text(message));

@@ -68,7 +68,7 @@ static off_t position_from_steal(Thread *t, Value answer) {
 
 static Value call_raw(Thread *t, const Buffered *b, Value method, const Value *args, size_t count) {
     OWNED Value raw = retain(b->raw);
-    return buffered_check_ready(t, b) ? call_method(t, raw, method, args, count) : VALUE_ERROR;
+    return buffered_check_ready(t, b) ? stream_call(t, raw, method, args, count) : VALUE_ERROR;
 }
 
 off_t buffered_seek_raw(Thread *t, const Buffered *b, off_t offset, int whence) {

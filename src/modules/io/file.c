@@ -120,7 +120,7 @@ static bool file_open(Thread *t, Value self, Value name, const char *mode, bool 
     } else {
         open_by(t, file, opener, name, flags);
     }
-    if (!error_pending(t) && examine(t, file, name) && set_attribute(t, self, NAME(name), name) &&
+    if (!error_pending(t) && examine(t, file, name) && stream_label(t, self, NAME(name), name) &&
         (!file->is_appending || seek_to_end(t, file))) {
         return true;
     }

@@ -86,7 +86,7 @@ static const Type *buffered_type_for(const File *file) {
 
 static bool set_mode(Thread *t, Value stream, const char *mode) {
     OWNED Value text = str_from_c(t, mode);
-    return text && set_attribute(t, stream, NAME(mode), text);
+    return text && stream_label(t, stream, NAME(mode), text);
 }
 
 // Puts each layer in the place of the one below, so that the outermost can be closed if the next fails.
@@ -141,7 +141,7 @@ Value standard_stream_new(Thread *t, int descriptor, const char *encoding, const
     OWNED Value raw = file_new(t, small_int(descriptor), mode, false, VALUE_NONE);
     if (!raw) return none_if(error_catch(t, &os_error_type));
     OWNED Value name = str_from_c(t, names[descriptor]);
-    if (!name || !set_attribute(t, raw, NAME(name), name)) return VALUE_ERROR;
+    if (!name || !stream_label(t, raw, NAME(name), name)) return VALUE_ERROR;
 
     bool is_unbuffered = vm_settings(t->vm)->flags.unbuffered;
     OWNED Value buffer = is_unbuffered && descriptor != STDIN_FILENO

@@ -125,3 +125,7 @@ extern const Type text_wrapper_type;
 // `encoding`, `errors` and `newline` may be NULL.
 Value text_wrapper_new(Thread *t, Value buffer, const char *encoding, const char *errors, const char *newline,
                        bool line_buffering, bool write_through);
+
+// `call_method`, and `set_attribute` of a plain attribute such as `name`, for any stream.
+Value stream_call(Thread *t, Value self, Value name, const Value *args, size_t count);
+bool stream_label(Thread *t, Value self, Value name, Value value);

@@ -40,10 +40,16 @@ static void text_clear(Value self) {
     text->pending_size = text->pending_capacity = 0;
 }
 
+static bool is_native_buffered(Value stream) {
+    return !type_has(stream, TYPE_HEAP) && is_instance(stream, &buffered_stream_type);
+}
+
 static bool attach(Thread *t, TextWrapper *text, Value encoding, Value errors) {
     OWNED Value buffer = retain(text->buffer);
-    int is_seekable = is_true_steal(t, call_method0(t, buffer, NAME(seekable)));
-    int has_read1 = is_seekable < 0 ? -1 : has_attribute(t, buffer, NAME(read1));
+    int is_seekable = is_true_steal(t, stream_call(t, buffer, NAME(seekable), NULL, 0));
+    int has_read1 = is_seekable < 0              ? -1
+                    : is_native_buffered(buffer) ? 1
+                                                 : has_attribute(t, buffer, NAME(read1));
     text->is_seekable = text->can_tell = is_seekable > 0;
     text->has_read1 = has_read1 > 0;
     return has_read1 >= 0 && text_start_codecs(t, text, encoding, errors);

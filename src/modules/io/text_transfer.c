@@ -109,7 +109,7 @@ bool file_write_span(Thread *t, Value file, Span text) {
     return str && file_write_str(t, file, str);
 }
 
-bool file_flush(Thread *t, Value file) { return succeeded(call_method0(t, file, NAME(flush))); }
+bool file_flush(Thread *t, Value file) { return succeeded(stream_call(t, file, NAME(flush), NULL, 0)); }
 
 // ---- Reading
 

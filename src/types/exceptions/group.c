@@ -1,17 +1,10 @@
 // Exception groups, and what `except*` does with them.
+#include "types/exceptions/group.h"
+
 #include "types/exceptions/families.h"
 
 static inline ExceptionGroup *as_group(Value v) { return (ExceptionGroup *)v; }
 static bool is_group(Value v) { return is_instance(v, &base_exception_group_type); }
-
-const Type *exception_group_class(Thread *t) {
-    Value *place = &t->vm->exception_group;
-    if (!*place) {
-        OWNED Value bases = TUPLE(t, as_value(&base_exception_group_type), as_value(&exception_type));
-        if (bases) *place = class_new(t, "builtins.ExceptionGroup", bases, VALUE_EMPTY);
-    }
-    return as_type(*place);
-}
 
 // The class that a group of `exceptions` gets when `type` is asked for. NULL on failure.
 static const Type *class_for_members(Thread *t, const Type *type, Value exceptions) {
@@ -23,9 +16,9 @@ static const Type *class_for_members(Thread *t, const Type *type, Value exceptio
         }
         are_ordinary &= is_instance(tuple_peek(exceptions, i), &exception_type);
     }
-    if (type == &base_exception_group_type) return are_ordinary ? exception_group_class(t) : type;
+    if (type == &base_exception_group_type) return are_ordinary ? &exception_group_type : type;
     if (are_ordinary || !is_subtype(type, &exception_type)) return type;
-    if (as_value(type) == t->vm->exception_group) {
+    if (type == &exception_group_type) {
         raise_type_error(t, "Cannot nest BaseExceptions in an ExceptionGroup");
     } else {
         raise_type_error(t, "Cannot nest BaseExceptions in '%s'", type->name);

@@ -61,7 +61,8 @@
 #define FAMILY_UNICODE USUAL(UnicodeError, unicode_error_init, unicode_error_str),              \
     .fields = FIELDS(UnicodeError, encoding, reason), .attributes = unicode_error_attributes
 
-#define FAMILY_GROUP SLOTS(ExceptionGroup, group_create, exception_init, group_str, group_repr), \
+#define FAMILY_GROUP_HEIR SLOTS(ExceptionGroup, group_create, exception_init, group_str, group_repr)
+#define FAMILY_GROUP FAMILY_GROUP_HEIR,                                                         \
     .fields = FIELDS(ExceptionGroup, message, exceptions_repr), .methods = group_methods,       \
     .attributes = ATTRIBUTES(MEMBER("message", ExceptionGroup, message),                        \
                              MEMBER("exceptions", ExceptionGroup, exceptions))
@@ -78,3 +79,5 @@
 // clang-format on
 
 EXCEPTION_TYPES(AS_TYPE)
+AS_TYPE(exception_group, "ExceptionGroup", base_exception_group, GROUP_HEIR,
+        "Several ordinary errors raised together.")

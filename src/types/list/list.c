@@ -154,6 +154,7 @@ bool list_insert(Thread *t, Value list, ptrdiff_t index, Value item) {
     if (!list_reserve(t, list, 1)) return false;
     List *self = as_list(list);
     size_t at = clamp_bound(index, self->length);
+    t->steps += (self->length - at) / 64;
     memmove(self->items + at + 1, self->items + at, (self->length++ - at) * sizeof(Value));
     self->items[at] = retain(item);
     return true;
@@ -201,7 +202,10 @@ bool list_splice(Thread *t, Value list, size_t start, size_t end, const Value *i
 static ALWAYS_INLINE Value remove_at(Thread *t, List *list, size_t index) {
     Value item = list->items[index];
     size_t after = --list->length - index;
-    if (after) memmove(list->items + index, list->items + index + 1, after * sizeof(Value));
+    if (after) {
+        t->steps += after / 64;
+        memmove(list->items + index, list->items + index + 1, after * sizeof(Value));
+    }
     shrink_if_sparse(t, list);
     return item;
 }

@@ -1,6 +1,7 @@
 // What each VM keeps about types: the dicts of static ones, versions, and who inherits from whom.
 #include "model/instance.h"
 #include "model/lookup.h"
+#include "types/exceptions/group.h"
 #include "types/function.h"
 #include "types/native_descriptors.h"
 #include "types/type/class.h"
@@ -63,13 +64,18 @@ static Value make_static_dict(Thread *t, const Type *type) {
 }
 
 static bool fill_static_state(Thread *t, const Type *type, TypeState *state) {
-    size_t depth = 0;
+    bool has_second_base = type == &exception_group_type;
+    size_t depth = has_second_base;
     for (const Type *each = type; each; each = type_base(each)) depth++;
     OWNED Value mro = tuple_new(t, depth);
     if (!mro) return false;
     depth = 0;
-    for (const Type *each = type; each; each = type_base(each)) tuple_items(mro)[depth++] = as_value(each);
-    OWNED Value bases = tuple_from_values(t, tuple_items(mro) + 1, depth > 1);
+    for (const Type *each = type; each; each = type_base(each)) {
+        if (has_second_base && each == &base_exception_type)
+            tuple_items(mro)[depth++] = as_value(&exception_type);
+        tuple_items(mro)[depth++] = as_value(each);
+    }
+    OWNED Value bases = tuple_from_values(t, tuple_items(mro) + 1, (size_t)(depth > 1) + has_second_base);
     OWNED Value dict = bases ? make_static_dict(t, type) : VALUE_ERROR;
     if (!dict) return false;
     state->mro = take(&mro);
@@ -214,7 +220,8 @@ static bool add_static_subclasses(Thread *t, const Type *type, Value list) {
                                            &slice_type,
                                            &module_type,
                                            &function_type,
-                                           EXCEPTION_TYPES(AS_ADDRESS)};
+                                           EXCEPTION_TYPES(AS_ADDRESS) & exception_group_type};
+    if (type == &exception_type && !list_append(t, list, as_value(&exception_group_type))) return false;
     for (size_t i = 0; i < COUNT_OF(built_in); i++) {
         if (type_base(built_in[i]) == type && !list_append(t, list, as_value(built_in[i]))) return false;
     }

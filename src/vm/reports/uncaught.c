@@ -35,9 +35,18 @@ bool exception_write(Thread *t, Value file, Value heading, Value exception) {
 
 // ---- Uncaught exceptions
 
+static bool has_endless_history(Value exception) {
+    enum { LONGEST_SHOWN = 10000 };
+    int length = 0;
+    for (Value link = exception; link && length < LONGEST_SHOWN; link = as_exception(link)->context) length++;
+    return length == LONGEST_SHOWN;
+}
+
 // The library's version marks columns, suggests names and uses colour, but knows nothing of a host's sources.
 static bool display_through_library(Thread *t, Value exception, Value file) {
-    if (!is_exception(exception) || t->vm->finalizing || t->vm->extra->host_sources) return false;
+    if (!is_exception(exception) || t->vm->finalizing || t->vm->extra->host_sources ||
+        has_endless_history(exception))
+        return false;
     OWNED Value print =
         import_attribute(t, "traceback", file ? NAME(print_exception) : NAME(_print_exception_bltin));
     if (!print) return false;
