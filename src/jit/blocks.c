@@ -13,9 +13,18 @@ static void leave_if_stale(Compiler *c) {
     leave_if(c, IF_NOT_EQUAL, STUB_STALE);
 }
 
+// An instruction that has met too many kinds of object in one of its versions would do so in the others too.
+static void skip_hopeless_guards(Compiler *c) {
+    Site *site = site_of(level_of(c)->code, instruction_of(c));
+    if (c->attempt == MOST_ATTEMPTS) site->flags |= SITE_IS_MEGAMORPHIC;
+    if (site->flags & SITE_IS_MEGAMORPHIC) c->attempt = MAX(c->attempt, (unsigned)MOST_ATTEMPTS);
+}
+
 static void compile_instruction(Compiler *c) {
     if (c->t->vm->jit->options & JIT_DUMP) log_instruction(c->t, &c->state, asm_here(c->a));
-    Lowering *lower = lowering_for(generic_opcode(instruction_of(c)->opcode));
+    Opcode opcode = generic_opcode(instruction_of(c)->opcode);
+    Lowering *lower = lowering_for(opcode);
+    if (opcode == OP_GET_ATTRIBUTE || opcode == OP_SET_ATTRIBUTE || opcode == OP_LOAD_METHOD) skip_hopeless_guards(c);
     c->lacks_sample = false;
     c->pinned = 0;
     if (c->t->vm->jit->options & JIT_CHAOS) fail_at_random(c);
@@ -128,6 +137,7 @@ static bool take_up(Compiler *c, const Stub *stub, const Suspension *suspension)
             *sample_place(c, result) = suspension->registers[REG_A];
             take_result(c, result);
             drop_held(c);
+            c->is_side_path = true;  // Or each copy of an inlined caller would go on in a copy of its own.
             return true;
         }
         case STUB_LOOP_END: end_loop(c); return true;

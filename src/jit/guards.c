@@ -169,7 +169,7 @@ bool expect_small_int(Compiler *c, Term *term) {
 // A class is checked each time that it is used, so nothing has to hear when one changes or dies.
 Value expect_class(Compiler *c, Term *term) {
     Value sample = sample_of(c, term);
-    if (!sample || !is_type(sample) || c->attempt >= MOST_ATTEMPTS) return VALUE_EMPTY;
+    if (!sample || !is_type(sample) || c->attempt > MOST_ATTEMPTS) return VALUE_EMPTY;
     const Type *type = as_type(sample), *metaclass = type_of(sample);
     if (term->kind != TERM_CONSTANT) {
         guard_equal(c, reg(in_register(c, term)), WORD(sample));

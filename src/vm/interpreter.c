@@ -52,7 +52,8 @@ Value vm_run(Thread *t, Instruction *at) {
 }
 
 Value vm_call_function(Thread *t, Value function, Value self, const Value *args, size_t count, Value names) {
-    if (!check_stack(t, "") || !check_not_quiet(t)) return VALUE_ERROR;
+    if (unlikely(t->is_quiet)) return refuse_while_quiet(t);
+    if (!check_stack(t, "")) return VALUE_ERROR;
     Frame *frame;
     if (likely(!names && takes_at_least(t, function, count + (self != VALUE_EMPTY)))) {
         frame = frame_open_steal(t, retain(function), function_code(function), EXIT_TO_C);
@@ -68,7 +69,8 @@ Value vm_call_function(Thread *t, Value function, Value self, const Value *args,
 }
 
 Value vm_run_body(Thread *t, Value function, Value namespace) {
-    if (!check_stack(t, "") || !check_not_quiet(t)) return VALUE_ERROR;
+    if (unlikely(t->is_quiet)) return refuse_while_quiet(t);
+    if (!check_stack(t, "")) return VALUE_ERROR;
     Frame *frame = frame_open_call(t, function, VALUE_EMPTY, NULL, 0, VALUE_EMPTY, EXIT_TO_C);
     if (!frame) return VALUE_ERROR;
     if (!(frame->code->flags & CODE_OPTIMIZED)) {

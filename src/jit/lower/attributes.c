@@ -28,9 +28,7 @@ static unsigned field_slot(const Term *virtual, int32_t offset) {
            (unsigned)(offset - virtual_field_offset(virtual, 0)) / sizeof(Value);
 }
 
-static bool is_virtual_instance(const Term *term) {
-    return term->kind == TERM_VIRTUAL && term->type != &tuple_type;
-}
+static bool is_virtual_instance(const Term *term) { return term->kind == TERM_VIRTUAL && !is_static_type(term->type); }
 
 static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
     if (is_virtual_instance(object)) return term_at(c, field_slot(object, plan.offset));
@@ -221,10 +219,8 @@ static bool has_virtual_field(Compiler *c, const Term *virtual) {
 // Another term may be the very same object.
 static void change_shape(Compiler *c, Term *object, uint32_t shape) {
     FOR_EACH_TERM(other, &c->state) {
-        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type &&
-                           other->shape == object->shape;
-        if (may_be_same)
-            *other = (Term){TERM_OBJECT, other->reg, NO_REG, .uses = other->uses, .owned = other->owned};
+        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type && other->shape == object->shape;
+        if (may_be_same) forget_type(other);
     }
     Operand bits = FIELD(in_register(c, object), Object, bits);
     asm_add(c->a, bits, (int32_t)((shape - object->shape) << 8));
@@ -268,11 +264,31 @@ static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value
            call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
 }
 
+// Gives what it replaced, owned; None if nothing. VALUE_EMPTY, having done nothing, unless the plan is a plain one.
+static Value exchange_field(Thread *t, Value object, Value name, Value value) {
+    AttributePlan plan = plan_store(t, object, name);
+    if (plan.kind != PLAN_ADD && plan.kind != PLAN_INLINE && plan.kind != PLAN_SLOT) return VALUE_EMPTY;
+    Value *place = field_at(object, plan.offset), old = plan.kind == PLAN_ADD ? VALUE_EMPTY : *place;
+    *place = retain(value);
+    if (plan.kind == PLAN_ADD) object_set_shape(as_object(object), plan.next_shape);
+    return old ? old : VALUE_NONE;
+}
+
+static bool store_in_any_object(Compiler *c, Term *object, Term *value) {
+    CALL_C(c, exchange_field, THREAD, TERM(object), PLAIN(WORD(name_of(c))), TERM(value));
+    hold(c, result_or_retry(c, 1));
+    FOR_EACH_TERM(other, &c->state) {
+        if (other->kind == TERM_TYPED && !is_static_type(other->type)) forget_type(other);
+    }
+    c->trusts_heap = false;
+    return go_on(c);
+}
+
 bool lower_set_attribute(Compiler *c) {
     Term *object = term_a(c), *value = term_b(c);
     const Type *type = likely_type(c, object);
-    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
-        return false;
+    if (!type && c->attempt == MOST_ATTEMPTS) return store_in_any_object(c, object, value);
+    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object)) return false;
     Object header = header_for(object);
     AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
     switch (plan.kind) {

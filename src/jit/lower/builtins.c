@@ -39,7 +39,7 @@ static Term *expand_len(Compiler *c, const Use *use) {
     const Type *type = use->count == 1 ? likely_type(c, object) : NULL;
     bool is_sized = type == &list_type || type == &tuple_type || type == &str_type || type == &bytes_type || type == &dict_type || type == &set_type;
     if (!is_sized || !specialize_type(c, object)) return NULL;
-    if (object->kind == TERM_VIRTUAL) return constant_term(c, small_int(object->shape));
+    if (object->kind == TERM_VIRTUAL) return constant_term(c, small_int(object->shape));  // A virtual dict is empty.
     Reg r = in_register(c, object);
     if (type == &dict_type || type == &set_type) return tagged_int(c, type == &dict_type ? FIELD(r, Dict, length) : FIELD(r, Set, length));
     asm_move(c->a, reg(REG_A), FIELD(r, List, length));
@@ -150,7 +150,7 @@ static Term *expand_math(Compiler *c, const Use *use) {
 static Term *expand_append(Compiler *c, const Use *use) {
     const Instruction *at = instruction_of(c);
     if (use->count != 1) return NULL;
-    append_to_list(c, use->self, use->args[0], call_list(at)[at->c - 1] & LIST_CONSUME);
+    append_to_list(c, use->self, use->args[0], at->opcode != OP_CALL_SPREAD && (call_list(at)[at->c - 1] & LIST_CONSUME));
     return constant_term(c, VALUE_NONE);
 }
 

@@ -18,7 +18,9 @@ static bool is_in_local(Compiler *c, const Term *term) {
 
 // An operand that a variable or the runtime keeps alive needs no reference of its own during the call.
 static void drop_spare_operands(Compiler *c) {
-    for (RegisterSet consumed = effects_of(instruction_of(c)).consumed; consumed;) {
+    Effects effects = effects_of(instruction_of(c));
+    RegisterSet locals = registers_from(0, level_body(level_of(c))->local_count);
+    for (RegisterSet consumed = effects.consumed | (effects.written & ~locals); consumed;) {
         unsigned slot = first_register(level_of(c)) + take_register(&consumed);
         const Term *term = term_at(c, slot);
         if (!term) continue;
@@ -31,7 +33,7 @@ static void drop_spare_operands(Compiler *c) {
 // `entry(t, self, args, count, names)`. If `self_offset` is not 0, `self` is that field of the term.
 static bool call_entry_loudly(Compiler *c, NativeEntry entry, Term *self, size_t self_offset, const CallSite *call, size_t skipped) {
     size_t total = call->count + keyword_count(call->names) - skipped;
-    if (total > OUTGOING_WORDS || c->held_count) return false;
+    if (total > OUTGOING_WORDS || c->held_count || instruction_of(c)->opcode == OP_CALL_SPREAD) return false;
     drop_spare_operands(c);
     sync_frames(c);
     pass_array(c, call->args + skipped, total);
@@ -160,4 +162,37 @@ bool lower_call(Compiler *c) {
     }
     if (self) prepend_argument(&call, self);
     return call_anything(c, &call);
+}
+
+static bool spread_tuple(Compiler *c, Term *tuple, CallSite *call) {
+    enum { MOST_LOADED = 3 };  // Each takes a holding slot.
+    if (!expect_type(c, tuple, &tuple_type)) return false;
+    if (tuple->kind == TERM_VIRTUAL) {
+        for (; call->count < tuple->shape; call->count++) call->args[call->count] = term_at(c, block_start(tuple->block) + (unsigned)call->count);
+        return true;
+    }
+    Value sample = sample_of(c, tuple);
+    if (!sample || !is_exact_tuple(sample) || tuple_length(sample) > MOST_LOADED) return false;
+    guard_equal(c, FIELD(in_register(c, tuple), Tuple, length), WORD(tuple_length(sample)));
+    for (; call->count < tuple_length(sample); call->count++) {
+        call->args[call->count] = field_term(c, tuple, offsetof(Tuple, items) + call->count * sizeof(Value));
+    }
+    return true;
+}
+
+static bool expect_no_keywords(Compiler *c, Term *dict) {
+    if (!expect_type(c, dict, &dict_type)) return false;
+    if (dict->kind == TERM_VIRTUAL) return true;
+    Value sample = sample_of(c, dict);
+    if (!sample || !is_exact_dict(sample) || dict_length(sample) > 0) return false;
+    guard_equal(c, FIELD(in_register(c, dict), Dict, length), imm(0));
+    return true;
+}
+
+// `f(*args, **kwargs)` with no keywords, which is how most wrappers are called.
+bool lower_call_spread(Compiler *c) {
+    const Instruction *at = instruction_of(c);
+    CallSite call = {.callable = term_b(c)};
+    if (at->c > 1 && !expect_no_keywords(c, operand(c, plain_list(at)[1]))) return false;
+    return spread_tuple(c, operand(c, plain_list(at)[0]), &call) && call_anything(c, &call);
 }

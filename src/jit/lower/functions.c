@@ -2,7 +2,7 @@
 #include "jit/lower/lower.h"
 #include "model/lookup.h"
 
-enum { LARGEST_INLINED = 96, MOST_PARAMETERS = 32 };  // The first is in units.
+enum { MOST_PARAMETERS = 32 };
 
 // What each parameter gets. One that is NULL takes its default.
 typedef struct Binding {
@@ -41,7 +41,7 @@ static Value peek_keyword_default(Value function, Value name) {
 static bool bind_keyword_defaults(Compiler *c, Binding *binding, Term *function) {
     for (size_t i = binding->code->argument_count; i < binding->named_count; i++) {
         if (binding->parameters[i]) continue;
-        if (c->held_count + 3 > HOLDING_SLOTS) return false;
+        if (c->held_count + 4 > HOLDING_SLOTS) return false;
         CALL_C(c, peek_keyword_default, TERM(function), PLAIN(WORD(tuple_peek(binding->code->body->local_names, i))));
         binding->parameters[i] = hold(c, result_or_retry(c, 0));
     }
@@ -67,11 +67,10 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
         Term *defaults = load_unless_empty(c, FIELD(in_register(c, call->callable), Function, defaults), VALUE_EMPTY);
         guard_equal(c, FIELD(defaults->reg, Tuple, length), WORD(binding->default_count));
     }
-    if (!bind_keyword_defaults(c, binding, call->callable)) return false;
+    if (c->held_count + 3 > HOLDING_SLOTS || !bind_keyword_defaults(c, binding, call->callable)) return false;
     if (code->flags & CODE_VARKEYWORDS) {
-        CALL_C(c, dict_with_capacity, THREAD, PLAIN(imm(0)));
-        Term *keywords = binding->parameters[binding->named_count + !!(code->flags & CODE_VARARGS)] = hold(c, result_or_retry(c, 1));
-        give_type(keywords, &dict_type, 0);
+        Term *keywords = hold(c, new_virtual(c, &dict_type, 0, sizeof(Dict)));
+        binding->parameters[binding->named_count + !!(code->flags & CODE_VARARGS)] = keywords;
     }
     if (code->flags & CODE_VARARGS) {
         size_t extra = given - MIN(given, (size_t)code->argument_count);
@@ -86,10 +85,15 @@ static unsigned next_base(Compiler *c) {
 }
 
 static bool should_inline(Compiler *c, const Code *code) {
-    unsigned times_running = 0;
-    for (unsigned i = 0; i <= c->state.depth; i++) times_running += c->state.levels[i].code == code;
+    // In units, by how deep it would be. Each copy gets versions of its own, so nested copies multiply.
+    static const unsigned largest[MOST_LEVELS] = {96, 56, 32, 16};
+    enum { LARGEST_RECURSIVE = 32 };
     if (code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR)) return true;  // It only makes one.
-    return times_running < 2 && c->state.depth + 2 < MOST_LEVELS && !code->body->native->has_loops && code->body->instruction_units <= LARGEST_INLINED;
+    unsigned size = code->body->instruction_units;
+    for (unsigned i = 0; i <= c->state.depth; i++) {
+        if (c->state.levels[i].code == code && (i > 0 || size > LARGEST_RECURSIVE)) return false;
+    }
+    return size <= largest[c->state.depth] && !code->body->native->has_loops;
 }
 
 // The last guards of a call. Returns whether the callee can stay inlined.
@@ -138,7 +142,7 @@ static void enter(Compiler *c, Term *function, const Binding *binding, FrameStat
         if (value) set_slot(c, first_register(level) + i, value);
     }
     // An operator's operands are still needed if it returns NotImplemented.
-    if (exit != EXIT_OPERATOR) consume_operands(c, level - 1);
+    if (exit != EXIT_OPERATOR) consume_all_operands(c, level - 1);
     count_step(c);
     drop_held(c);
     if (!is_inlined) make_frames_real(c);

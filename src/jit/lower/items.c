@@ -57,18 +57,21 @@ static Term *load_item(Compiler *c, Term *sequence, Term *key) {
                      sample_item(c, sequence, plain_index(c, key)));
 }
 
-static Term *load_ascii_character(Compiler *c, Term *text, Term *key) {
-    Reg r = in_register(c, text);
-    asm_test(c->a, FIELD(r, Str, state), imm(STR_ASCII));
-    guard(c, IF_EQUAL);
-    find_position(c, key, FIELD(r, Str, size));
-    Term *character =
-        term_from(c, TERM_TYPED, sized(indexed(r, REG_A, 0, offsetof(Str, text)), 1), VALUE_EMPTY);
+Term *ascii_character(Compiler *c, Operand byte) {
+    Term *character = term_from(c, TERM_TYPED, sized(byte, 1), VALUE_EMPTY);
     asm_multiply(c->a, character->reg, imm(SHARED_CHARACTER_SIZE));
     asm_compute(c->a, DO_ADD, reg(character->reg), WORD(shared_characters));
     give_type(character, &str_type, 0);
     character->owned = 1;  // It is immortal.
     return character;
+}
+
+static Term *load_ascii_character(Compiler *c, Term *text, Term *key) {
+    Reg r = in_register(c, text);
+    asm_test(c->a, FIELD(r, Str, state), imm(STR_ASCII));
+    guard(c, IF_EQUAL);
+    find_position(c, key, FIELD(r, Str, size));
+    return ascii_character(c, indexed(r, REG_A, 0, offsetof(Str, text)));
 }
 
 static Operand byte_place(Compiler *c, Term *bytes, Term *key) {

@@ -4,6 +4,7 @@
 #include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
+#include "types/text/iterator.h"
 #include "vm/interpreter.h"
 
 static bool is_builtin_container(const Type *type) {
@@ -184,27 +185,32 @@ static bool next_in_array(Compiler *c, Term *sequence, const Type *type) {
 
 // ---- Iterators. Each of these lends the next item or items, or does nothing and gives 0.
 
-static ALWAYS_INLINE const Value *next_place_in(Value iterator) {
-    const ArrayIterator *self = (ArrayIterator *)iterator;
-    bool is_list = self->header.type == &list_iterator_type;
-    if ((!is_list && self->header.type != &tuple_iterator_type) || !self->sequence ||
-        self->index >= list_length(self->sequence))
-        return NULL;
-    return (is_list ? list_items(self->sequence) : tuple_items(self->sequence)) + self->index;
+_Static_assert(offsetof(ArrayIterator, sequence) == offsetof(TextIterator, text) &&
+                   offsetof(ArrayIterator, index) == offsetof(TextIterator, offset),
+               "one path serves both");
+
+static ALWAYS_INLINE bool is_array_iterator(const Type *type) {
+    return type == &list_iterator_type || type == &tuple_iterator_type || type == &str_ascii_iterator_type;
 }
 
-static Value peek_array_iterator(Value iterator) {
-    const Value *place = next_place_in(iterator);
-    if (place) ((ArrayIterator *)iterator)->index++;
-    return place ? *place : VALUE_EMPTY;
+static ALWAYS_INLINE bool has_next_in_array(Value iterator) {
+    const ArrayIterator *self = (ArrayIterator *)iterator;
+    return is_array_iterator(self->header.type) && self->sequence && self->index < list_length(self->sequence);
+}
+
+static ALWAYS_INLINE Value step_in_array(Value iterator) {
+    ArrayIterator *self = (ArrayIterator *)iterator;
+    size_t index = self->index++;
+    if (likely(self->header.type == &list_iterator_type)) return list_peek(self->sequence, index);
+    if (self->header.type == &tuple_iterator_type) return tuple_peek(self->sequence, index);
+    return str_from_latin1((uint8_t)str_text(self->sequence)[index]);
 }
 
 static bool peek_enumerate(Value iterator, Value *pair) {
     Adapter *self = (Adapter *)iterator;
     pair[0] = self->operand;
-    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) ||
-        !(pair[1] = peek_array_iterator(self->source)))
-        return false;
+    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) || !has_next_in_array(self->source)) return false;
+    pair[1] = step_in_array(self->source);
     self->operand += 2;
     return true;
 }
@@ -212,9 +218,9 @@ static bool peek_enumerate(Value iterator, Value *pair) {
 static bool peek_zip(Value iterator, Value *pair) {
     Value sources = ((Adapter *)iterator)->source;
     if (tuple_length(sources) != 2 || tuple_peek(sources, 0) == tuple_peek(sources, 1)) return false;
-    if (!next_place_in(tuple_peek(sources, 0)) || !(pair[1] = peek_array_iterator(tuple_peek(sources, 1))))
-        return false;
-    pair[0] = peek_array_iterator(tuple_peek(sources, 0));
+    if (!has_next_in_array(tuple_peek(sources, 0)) || !has_next_in_array(tuple_peek(sources, 1))) return false;
+    pair[0] = step_in_array(tuple_peek(sources, 0));
+    pair[1] = step_in_array(tuple_peek(sources, 1));
     return true;
 }
 
@@ -235,11 +241,28 @@ static Term *lent_item(Compiler *c, unsigned index, TermKind kind) {
 }
 
 // At the end, or for an inner iterator of another kind, the next attempt calls the slot.
-static void call_peek(Compiler *c, const void *peek, Term *iterator, size_t result_size) {
+static void call_peek(Compiler *c, const void *peek, Term *iterator) {
     check_for_poll(c);
     CALL_C(c, peek, TERM(iterator), OUTGOING);
-    asm_test(c->a, sized(reg(REG_A), result_size), reg(REG_A));
+    asm_test(c->a, sized(reg(REG_A), sizeof(bool)), reg(REG_A));
     guard_specialty(c, IF_EQUAL);
+}
+
+// `step_in_array`, in line.
+static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) {
+    Assembler *a = c->a;
+    check_for_poll(c);
+    Reg r = in_register(c, iterator);
+    asm_move(a, reg(REG_B), FIELD(r, ArrayIterator, sequence));
+    asm_test(a, reg(REG_B), reg(REG_B));
+    guard_specialty(c, IF_EQUAL);
+    asm_move(a, reg(REG_A), FIELD(r, ArrayIterator, index));
+    asm_compare(a, reg(REG_A), FIELD(REG_B, List, length));
+    guard_specialty(c, IF_ABOVE_OR_EQUAL);
+    asm_add(a, FIELD(r, ArrayIterator, index), 1);
+    if (type == &str_ascii_iterator_type) return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
+    if (type == &list_iterator_type) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
+    return term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)), VALUE_EMPTY);
 }
 
 static bool is_dict_iterator(const Type *type, DictPart part) {
@@ -247,12 +270,9 @@ static bool is_dict_iterator(const Type *type, DictPart part) {
 }
 
 static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
-    if (type == &list_iterator_type || type == &tuple_iterator_type) {
-        call_peek(c, peek_array_iterator, iterator, sizeof(Value));
-        return term_from(c, TERM_BOUND, reg(REG_A), VALUE_EMPTY);
-    }
+    if (is_array_iterator(type)) return step_array_iterator(c, iterator, type);
     if (is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES)) {
-        call_peek(c, peek_dict_entry, iterator, sizeof(bool));
+        call_peek(c, peek_dict_entry, iterator);
         return lent_item(c, is_dict_iterator(type, DICT_VALUES), TERM_BOUND);
     }
     if (type != &enumerate_type && type != &zip_type && !is_dict_iterator(type, DICT_ITEMS)) return NULL;
@@ -262,14 +282,41 @@ static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
               type == &enumerate_type ? peek_enumerate
               : type == &zip_type     ? peek_zip
                                       : peek_dict_entry,
-              iterator, sizeof(bool));
+              iterator);
     pair->shape = 2;
     set_slot(c, block_start(pair->block), lent_item(c, 0, type == &enumerate_type ? TERM_INT : TERM_BOUND));
     set_slot(c, block_start(pair->block) + 1, lent_item(c, 1, TERM_BOUND));
     return pair;
 }
 
+// These only read a container, and never raise StopIteration.
+static bool has_quiet_next(const Type *type) {
+    static const char *const others[] = {"set_iterator", "list_reverseiterator", "collections._deque_iterator"};
+    for (size_t i = 0; is_static_type(type) && i < COUNT_OF(others); i++) {
+        if (strcmp(type->name, others[i]) == 0) return true;
+    }
+    return is_array_iterator(type) || type == &str_iterator_type || type == &range_iterator_type || is_dict_iterator(type, DICT_KEYS) ||
+           is_dict_iterator(type, DICT_VALUES) || is_dict_iterator(type, DICT_ITEMS);
+}
+
+static bool call_next_quietly(Compiler *c, Term *iterator, const Type *type) {
+    check_for_poll(c);
+    before_freeing(c);
+    CALL_C(c, type->next, THREAD, TERM(iterator));
+    asm_test(c->a, reg(REG_A), reg(REG_A));
+    CodeOffset has_item = asm_skip(c->a, IF_NOT_EQUAL);
+    asm_compare(c->a, FIELD(REG_THREAD, Thread, exception), imm(VALUE_EMPTY));
+    leave_if(c, IF_NOT_EQUAL, STUB_RAISE);
+    leave_if(c, ALWAYS, STUB_LOOP_END);
+    asm_end_skip(c->a, has_item);
+    Term *item = term_from(c, TERM_BOUND, reg(REG_A), VALUE_EMPTY);
+    item->owned = 1;
+    repeat_loop(c, item);
+    return true;
+}
+
 static bool call_next_slot(Compiler *c, Term *iterator, const Type *type) {
+    if (has_quiet_next(type)) return call_next_quietly(c, iterator, type);
     check_for_poll(c);
     sync_frames(c);
     set_quiet(c, false);

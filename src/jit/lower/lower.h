@@ -20,6 +20,7 @@ static inline bool has_flag(Compiler *c, unsigned flag) { return instruction_of(
 void read_operand_list(Compiler *c, const int32_t *list, size_t count, Term **terms);
 
 void consume_operands(Compiler *c, const Level *level);
+void consume_all_operands(Compiler *c, const Level *level);  // And a temporary that the result will replace.
 bool go_on(Compiler *c);                      // Ends an instruction that has no result.
 bool give_result(Compiler *c, Term *result);  // Ends one whose result goes to r[a].
 // A term for a value that something else keeps alive for as long as the machine code is in use.
@@ -40,7 +41,7 @@ bool guard_unwatched_dict(Compiler *c, Term *dict);
 
 Lowering lower_nothing, lower_move, lower_load_constant, lower_clear, lower_check_bound, lower_make_cell,
     lower_load_cell, lower_store_cell, lower_load_free, lower_store_free, lower_load_free_cell, lower_load_global,
-    lower_store_global;
+    lower_store_global, lower_enter_handler, lower_leave_handler;
 Term *watched_term(Compiler *c, const Watch *watch);  // NULL if the name is absent.
 
 // ---- numbers.c
@@ -55,7 +56,7 @@ void guard_finite(Compiler *c, Reg d);
 
 // ---- tests.c
 
-Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in;
+Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in, lower_is_caught;
 Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op);
 Term *bool_term(Compiler *c, Condition condition);
 Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -1: whether it gave 1.
@@ -68,6 +69,7 @@ Term *method_term(Compiler *c, const Type *owner, Value method);
 // ---- items.c
 
 Lowering lower_get_item, lower_set_item, lower_delete_item, lower_get_slice, lower_unpack;
+Term *ascii_character(Compiler *c, Operand byte);
 
 // ---- displays.c
 
@@ -90,7 +92,7 @@ bool resume_generator(Compiler *c, Term *generator);
 
 // ---- calls.c
 
-Lowering lower_call;
+Lowering lower_call, lower_call_spread;
 
 typedef struct CallSite {
     Term *callable;

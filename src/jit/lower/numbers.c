@@ -254,16 +254,29 @@ static bool call_operator_method(Compiler *c, BinaryOperator op, Term *left, Ter
                          constant_term(c, small_int(op)));
 }
 
+// Only `&`, `|` and `^` treat a bool differently from an int.
+static Term *bool_as_int(Compiler *c, BinaryOperator op, Term *term) {
+    if (op > BINARY_SHIFT_RIGHT || !expect_type(c, term, &bool_type)) return term;
+    return hold(c, tagged_int(c, FIELD(in_register(c, term), struct Bool, signed_length)));
+}
+
+static bool is_number_type(const Type *type) { return type == &int_type || type == &float_type || type == &bool_type; }
+
+static Term *operate_on_numbers(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+    left = bool_as_int(c, op, left);
+    right = bool_as_int(c, op, right);
+    NumberKind first = expect_number(c, left), second = first ? expect_number(c, right) : NO_NUMBER;
+    if (!second) return NULL;
+    bool are_ints = first == NUMBER_INT && second == NUMBER_INT && op != BINARY_DIVIDE;
+    return are_ints ? int_operation(c, op, left, right) : float_operation(c, op, left, right);
+}
+
 bool lower_binary(Compiler *c) {
     BinaryOperator op = (BinaryOperator)(generic_opcode(instruction_of(c)->opcode) - OP_ADD);
     Term *left = term_b(c), *right = term_c(c), *result = NULL;
     if (!likely_type(c, left) || !likely_type(c, right)) return false;
-    if (c->attempt < MOST_ATTEMPTS) {
-        NumberKind first = expect_number(c, left), second = first ? expect_number(c, right) : NO_NUMBER;
-        bool are_ints = first == NUMBER_INT && second == NUMBER_INT && op != BINARY_DIVIDE;
-        if (second)
-            result = are_ints ? int_operation(c, op, left, right) : float_operation(c, op, left, right);
-    }
+    bool are_numbers = is_number_type(likely_type(c, left)) && is_number_type(likely_type(c, right));
+    if (are_numbers && c->attempt < MOST_ATTEMPTS) result = operate_on_numbers(c, op, left, right);
     if (result) return give_result(c, result);
     return operate_on_builtins(c, op, left, right) || call_operator_method(c, op, left, right);
 }

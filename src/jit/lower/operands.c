@@ -21,6 +21,13 @@ void consume_operands(Compiler *c, const Level *level) {
     for (RegisterSet consumed = effects_of(level->at).consumed; consumed;) drop(c, first_register(level) + take_register(&consumed));
 }
 
+void consume_all_operands(Compiler *c, const Level *level) {
+    consume_operands(c, level);
+    const Instruction *at = level->at;
+    bool has_result = opcode_info[generic_opcode(at->opcode)].a == OPERAND_W;
+    if (has_result && register_index(at->a) >= level_body(level)->local_count) drop(c, first_register(level) + register_index(at->a));
+}
+
 bool go_on(Compiler *c) {
     consume_operands(c, level_of(c));
     level_of(c)->at += instruction_of(c)->units;

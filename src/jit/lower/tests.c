@@ -1,5 +1,6 @@
 // Truth, comparison and jumps. Each test works out a Condition, and `conclude` makes a jump or a bool of it.
 #include "jit/lower/lower.h"
+#include "vm/handlers/exceptions.h"
 
 bool lower_jump(Compiler *c) {
     level_of(c)->at = jump_by(instruction_of(c), instruction_of(c)->a);
@@ -63,7 +64,7 @@ Condition status_or_retry(Compiler *c) {
 // ---- Truth
 
 static Condition truth_by_type(Compiler *c, Term *term, const Type *type) {
-    if (term->kind == TERM_VIRTUAL && type == &tuple_type) return certainly(term->shape > 0);
+    if (term->kind == TERM_VIRTUAL && is_static_type(type)) return certainly(term->shape > 0);
     if (type == &bool_type) return is_true_term(c, term);
     if (type == &none_type) return NEVER_TAKEN;
     if (is_small_int_term(term)) {
@@ -151,16 +152,39 @@ Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op) {
     return of_floats[op];
 }
 
-static bool have_same_text(Value left, Value right) { return str_equals(left, right); }
+static bool have_same_text(Thread *t, const Value *pair) { return str_equals(pair[0], pair[1]); }
+
+// Most strs that are equal are the same object, and most others differ in their size or their first byte.
+static Condition compare_texts(Compiler *c, Term *text, Term *other) {
+    Assembler *a = c->a;
+    Reg left = in_register(c, text), right = in_register(c, other);
+    asm_compare(a, reg(left), reg(right));
+    CodeOffset are_same = asm_skip(a, IF_EQUAL);
+    asm_move(a, reg(REG_A), FIELD(left, Str, size));
+    asm_compare(a, reg(REG_A), FIELD(right, Str, size));
+    CodeOffset sizes_differ = asm_skip(a, IF_NOT_EQUAL);
+    asm_move(a, reg(REG_A), sized(word_at(left, offsetof(Str, text)), 1));
+    asm_compare(a, sized(word_at(right, offsetof(Str, text)), 1), reg(REG_A));
+    CodeOffset start_alike = asm_jump(a, IF_EQUAL), back = asm_here(a);
+    asm_end_skip(a, are_same);
+    asm_end_skip(a, sizes_differ);
+
+    Section section = asm_section(a, SECTION_COLD);
+    asm_land(a, start_alike);
+    pass_array(c, (Term *[]){text, other}, 2);
+    asm_move(a, reg(REG_B), reg(REG_NATIVE_STACK));
+    call_preserving(c, have_same_text);
+    asm_compare(a, sized(reg(REG_A), sizeof(bool)), imm(true));
+    asm_jump_to(a, ALWAYS, back);
+    asm_section(a, section);
+    return IF_EQUAL;
+}
 
 // A short constant is compared a word at a time: its size, then its text.
 static Condition texts_are_equal(Compiler *c, Term *text, Term *other) {
     Assembler *a = c->a;
     if (text->kind == TERM_CONSTANT && other->kind != TERM_CONSTANT) return texts_are_equal(c, other, text);
-    if (other->kind != TERM_CONSTANT || str_size(other->constant) > 4 * sizeof(uint64_t)) {
-        CALL_C(c, have_same_text, TERM(text), TERM(other));
-        return is_not_zero(c, sized(reg(REG_A), sizeof(bool)));
-    }
+    if (other->kind != TERM_CONSTANT || str_size(other->constant) > 2 * sizeof(uint64_t)) return compare_texts(c, text, other);
     Span wanted = str_span(other->constant);
     Reg r = in_register(c, text);
     asm_compare(a, FIELD(r, Str, size), WORD(wanted.size));
@@ -224,5 +248,10 @@ bool lower_in(Compiler *c) {
         !specialize_type(c, container))
         return false;
     CALL_C(c, type->sequence.contains, THREAD, TERM(container), TERM(item));
+    return conclude(c, status_or_retry(c));
+}
+
+bool lower_is_caught(Compiler *c) {
+    CALL_C(c, exception_is_caught, THREAD, TERM(term_b(c)), TERM(term_c(c)));
     return conclude(c, status_or_retry(c));
 }

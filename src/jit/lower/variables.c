@@ -119,3 +119,32 @@ bool lower_store_global(Compiler *c) {
     replace_in_memory(c, word_at(REG_B, 0), value, has_flag(c, CONSUME_B));
     return go_on(c);
 }
+
+// ---- The exception that is being handled
+
+// Puts `value`, which may be NULL, there, and returns what it replaces.
+static Term *exchange_handled(Compiler *c, Term *value, bool is_last_use) {
+    if (value) make_value(c, value);
+    asm_move(c->a, reg(REG_B), FIELD(REG_THREAD, Thread, handled));
+    Operand place = FIELD(REG_B, Handled, exception);
+    Term *old = hold(c, term_from(c, TERM_ANY, place, VALUE_EMPTY));
+    old->owned = 1;
+    if (value) {
+        store_reference(c, place, value, is_last_use);
+    } else {
+        asm_move(c->a, place, imm(VALUE_EMPTY));
+    }
+    return old;
+}
+
+bool lower_enter_handler(Compiler *c) {
+    set_slot(c, slot_for(c, instruction_of(c)->a) + 1, exchange_handled(c, term_a(c), false));
+    return go_on(c);
+}
+
+bool lower_leave_handler(Compiler *c) {
+    unsigned saved = slot_for(c, instruction_of(c)->a) + 1;
+    exchange_handled(c, term_at(c, saved), true);
+    drop(c, saved);
+    return go_on(c);
+}

@@ -188,6 +188,7 @@ static void schedule_sample(Thread *t) {
 Instruction *jit_run(Thread *t, Instruction *at, unsigned times) {
     if (at->opcode == OP_SAMPLE) at = t->resume_at;
     if (t->until_sample < 0) schedule_sample(t);
+    if (times > 1 && t->vm->jit && (t->vm->jit->options & JIT_LOG)) log_sample(&(Level){.code = t->frame->code, .at = at});
     CodeOffset entry = is_signal(at) ? 0 : find_entry(t, at, times);
     if (!entry) return at;
     Generation *generation = t->vm->jit->current;

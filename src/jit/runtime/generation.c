@@ -1,7 +1,7 @@
 // The life of a generation of machine code, and of the JIT's own state.
 #include "jit/flow.h"
 #include "jit/runtime/runtime.h"
-#include "types/code/parts.h"
+
 
 enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10, RESTING_PERIOD = 4 * CHARGE_UNIT };
 
@@ -70,12 +70,10 @@ bool generation_has_room(Thread *t, Generation *generation) {
     return true;
 }
 
-// Bytecode that a program has made for itself is checked as it runs, which only the interpreter does.
 bool can_compile(const Code *code) {
     const CodeBody *body = code->body;
-    if (!body || body->frame_size > INLINING_ROOM || !code_is_trusted(code)) return false;
-    for (const Instruction *at = body->instructions;
-         body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
+    if (!body || body->frame_size > INLINING_ROOM ) return false;
+    for (const Instruction *at = body->instructions; body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
         if (at->opcode == OP_MONITORED) return false;
     }
     return true;

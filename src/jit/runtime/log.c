@@ -66,3 +66,9 @@ void log_stub(Thread *t, const Stub *stub, const Level *level) {
 }
 
 void log_discard(Thread *t, const char *reason) { fprintf(stderr, "jit: discarded all code: %s\n", reason); }
+
+void log_sample(const Level *level) {
+    fputs("jit: interpreting ", stderr);
+    print_place(stderr, level);
+    fputc('\n', stderr);
+}

@@ -16,7 +16,7 @@ typedef struct Version {
     CodeOffset start;
 } Version;
 
-enum { SITE_IS_REACHED = 1, SITE_IS_MERGE = 2, SITE_IS_LOOP = 4 };
+enum { SITE_IS_REACHED = 1, SITE_IS_MERGE = 2, SITE_IS_LOOP = 4, SITE_IS_MEGAMORPHIC = 8 };
 
 typedef struct Site {
     Version *versions;
@@ -158,4 +158,5 @@ void perform_postponed_rites(Thread *t);
 void log_block(Thread *t, const Generation *generation, const Level *level, CodeOffset start);
 void log_instruction(Thread *t, State *state, CodeOffset start);
 void log_stub(Thread *t, const Stub *stub, const Level *level);
+void log_sample(const Level *level);
 void log_discard(Thread *t, const char *reason);

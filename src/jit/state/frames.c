@@ -56,7 +56,7 @@ void write_header(Compiler *c, const Level *level, uint32_t state) {
 
 static void forget_volatile_facts(Term *term) {
     bool may_change = term->kind == TERM_TYPED && ((term->type->flags & TYPE_HEAP) || term->type == &module_type);
-    if (may_change) *term = (Term){TERM_OBJECT, NO_REG, NO_REG, .uses = term->uses, .owned = term->owned};
+    if (may_change) forget_type(term);
 }
 
 // The state of `level` alone, once other code has run.
@@ -152,6 +152,7 @@ void make_frames_real(Compiler *c) {
     state->levels[0] = (Level){.code = innermost.code, .at = innermost.at, .has_constants = innermost.has_constants};
     state->depth = 0;
     c->frame = NULL;
+    c->is_side_path = true;  // From here on it makes no difference who the callers are.
 }
 
 void sync_frames(Compiler *c) {

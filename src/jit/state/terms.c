@@ -41,6 +41,8 @@ void give_type(Term *term, const Type *type, uint32_t shape) {
     term->version = version_stamp(type);
 }
 
+void forget_type(Term *term) { *term = (Term){TERM_OBJECT, term->reg, term->float_reg, .uses = term->uses, .owned = term->owned}; }
+
 const Type *known_type(const Term *term) {
     switch (term->kind) {
         case TERM_INT: return &int_type;

@@ -181,7 +181,7 @@ static void forget_constant(Compiler *c, unsigned slot) {
     const Type *type = known_type(term);
     in_register(c, term);
     c->pinned = 0;
-    *term = (Term){TERM_OBJECT, term->reg, term->float_reg, .uses = term->uses, .owned = term->owned};
+    forget_type(term);
     if (!is_pointer(value) || is_bool(value)) {
         term->kind = is_bool(value) ? TERM_BOOL : is_small_int(value) ? TERM_INT : TERM_FLOAT;
     } else if (type) {

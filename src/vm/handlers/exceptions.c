@@ -94,12 +94,18 @@ static bool read_pattern(Thread *t, const Value *pattern, Rest *classes) {
     return true;
 }
 
-Instruction *step_jump_if_caught(Thread *t, Frame *frame, Instruction *at) {
+int exception_is_caught(Thread *t, Value exception, Value pattern) {
     Rest classes;
-    if (!read_pattern(t, register_at(frame, at->c), &classes)) return SIGNAL(UNWIND);
-    bool caught = false;
-    for (size_t i = 0; i < classes.count && !caught; i++)
-        caught = is_instance(read_register(frame, at->b), as_type(classes.items[i]));
+    if (!read_pattern(t, &pattern, &classes)) return -1;
+    for (size_t i = 0; i < classes.count; i++) {
+        if (is_instance(exception, as_type(classes.items[i]))) return 1;
+    }
+    return 0;
+}
+
+Instruction *step_jump_if_caught(Thread *t, Frame *frame, Instruction *at) {
+    int caught = exception_is_caught(t, read_register(frame, at->b), read_register(frame, at->c));
+    if (caught < 0) return SIGNAL(UNWIND);
     consume(frame, at, CONSUME_BC);
     return caught != ((at->flags & FLAG_NEGATE) != 0) ? jump_by(at, at->a) : at + 1;
 }

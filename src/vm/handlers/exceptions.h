@@ -6,6 +6,8 @@
 // Finds the handler of the pending exception, popping the frames that have none.
 Instruction *unwind(Thread *t, bool is_in_traceback);
 
+int exception_is_caught(Thread *t, Value exception, Value pattern);  // By `except pattern`.
+
 OUT_OF_LINE(RAISE, step_raise)
 OUT_OF_LINE(RERAISE, step_reraise)
 OUT_OF_LINE(JUMP_IF_CAUGHT, step_jump_if_caught)
