@@ -24,7 +24,9 @@ static void compile_instruction(Compiler *c) {
     if (c->t->vm->jit->options & JIT_DUMP) log_instruction(c->t, &c->state, asm_here(c->a));
     Opcode opcode = generic_opcode(instruction_of(c)->opcode);
     Lowering *lower = lowering_for(opcode);
-    if (opcode == OP_GET_ATTRIBUTE || opcode == OP_SET_ATTRIBUTE || opcode == OP_LOAD_METHOD) skip_hopeless_guards(c);
+    if (opcode == OP_GET_ATTRIBUTE || opcode == OP_SET_ATTRIBUTE || opcode == OP_LOAD_METHOD)
+        skip_hopeless_guards(c);
+    c->t->vm->jit->instructions_compiled++;
     c->lacks_sample = false;
     c->pinned = 0;
     if (c->t->vm->jit->options & JIT_CHAOS) fail_at_random(c);

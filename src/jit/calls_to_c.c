@@ -8,7 +8,8 @@ void call_c(Compiler *c, const void *function, const Argument *arguments, size_t
     }
     evict(c, (WORD_REGISTERS | FLOAT_REGISTERS) & ~PRESERVED_REGISTERS);
     c->pinned = 0;
-    for (size_t i = 0; i < count; i++) sources[i] = arguments[i].term ? wherever(c, arguments[i].term) : arguments[i].operand;
+    for (size_t i = 0; i < count; i++)
+        sources[i] = arguments[i].term ? wherever(c, arguments[i].term) : arguments[i].operand;
     for (size_t i = 0; i < count; i++) asm_move(c->a, reg(argument_registers[i]), sources[i]);
     asm_call(c->a, function);
 }
@@ -53,7 +54,9 @@ void call_preserving(Compiler *c, const void *function) {
     asm_call_routine(c->a, c->generation->routines.preserving[has_floats]);
 }
 
-void set_quiet(Compiler *c, bool is_quiet) { asm_move(c->a, FIELD(REG_THREAD, Thread, is_quiet), imm(is_quiet)); }
+void set_quiet(Compiler *c, bool is_quiet) {
+    asm_move(c->a, FIELD(REG_THREAD, Thread, is_quiet), imm(is_quiet));
+}
 
 static void test_stale(Compiler *c) { asm_test(c->a, FIELD(REG_FRAME, Frame, state), imm(FRAME_STALE)); }
 
@@ -68,7 +71,8 @@ Term *result_or_finish(Compiler *c, bool may_fail) {
     return result_term(c, 1);
 }
 
-// Memory has what the handler left in the slot: something if it wrote there, and otherwise nothing that counts.
+// Memory has what the handler left in the slot: something if it wrote there, and otherwise nothing that
+// counts.
 static void forget_slot(Compiler *c, unsigned slot, bool was_written) {
     Term *old = term_at(c, slot);
     if (old) old->owned = --old->uses;
@@ -91,8 +95,8 @@ static void forget_operands(Compiler *c, const Instruction *at, Effects effects)
 
 // Whether a frame that the instruction starts leaves nothing to do but to store its result.
 static bool may_call_python(Opcode opcode) {
-    return opcode == OP_CALL || opcode == OP_CALL_KEYWORDS || opcode == OP_CALL_SPREAD || opcode == OP_GET_ATTRIBUTE ||
-           opcode == OP_GET_ITEM;
+    return opcode == OP_CALL || opcode == OP_CALL_KEYWORDS || opcode == OP_CALL_SPREAD ||
+           opcode == OP_GET_ATTRIBUTE || opcode == OP_GET_ITEM;
 }
 
 // Where the handler's other outcomes go. `effects` has not been applied yet.

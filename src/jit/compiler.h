@@ -65,7 +65,7 @@ Term *constant_term(Compiler *c, Value constant);
 Term *term_in_new_register(Compiler *c, TermKind kind);
 Term *term_from(Compiler *c, TermKind kind, Operand source, Value sample);
 void give_type(Term *term, const Type *type, uint32_t shape);
-void forget_type(Term *term);  // All but that it is a pointer.
+void forget_type(Term *term);              // All but that it is a pointer.
 const Type *known_type(const Term *term);  // NULL if unknown.
 
 Operand slot_memory(unsigned slot);

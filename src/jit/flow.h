@@ -10,7 +10,9 @@ typedef struct Effects {
     bool goes_on;                   // To the next instruction.
 } Effects;
 
-static inline RegisterSet registers_from(unsigned first, unsigned count) { return (((RegisterSet)1 << count) - 1) << first; }
+static inline RegisterSet registers_from(unsigned first, unsigned count) {
+    return (((RegisterSet)1 << count) - 1) << first;
+}
 
 // Takes the lowest register out of a set that is not empty.
 static inline unsigned take_register(RegisterSet *set) {

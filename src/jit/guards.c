@@ -2,7 +2,7 @@
 #include "jit/compiler.h"
 
 // How often a path must be taken before it is compiled, unless it is the first way out of its block.
-enum { PATIENCE = 12, FIRST_STUB_CAPACITY = 256 };
+enum { PATIENCE = 24, FIRST_STUB_CAPACITY = 256 };
 
 const Snapshot *take_snapshot(Compiler *c, State *state) {
     Snapshot *whole = (Snapshot *)c->snapshot, *patch = (Snapshot *)c->patch;

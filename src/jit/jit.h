@@ -3,22 +3,23 @@
 
 #include "vm/frame.h"
 
-// The interpreter offers one in about this many of its calls and loop turns.
-enum { JIT_SAMPLE_PERIOD = 64 };
+// Each of these three runs machine code, if there is any for the place, and returns where the interpreter
+// goes on.
 
-// `t->frame` is about to run `at`, which has been reached about `times` more times. Runs machine code, if the
-// place is hot, and returns where the interpreter goes on.
-Instruction *jit_run(Thread *t, Instruction *at, unsigned times);
+// `t->frame` is about to run `at`, and this is one of the few calls and loop turns that the interpreter
+// reports.
+Instruction *jit_sample(Thread *t, Instruction *at);
+// C code is starting or resuming `t->frame`, some of whose code has been compiled.
+Instruction *jit_enter(Thread *t, Instruction *at);
+Instruction *jit_return(Thread *t);  // For the signal RETURN_TO_JIT.
 
 // The value of `-X jit=`: a list such as "eager,chaos,log". False if it has an unknown word.
 bool jit_configure(Thread *t, const char *options);
-
 
 // An instruction is about to store to a global of this name directly. False if it must not.
 bool jit_allow_rebinding(Thread *t, Value name);
 // Whether the dict has OBJECT_SPECIAL only because machine code depends on it.
 bool jit_watches(const VM *vm, Value dict);
-
 
 // Frees all machine code that is not running, as before a checkpoint or a rollback.
 void jit_rest(Thread *t);

@@ -39,7 +39,11 @@ do_MONITORED : {
     goto *dispatch[m.at->opcode];
 }
 do_SAMPLE:
-    m.at = jit_run(t, t->resume_at, JIT_SAMPLE_PERIOD);
+    m.at = jit_sample(t, t->resume_at);
+    m.frame = t->frame;
+    goto *dispatch[m.at->opcode];
+do_RETURN_TO_JIT:
+    m.at = jit_return(t);
     m.frame = t->frame;
     goto *dispatch[m.at->opcode];
 do_LEAVE:
@@ -47,7 +51,7 @@ do_LEAVE:
 }
 
 Value vm_run(Thread *t, Instruction *at) {
-    if (t->frame->code->body->native) at = jit_run(t, at, 1);
+    if (t->frame->code->body->native) at = jit_enter(t, at);
     return at == SIGNAL(LEAVE) ? t->result : interpret(t, at);
 }
 

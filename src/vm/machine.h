@@ -50,6 +50,7 @@
     X(UNWIND_AGAIN)    /* The same, but its traceback already has this frame */     \
     X(RESUME_DELEGATE) /* Sends r[b+1] on to the saved DELEGATE's iterator */       \
     X(SAMPLE)          /* `t->resume_at` is next, unless the JIT takes over */      \
+    X(RETURN_TO_JIT)   /* The machine code at `t->resume_at` takes `t->result` */   \
     X(LEAVE)           /* `vm_run` returns `t->result` */
 // clang-format on
 

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "model/upcalls.h"
 #include "vm/interpreter.h"
 #include "vm/runtime.h"
 
@@ -334,6 +335,7 @@ uint64_t thread_spawn(Thread *t, ThreadBody body, ThreadBody ending, Value argum
 
 // The frames of the vanished threads are left as they are.
 void threads_after_fork(Thread *t) {
+    jit_discard(t, "the process forked");  // Its machine code is in memory that the parent shares.
     Threads *threads = t->vm->threads;
     if (!threads) return;
     *threads = (Threads){.mutex = PTHREAD_MUTEX_INITIALIZER, .is_held = true};

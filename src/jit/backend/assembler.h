@@ -26,7 +26,9 @@ typedef struct Operand {
 
 static inline Operand reg(Reg r) { return (Operand){IN_REGISTER, 8, r, NO_REG, 0, 0}; }
 static inline Operand imm(int64_t value) { return (Operand){IN_CODE, 8, NO_REG, NO_REG, 0, value}; }
-static inline Operand word_at(Reg base, int64_t offset) { return (Operand){IN_MEMORY, 8, base, NO_REG, 0, offset}; }
+static inline Operand word_at(Reg base, int64_t offset) {
+    return (Operand){IN_MEMORY, 8, base, NO_REG, 0, offset};
+}
 static inline Operand indexed(Reg base, Reg index, uint8_t scale, int32_t offset) {
     return (Operand){IN_MEMORY, 8, base, index, scale, offset};
 }
@@ -36,7 +38,8 @@ static inline Operand sized(Operand operand, size_t size) {
 }
 #define WORD(value) imm((int64_t)(uintptr_t)(value))
 #define ABSOLUTE(place) sized(word_at(NO_REG, (int64_t)(uintptr_t)(place)), sizeof *(place))
-#define FIELD(base, Struct, member) sized(word_at(base, offsetof(Struct, member)), sizeof(((Struct *)0)->member))
+#define FIELD(base, Struct, member) \
+    sized(word_at(base, offsetof(Struct, member)), sizeof(((Struct *)0)->member))
 
 // The usual path is kept dense: what seldom runs, and stubs, lie apart from it.
 typedef enum { SECTION_HOT, SECTION_COLD, SECTION_STUBS, SECTION_COUNT } Section;
@@ -70,13 +73,17 @@ void asm_copy_pair(Assembler *a, Operand to, Operand from);  // 16 bytes of memo
 void asm_compute(Assembler *a, Operation operation, Operand target, Operand source);
 void asm_test(Assembler *a, Operand left, Operand mask);  // IF_EQUAL if they share no bit.
 void asm_multiply(Assembler *a, Reg target, Operand source);
-void asm_multiply_high(Assembler *a, Reg target, uint64_t factor);  // Unsigned. Uses REG_A.
+void asm_multiply_high(Assembler *a, Reg target, uint64_t factor);     // Unsigned. Uses REG_A.
 void asm_shift(Assembler *a, Shift shift, Reg target, Operand count);  // A count that varies uses REG_B.
 // REG_A becomes REG_A / `divisor`, rounded towards zero, and `remainder` the rest.
 void asm_divide(Assembler *a, Reg divisor, Reg remainder);
 
-static inline void asm_compare(Assembler *a, Operand left, Operand right) { asm_compute(a, DO_COMPARE, left, right); }
-static inline void asm_add(Assembler *a, Operand target, int64_t amount) { asm_compute(a, DO_ADD, target, imm(amount)); }
+static inline void asm_compare(Assembler *a, Operand left, Operand right) {
+    asm_compute(a, DO_COMPARE, left, right);
+}
+static inline void asm_add(Assembler *a, Operand target, int64_t amount) {
+    asm_compute(a, DO_ADD, target, imm(amount));
+}
 
 void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Reg source);
 // Sets the unsigned conditions. With a NaN it sets IF_UNORDERED, and neither IF_ABOVE nor IF_ABOVE_OR_EQUAL.

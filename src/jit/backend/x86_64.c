@@ -15,7 +15,9 @@ static void put(Assembler *a, uint64_t bytes, size_t count) {
 static bool fits_8(int64_t n) { return n == (int8_t)n; }
 static bool fits_32(int64_t n) { return n == (int32_t)n; }
 static unsigned high_bit(Reg r) { return r != NO_REG && (r & 8); }
-static bool is_float(Operand operand) { return operand.place == IN_REGISTER && is_float_register(operand.base); }
+static bool is_float(Operand operand) {
+    return operand.place == IN_REGISTER && is_float_register(operand.base);
+}
 
 static void put_place(Assembler *a, unsigned field, Operand place) {
     unsigned middle = (field & 7) << 3, base = place.base & 7;
@@ -35,13 +37,15 @@ static void put_place(Assembler *a, unsigned field, Operand place) {
 static void load_constant(Assembler *a, Reg to, int64_t value);
 
 // `field` is a register, or more bits of the opcode.
-static void encode(Assembler *a, unsigned prefix, size_t size, unsigned opcode, unsigned field, Operand place) {
+static void encode(Assembler *a, unsigned prefix, size_t size, unsigned opcode, unsigned field,
+                   Operand place) {
     if (place.place == IN_MEMORY && !fits_32(place.value)) {
         load_constant(a, SPARE, place.value);
         place = word_at(SPARE, 0);
     }
     if (prefix || size == 2) put(a, prefix ? prefix : PREFIX_16, 1);
-    unsigned rex = (size == 8) << 3 | high_bit((Reg)field) << 2 | high_bit(place.index) << 1 | high_bit(place.base);
+    unsigned rex =
+        (size == 8) << 3 | high_bit((Reg)field) << 2 | high_bit(place.index) << 1 | high_bit(place.base);
     if (rex || size == 1) put(a, 0x40 | rex, 1);
     if (opcode & TWO_BYTE) put(a, 0x0f, 1);
     put(a, opcode, 1);
@@ -155,17 +159,22 @@ void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Reg s
     encode(a, is_bitwise ? PREFIX_16 : PREFIX_DOUBLE, 4, TWO_BYTE | operation, target, reg(source));
 }
 
-void asm_compare_floats(Assembler *a, Reg left, Reg right) { encode(a, PREFIX_16, 4, TWO_BYTE | 0x2e, left, reg(right)); }
+void asm_compare_floats(Assembler *a, Reg left, Reg right) {
+    encode(a, PREFIX_16, 4, TWO_BYTE | 0x2e, left, reg(right));
+}
 
 void asm_int_to_float(Assembler *a, Reg to, Reg from) {
     asm_move(a, reg(to), imm(0));  // The conversion would otherwise wait for the old value.
     encode(a, PREFIX_DOUBLE, 8, TWO_BYTE | 0x2a, to, reg(from));
 }
 
-void asm_float_to_int(Assembler *a, Reg to, Reg from) { encode(a, PREFIX_DOUBLE, 8, TWO_BYTE | 0x2c, to, reg(from)); }
+void asm_float_to_int(Assembler *a, Reg to, Reg from) {
+    encode(a, PREFIX_DOUBLE, 8, TWO_BYTE | 0x2c, to, reg(from));
+}
 
 CodeOffset asm_jump(Assembler *a, Condition condition) {
-    put(a, condition == ALWAYS ? 0xe9 : 0x800f | condition << 8, condition == ALWAYS ? JUMP_SIZE : JUMP_SIZE + 1);
+    put(a, condition == ALWAYS ? 0xe9 : 0x800f | condition << 8,
+        condition == ALWAYS ? JUMP_SIZE : JUMP_SIZE + 1);
     return asm_here(a);
 }
 

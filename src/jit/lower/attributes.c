@@ -4,6 +4,7 @@
 
 #include "jit/lower/lower.h"
 #include "model/lookup.h"
+#include "model/subtypes.h"
 
 Term *method_term(Compiler *c, const Type *owner, Value method) {
     Term *term = constant_term(c, method);
@@ -28,7 +29,9 @@ static unsigned field_slot(const Term *virtual, int32_t offset) {
            (unsigned)(offset - virtual_field_offset(virtual, 0)) / sizeof(Value);
 }
 
-static bool is_virtual_instance(const Term *term) { return term->kind == TERM_VIRTUAL && !is_static_type(term->type); }
+static bool is_virtual_instance(const Term *term) {
+    return term->kind == TERM_VIRTUAL && !is_static_type(term->type);
+}
 
 static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
     if (is_virtual_instance(object)) return term_at(c, field_slot(object, plan.offset));
@@ -107,7 +110,18 @@ static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
 static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan) {
     const Type *type = known_type(object);
     Value descriptor = *plan.place;
-    if (plan.offset || type_lookup(c->t, type, NAME(__getattr__))) return false;
+    if (plan.offset) return false;
+    if (name_of(c) == NAME(__class__) && type_has_ordinary_class(c->t, type))
+        return give_result(c, type_term(c, type));
+    if (name_of(c) == NAME(__dict__) && type->dict_offset > 0 && object->kind == TERM_TYPED &&
+        object->shape == 0 && !is_static_type(type) && !(type->flags & TYPE_IS_TYPE) &&
+        has_ordinary_dict(c->t, as_value(&(Object){.type = type}))) {
+        Term *dict = load_unless_empty(c, word_at(in_register(c, object), type->dict_offset),
+                                       sample_field(c, object, type->dict_offset));
+        dict->kind = TERM_OBJECT;
+        return give_result(c, dict);
+    }
+    if (type_lookup(c->t, type, NAME(__getattr__))) return false;
     if (is_exactly(descriptor, &property_type)) {
         const Value *getter = &((Property *)descriptor)->getter;
         return *getter && is_function(*getter) &&
@@ -122,7 +136,7 @@ static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan
     if (!get || !is_function(get)) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
     if (!specialize_type(c, self)) return false;
-    Term *owner = hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type)));
+    Term *owner = hold(c, type_term(c, type));
     return call_function(c, CALL_SITE(method_term(c, kind, get), self, object, owner), EXIT_STORE, NULL);
 }
 
@@ -184,8 +198,7 @@ bool lower_load_method(Compiler *c) {
         return give_method(c, method_term(c, type, *plan.place), object);
     }
     if (plan.kind == PLAN_DESCRIPTOR && !plan.offset && is_method_wrapper(*plan.place)) {
-        return give_wrapped_method(c, *plan.place,
-                                   hold(c, term_from(c, TERM_OBJECT, WORD(type), as_value(type))));
+        return give_wrapped_method(c, *plan.place, hold(c, type_term(c, type)));
     }
     return give_method(c, load_by_plan(c, object, plan), NULL);
 }
@@ -206,6 +219,27 @@ bool lower_load_super(Compiler *c) {
     return place && type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
 }
 
+bool lower_enter_with(Compiler *c) {
+    Term *manager = term_b(c);
+    const Type *type = likely_type(c, manager);
+    bool is_async = has_flag(c, FLAG_ASYNC);
+    if (!type) return false;
+    const Value methods[] = {type_lookup(c->t, type, is_async ? NAME(__aexit__) : NAME(__exit__)),
+                             type_lookup(c->t, type, is_async ? NAME(__aenter__) : NAME(__enter__))};
+    if (!methods[0] || !methods[1] || !type_has(methods[0], TYPE_BINDS_SELF) ||
+        !type_has(methods[1], TYPE_BINDS_SELF))
+        return false;
+    unsigned slot = slot_for(c, instruction_of(c)->a);
+    if (!specialize_type(c, manager)) return false;
+    hold(c, manager);
+    go_on(c);
+    for (unsigned i = 0; i < COUNT_OF(methods); i++) {
+        set_slot(c, slot + 2 * i, method_term(c, type, methods[i]));
+        set_slot(c, slot + 2 * i + 1, manager);
+    }
+    return true;
+}
+
 // ---- Storing
 
 static bool has_virtual_field(Compiler *c, const Term *virtual) {
@@ -219,7 +253,8 @@ static bool has_virtual_field(Compiler *c, const Term *virtual) {
 // Another term may be the very same object.
 static void change_shape(Compiler *c, Term *object, uint32_t shape) {
     FOR_EACH_TERM(other, &c->state) {
-        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type && other->shape == object->shape;
+        bool may_be_same = other != object && other->kind == TERM_TYPED && other->type == object->type &&
+                           other->shape == object->shape;
         if (may_be_same) forget_type(other);
     }
     Operand bits = FIELD(in_register(c, object), Object, bits);
@@ -264,7 +299,8 @@ static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value
            call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
 }
 
-// Gives what it replaced, owned; None if nothing. VALUE_EMPTY, having done nothing, unless the plan is a plain one.
+// Gives what it replaced, owned; None if nothing. VALUE_EMPTY, having done nothing, unless the plan is a
+// plain one.
 static Value exchange_field(Thread *t, Value object, Value name, Value value) {
     AttributePlan plan = plan_store(t, object, name);
     if (plan.kind != PLAN_ADD && plan.kind != PLAN_INLINE && plan.kind != PLAN_SLOT) return VALUE_EMPTY;
@@ -277,10 +313,7 @@ static Value exchange_field(Thread *t, Value object, Value name, Value value) {
 static bool store_in_any_object(Compiler *c, Term *object, Term *value) {
     CALL_C(c, exchange_field, THREAD, TERM(object), PLAIN(WORD(name_of(c))), TERM(value));
     hold(c, result_or_retry(c, 1));
-    FOR_EACH_TERM(other, &c->state) {
-        if (other->kind == TERM_TYPED && !is_static_type(other->type)) forget_type(other);
-    }
-    c->trusts_heap = false;
+    forget_class_instances(c);
     return go_on(c);
 }
 
@@ -288,7 +321,8 @@ bool lower_set_attribute(Compiler *c) {
     Term *object = term_a(c), *value = term_b(c);
     const Type *type = likely_type(c, object);
     if (!type && c->attempt == MOST_ATTEMPTS) return store_in_any_object(c, object, value);
-    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object)) return false;
+    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
+        return false;
     Object header = header_for(object);
     AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
     switch (plan.kind) {

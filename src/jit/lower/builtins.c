@@ -1,5 +1,5 @@
-// The built-in functions, methods and types that the JIT knows. The commonest are done in line. The others that
-// are listed here are called quietly: they look at no frame, and have changed nothing if they fail.
+// The built-in functions, methods and types that the JIT knows. The commonest are done in line. The others
+// that are listed here are called quietly: they look at no frame, and have changed nothing if they fail.
 #include <math.h>
 
 #include "jit/lower/lower.h"
@@ -34,14 +34,16 @@ struct Builtin {
     const void *detail;
 };
 
-static Term *expand_len(Compiler *c, const Use *use) {
-    Term *object = use->args[0];
-    const Type *type = use->count == 1 ? likely_type(c, object) : NULL;
-    bool is_sized = type == &list_type || type == &tuple_type || type == &str_type || type == &bytes_type || type == &dict_type || type == &set_type;
+Term *length_term(Compiler *c, Term *object) {
+    const Type *type = likely_type(c, object);
+    bool is_sized = type == &list_type || type == &tuple_type || type == &str_type || type == &bytes_type ||
+                    type == &dict_type || type == &set_type;
     if (!is_sized || !specialize_type(c, object)) return NULL;
-    if (object->kind == TERM_VIRTUAL) return constant_term(c, small_int(object->shape));  // A virtual dict is empty.
+    if (object->kind == TERM_VIRTUAL)
+        return constant_term(c, small_int(object->shape));  // A virtual dict is empty.
     Reg r = in_register(c, object);
-    if (type == &dict_type || type == &set_type) return tagged_int(c, type == &dict_type ? FIELD(r, Dict, length) : FIELD(r, Set, length));
+    if (type == &dict_type || type == &set_type)
+        return tagged_int(c, type == &dict_type ? FIELD(r, Dict, length) : FIELD(r, Set, length));
     asm_move(c->a, reg(REG_A), FIELD(r, List, length));
     if (type == &str_type) {
         asm_test(c->a, FIELD(r, Str, state), imm(STR_ASCII));
@@ -53,9 +55,13 @@ static Term *expand_len(Compiler *c, const Use *use) {
     return tagged_int(c, reg(REG_A));
 }
 
-// 1 or 0 if the type decides whether its instances belong to `classes`, a constant; else -1.
-static int type_belongs(Compiler *c, const Type *type, Value classes) {
-    if (is_exactly(classes, &type_type)) return is_subtype(type, as_type(classes)) ? 1 : type_has_ordinary_class(c->t, type) ? 0 : -1;
+static Term *expand_len(Compiler *c, const Use *use) {
+    return use->count == 1 ? length_term(c, use->args[0]) : NULL;
+}
+
+int type_belongs(Compiler *c, const Type *type, Value classes) {
+    if (is_exactly(classes, &type_type))
+        return is_subtype(type, as_type(classes)) ? 1 : type_has_ordinary_class(c->t, type) ? 0 : -1;
     if (!is_exact_tuple(classes)) return as_value(type) == classes ? 1 : -1;
     int answer = 0;
     for (size_t i = 0; answer == 0 && i < tuple_length(classes); i++) {
@@ -65,10 +71,12 @@ static int type_belongs(Compiler *c, const Type *type, Value classes) {
 }
 
 static int term_belongs(Compiler *c, const Type *type, const Term *classes) {
-    if (classes->kind == TERM_CONSTANT && classes->version == 0) return type_belongs(c, type, classes->constant);
+    if (classes->kind == TERM_CONSTANT && classes->version == 0)
+        return type_belongs(c, type, classes->constant);
     if (classes->kind != TERM_VIRTUAL || classes->type != &tuple_type) return -1;
     int answer = 0;
-    for (unsigned i = 0; answer == 0 && i < classes->shape; i++) answer = term_belongs(c, type, term_at(c, block_start(classes->block) + i));
+    for (unsigned i = 0; answer == 0 && i < classes->shape; i++)
+        answer = term_belongs(c, type, term_at(c, block_start(classes->block) + i));
     return answer;
 }
 
@@ -108,7 +116,8 @@ static Term *expand_extreme(Compiler *c, const Use *use) {
         if (kind == NO_NUMBER || expect_number(c, use->args[i]) != kind) return NULL;
     }
     if (kind == NO_NUMBER) return NULL;
-    Term *best = kind == NUMBER_INT ? term_from(c, TERM_INT, word_of(c, use->args[0]), VALUE_EMPTY) : new_double(c, use->args[0]);
+    Term *best = kind == NUMBER_INT ? term_from(c, TERM_INT, word_of(c, use->args[0]), VALUE_EMPTY)
+                                    : new_double(c, use->args[0]);
     for (size_t i = 1; i < use->count; i++) {
         Reg other = kind == NUMBER_INT ? in_register(c, use->args[i]) : as_double(c, use->args[i]);
         Condition wins = compare_numbers(c, use->args[i], best, *(const Comparison *)use->builtin->detail);
@@ -150,7 +159,8 @@ static Term *expand_math(Compiler *c, const Use *use) {
 static Term *expand_append(Compiler *c, const Use *use) {
     const Instruction *at = instruction_of(c);
     if (use->count != 1) return NULL;
-    append_to_list(c, use->self, use->args[0], at->opcode != OP_CALL_SPREAD && (call_list(at)[at->c - 1] & LIST_CONSUME));
+    append_to_list(c, use->self, use->args[0],
+                   at->opcode != OP_CALL_SPREAD && (call_list(at)[at->c - 1] & LIST_CONSUME));
     return constant_term(c, VALUE_NONE);
 }
 
@@ -161,7 +171,8 @@ static Value peek_or(Thread *t, Value dict, Value key, Value fallback) {
 
 static Term *expand_get(Compiler *c, const Use *use) {
     if (use->count < 1 || use->count > 2 || !is_plain_type(likely_type(c, use->args[0]))) return NULL;
-    CALL_C(c, peek_or, THREAD, TERM(use->self), TERM(use->args[0]), use->count > 1 ? TERM(use->args[1]) : PLAIN(WORD(VALUE_NONE)));
+    CALL_C(c, peek_or, THREAD, TERM(use->self), TERM(use->args[0]),
+           use->count > 1 ? TERM(use->args[1]) : PLAIN(WORD(VALUE_NONE)));
     // It may be the default, which is about to be released.
     return result_or_retry(c, 0);
 }
@@ -181,7 +192,10 @@ static const Builtin builtins[] = {
     {"math", " sin ", PURE, expand_math, sin},
     {"math", " cos ", PURE, expand_math, cos},
     {"math", " exp ", PURE, expand_math, exp},
-    {"math", " floor ceil trunc fabs log log2 log10 tan atan atan2 tanh pow hypot gcd isqrt isnan isinf isfinite copysign fmod ", PURE, NULL, NULL},
+    {"math",
+     " floor ceil trunc fabs log log2 log10 tan atan atan2 tanh pow hypot gcd isqrt isnan isinf isfinite "
+     "copysign fmod ",
+     PURE, NULL, NULL},
     {"_bisect", " bisect_left bisect_right ", ITERATES, NULL, NULL},
     {"list", " append ", CHANGES, expand_append, NULL},
     {"list", " pop insert reverse clear remove ", CHANGES, NULL, NULL},
@@ -198,8 +212,10 @@ static const Builtin builtins[] = {
     {"_random.Random", " random getrandbits ", PURE, NULL, NULL},
     {"str", " join ", ITERATES, NULL, NULL},
     {"str",
-     " startswith endswith find rfind index count strip lstrip rstrip split rsplit splitlines partition rpartition replace "
-     "lower upper title capitalize casefold ljust rjust center zfill removeprefix removesuffix isalpha isalnum isdigit "
+     " startswith endswith find rfind index count strip lstrip rstrip split rsplit splitlines partition "
+     "rpartition replace "
+     "lower upper title capitalize casefold ljust rjust center zfill removeprefix removesuffix isalpha "
+     "isalnum isdigit "
      "isdecimal isspace isupper islower isidentifier isascii ",
      PURE, NULL, NULL},
 };
@@ -224,17 +240,23 @@ static const Builtin *find_builtin(const Method *method, const Type *owner) {
 
 // Iterating over one of these uses nothing up.
 static bool can_be_read_again(const Type *type) {
-    const uint32_t kinds = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES | TYPE_IS_INT | TYPE_IS_FLOAT;
-    return is_static_type(type) && ((type->flags & kinds) || type == &range_type || type == &dict_items_type || type == &dict_keys_type ||
-                                    type == &dict_values_type);
+    const uint32_t kinds = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR |
+                           TYPE_IS_BYTES | TYPE_IS_INT | TYPE_IS_FLOAT;
+    return is_static_type(type) &&
+           ((type->flags & kinds) || type == &range_type || type == &dict_items_type ||
+            type == &dict_keys_type || type == &dict_values_type);
 }
 
 static bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call) {
     if (manner == LOUD || call->names || call->count > OUTGOING_WORDS) return false;
     for (size_t i = 0; i < call->count; i++) {
         Term *argument = call->args[i];
-        if (manner == ITERATES && (!can_be_read_again(likely_type(c, argument)) || !specialize_type(c, argument))) return false;
-        const Type *type = known_type(argument) ? known_type(argument) : *sample_place(c, argument) ? type_of(*sample_place(c, argument)) : NULL;
+        if (manner == ITERATES &&
+            (!can_be_read_again(likely_type(c, argument)) || !specialize_type(c, argument)))
+            return false;
+        const Type *type = known_type(argument)         ? known_type(argument)
+                           : *sample_place(c, argument) ? type_of(*sample_place(c, argument))
+                                                        : NULL;
         if (manner == PURE && type && !is_static_type(type)) return false;
     }
     return true;
@@ -253,11 +275,13 @@ static bool call_quietly(Compiler *c, NativeEntry entry, Argument self, Manner m
     return give_result(c, result_or_retry(c, 1));
 }
 
-bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self, const CallSite *call) {
+bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self,
+                       const CallSite *call) {
     const Builtin *builtin = find_builtin(method, owner);
     if (!builtin || call->names) return false;
     if (self && (!specialize_type(c, self) || !is_subtype(known_type(self), owner))) return false;
-    Term *result = builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
+    Term *result =
+        builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
     if (result) return give_result(c, result);
     if ((c->lacks_sample && !c->is_fresh) || !suits_quiet_call(c, builtin->manner, call)) return false;
     // None of the functions that are listed looks at its module.
@@ -281,19 +305,22 @@ bool call_known_type(Compiler *c, const Type *type, const CallSite *call) {
     if (call->names) return false;
     if (type == &range_type && start_range_loop(c, call->args, call->count)) return true;
     Term *result = NULL;
-    if (call->count == 1 && (type == &int_type || type == &float_type)) result = convert_number(c, type, call->args[0]);
+    if (call->count == 1 && (type == &int_type || type == &float_type))
+        result = convert_number(c, type, call->args[0]);
     if (call->count == 1 && type == &type_type && specialize_type(c, call->args[0])) {
-        Value found = as_value(known_type(call->args[0]));
-        result = is_static_type(as_type(found)) ? constant_term(c, found) : term_from(c, TERM_OBJECT, WORD(found), found);
+        result = type_term(c, known_type(call->args[0]));
     }
     if (result) return give_result(c, result);
 
-    static const Type *const quiet[] = {&int_type, &float_type, &bool_type, &str_type, &tuple_type, &list_type, &set_type, &frozenset_type,
-                                        &dict_type, &range_type, &enumerate_type, &zip_type, &reversed_type};
+    static const Type *const quiet[] = {
+        &int_type,       &float_type, &bool_type,  &str_type,       &tuple_type, &list_type,    &set_type,
+        &frozenset_type, &dict_type,  &range_type, &enumerate_type, &zip_type,   &reversed_type};
     size_t i = 0;
     while (i < COUNT_OF(quiet) && quiet[i] != type) i++;
     // `str` may look up a codec, and `dict` may use up the iterators in a list.
     bool is_doubtful = (type == &str_type && call->count > 1) || (type == &dict_type && call->count > 0);
-    if (i == COUNT_OF(quiet) || is_doubtful || (c->lacks_sample && !c->is_fresh) || !suits_quiet_call(c, ITERATES, call)) return false;
+    if (i == COUNT_OF(quiet) || is_doubtful || (c->lacks_sample && !c->is_fresh) ||
+        !suits_quiet_call(c, ITERATES, call))
+        return false;
     return call_quietly(c, type->construct ? type->construct : type_type.call, PLAIN(WORD(type)), PURE, call);
 }

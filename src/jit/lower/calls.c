@@ -24,14 +24,16 @@ static void drop_spare_operands(Compiler *c) {
         unsigned slot = first_register(level_of(c)) + take_register(&consumed);
         const Term *term = term_at(c, slot);
         if (!term) continue;
-        bool is_native_method = term->kind == TERM_CONSTANT && !term->owned && is_exactly(term->constant, &method_descriptor_type) &&
+        bool is_native_method = term->kind == TERM_CONSTANT && !term->owned &&
+                                is_exactly(term->constant, &method_descriptor_type) &&
                                 is_static_type(((MethodDescriptor *)term->constant)->owner);
         if (is_native_method || is_in_local(c, term)) drop(c, slot);
     }
 }
 
 // `entry(t, self, args, count, names)`. If `self_offset` is not 0, `self` is that field of the term.
-static bool call_entry_loudly(Compiler *c, NativeEntry entry, Term *self, size_t self_offset, const CallSite *call, size_t skipped) {
+static bool call_entry_loudly(Compiler *c, NativeEntry entry, Term *self, size_t self_offset,
+                              const CallSite *call, size_t skipped) {
     size_t total = call->count + keyword_count(call->names) - skipped;
     if (total > OUTGOING_WORDS || c->held_count || instruction_of(c)->opcode == OP_CALL_SPREAD) return false;
     drop_spare_operands(c);
@@ -40,7 +42,8 @@ static bool call_entry_loudly(Compiler *c, NativeEntry entry, Term *self, size_t
     asm_move(c->a, reg(REG_A), wherever(c, self));
     if (self_offset) asm_move(c->a, reg(REG_A), word_at(REG_A, (int64_t)self_offset));
     set_quiet(c, false);
-    CALL_C(c, entry, THREAD, PLAIN(reg(REG_A)), OUTGOING, PLAIN(WORD(call->count - skipped)), PLAIN(WORD(call->names)));
+    CALL_C(c, entry, THREAD, PLAIN(reg(REG_A)), OUTGOING, PLAIN(WORD(call->count - skipped)),
+           PLAIN(WORD(call->names)));
     set_quiet(c, true);
     forget_what_may_change(c);
     return give_result(c, result_or_finish(c, true));
@@ -54,11 +57,13 @@ static Term *field_term(Compiler *c, Term *object, size_t offset) {
 
 // The Method of a native function or a method descriptor, which is guarded to stay the same.
 static const Method *expect_method(Compiler *c, Term *callable) {
-    _Static_assert(offsetof(NativeFunction, method) == offsetof(MethodDescriptor, method), "one guard serves both");
+    _Static_assert(offsetof(NativeFunction, method) == offsetof(MethodDescriptor, method),
+                   "one guard serves both");
     Value sample = sample_of(c, callable);
     if (!sample || !is_exactly(sample, known_type(callable))) return NULL;
     const Method *method = ((NativeFunction *)sample)->method;
-    if (callable->kind != TERM_CONSTANT) guard_equal(c, FIELD(in_register(c, callable), NativeFunction, method), WORD(method));
+    if (callable->kind != TERM_CONSTANT)
+        guard_equal(c, FIELD(in_register(c, callable), NativeFunction, method), WORD(method));
     return method;
 }
 
@@ -71,10 +76,13 @@ static bool call_native_function(Compiler *c, const CallSite *call) {
     } else if (self && method->kind == METHOD_INSTANCE) {
         const Type *owner = type_of(self);
         while (!is_static_type(owner)) owner = owner->base;
-        if (call_known_native(c, method, owner, field_term(c, call->callable, offsetof(NativeFunction, self)), call)) return true;
+        if (call_known_native(c, method, owner, field_term(c, call->callable, offsetof(NativeFunction, self)),
+                              call))
+            return true;
     }
     drop_held(c);
-    return (!c->lacks_sample || c->is_fresh) && call_entry_loudly(c, method->entry, call->callable, offsetof(NativeFunction, self), call, 0);
+    return (!c->lacks_sample || c->is_fresh) &&
+           call_entry_loudly(c, method->entry, call->callable, offsetof(NativeFunction, self), call, 0);
 }
 
 static bool call_method_descriptor(Compiler *c, const CallSite *call) {
@@ -82,11 +90,13 @@ static bool call_method_descriptor(Compiler *c, const CallSite *call) {
     const Type *type = method ? specialize_type(c, call->args[0]) : NULL;
     const Type *owner = type ? ((MethodDescriptor *)sample_of(c, call->callable))->owner : NULL;
     if (!type || method->kind != METHOD_INSTANCE || !is_subtype(type, owner)) return false;
-    if (call->callable->kind != TERM_CONSTANT) guard_equal(c, FIELD(in_register(c, call->callable), MethodDescriptor, owner), WORD(owner));
+    if (call->callable->kind != TERM_CONSTANT)
+        guard_equal(c, FIELD(in_register(c, call->callable), MethodDescriptor, owner), WORD(owner));
     CallSite rest = {.count = call->count - 1, .names = call->names};
     memcpy(rest.args, call->args + 1, (rest.count + keyword_count(call->names)) * sizeof(Term *));
     if (call_known_native(c, method, owner, call->args[0], &rest)) return true;
-    return (!c->lacks_sample || c->is_fresh) && call_entry_loudly(c, method->entry, call->args[0], 0, call, 1);
+    return (!c->lacks_sample || c->is_fresh) &&
+           call_entry_loudly(c, method->entry, call->args[0], 0, call, 1);
 }
 
 static bool call_class(Compiler *c, CallSite *call) {
@@ -168,7 +178,8 @@ static bool spread_tuple(Compiler *c, Term *tuple, CallSite *call) {
     enum { MOST_LOADED = 3 };  // Each takes a holding slot.
     if (!expect_type(c, tuple, &tuple_type)) return false;
     if (tuple->kind == TERM_VIRTUAL) {
-        for (; call->count < tuple->shape; call->count++) call->args[call->count] = term_at(c, block_start(tuple->block) + (unsigned)call->count);
+        for (; call->count < tuple->shape; call->count++)
+            call->args[call->count] = term_at(c, block_start(tuple->block) + (unsigned)call->count);
         return true;
     }
     Value sample = sample_of(c, tuple);

@@ -45,13 +45,15 @@ bool lower_build_from_list(Compiler *c) {
         if (!seems_native(c, operand(c, plain_list(at)[i]))) return false;
     }
     if (at->opcode == OP_BUILD_STRING) return build_with(c, join_fields, NULL);
-    return at->opcode == OP_BUILD_SET ? build_with(c, set_from_values, &set_type) : build_with(c, dict_from_pairs, &dict_type);
+    return at->opcode == OP_BUILD_SET ? build_with(c, set_from_values, &set_type)
+                                      : build_with(c, dict_from_pairs, &dict_type);
 }
 
 bool lower_format(Compiler *c) {
     Term *value = term_b(c), *spec = term_c(c);
     if (spec->kind != TERM_CONSTANT || !is_static_type(likely_type(c, value))) return false;
-    CALL_C(c, object_format, THREAD, TERM(value), PLAIN(WORD(spec->constant == VALUE_NONE ? VALUE_EMPTY : spec->constant)));
+    CALL_C(c, object_format, THREAD, TERM(value),
+           PLAIN(WORD(spec->constant == VALUE_NONE ? VALUE_EMPTY : spec->constant)));
     return give_result(c, result_or_retry(c, 1));
 }
 
@@ -104,7 +106,8 @@ bool lower_dict_add(Compiler *c) {
 
 static Value make_function(Thread *t, const Value *cells, size_t count, Value code) {
     Value globals = as_code(code)->home;
-    OWNED Value function = function_new_with(t, code, globals, t->vm->builtins, dict_peek_name(globals, NAME(__name__)));
+    OWNED Value function =
+        function_new_with(t, code, globals, t->vm->builtins, dict_peek_name(globals, NAME(__name__)));
     if (!function || count == 0) return take(&function);
     as_function(function)->closure = tuple_from_values(t, cells, count);
     return as_function(function)->closure ? take(&function) : VALUE_ERROR;
@@ -115,7 +118,9 @@ bool lower_make_function(Compiler *c) {
     const Code *outer = level_of(c)->code;
     Value code = tuple_peek(outer->body->constants, (size_t)at->b);
     size_t count = (size_t)at->c;
-    if (outer->is_roaming || outer->has_own_builtins || as_code(code)->home != outer->home || count > OUTGOING_WORDS || (at->flags & FLAG_IMPLICIT)) return false;
+    if (outer->is_roaming || outer->has_own_builtins || as_code(code)->home != outer->home ||
+        count > OUTGOING_WORDS || (at->flags & FLAG_IMPLICIT))
+        return false;
     Term *cells[OUTGOING_WORDS];
     read_operand_list(c, plain_list(at), count, cells);
     pass_array(c, cells, count);
@@ -123,18 +128,4 @@ bool lower_make_function(Compiler *c) {
     Term *function = result_or_retry(c, 1);
     give_type(function, &function_type, 0);
     return give_result(c, function);
-}
-
-bool lower_intrinsic(Compiler *c) {
-    const Instruction *at = instruction_of(c);
-    Term *args[3];
-    if (at->b != INTRINSIC_SLICE && at->b != INTRINSIC_STR && at->b != INTRINSIC_REPR) return false;
-    read_operand_list(c, plain_list(at), at->b == INTRINSIC_SLICE ? 3 : 1, args);
-    if (at->b == INTRINSIC_SLICE) {
-        CALL_C(c, slice_new, THREAD, TERM(args[0]), TERM(args[1]), TERM(args[2]));
-    } else {
-        if (!is_static_type(likely_type(c, args[0]))) return false;
-        CALL_C(c, at->b == INTRINSIC_STR ? object_str : object_repr, THREAD, TERM(args[0]));
-    }
-    return give_result(c, result_or_retry(c, 1));
 }

@@ -18,7 +18,8 @@ static const Function *expect_function(Compiler *c, Term *callable) {
     Code *code = function_code(sample);
     bool is_suitable = (code->flags & CODE_OPTIMIZED) && code_body(c->t, code) && can_compile(code);
     if (!is_suitable || !native_body(c->t, c->generation, code) || !specialize_type(c, callable)) return NULL;
-    if (callable->kind != TERM_CONSTANT) guard_equal(c, FIELD(in_register(c, callable), Function, code), WORD(code));
+    if (callable->kind != TERM_CONSTANT)
+        guard_equal(c, FIELD(in_register(c, callable), Function, code), WORD(code));
     return as_function(sample);
 }
 
@@ -42,7 +43,8 @@ static bool bind_keyword_defaults(Compiler *c, Binding *binding, Term *function)
     for (size_t i = binding->code->argument_count; i < binding->named_count; i++) {
         if (binding->parameters[i]) continue;
         if (c->held_count + 4 > HOLDING_SLOTS) return false;
-        CALL_C(c, peek_keyword_default, TERM(function), PLAIN(WORD(tuple_peek(binding->code->body->local_names, i))));
+        CALL_C(c, peek_keyword_default, TERM(function),
+               PLAIN(WORD(tuple_peek(binding->code->body->local_names, i))));
         binding->parameters[i] = hold(c, result_or_retry(c, 0));
     }
     return true;
@@ -54,9 +56,12 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
     if (!function) return false;
     Code *code = as_code(function->code);
     *binding = (Binding){code, .named_count = code->argument_count + code->keyword_only_count};
-    size_t given = skipped + call->count, most = code->argument_count + (code->flags & CODE_VARARGS ? BLOCK_WORDS : 0);
-    if (binding->named_count + 2 > MOST_PARAMETERS || given > most || skipped > code->argument_count) return false;
-    for (size_t i = 0; i < MIN(given, (size_t)code->argument_count); i++) binding->parameters[i] = i < skipped ? call->callable : call->args[i - skipped];
+    size_t given = skipped + call->count,
+           most = code->argument_count + (code->flags & CODE_VARARGS ? BLOCK_WORDS : 0);
+    if (binding->named_count + 2 > MOST_PARAMETERS || given > most || skipped > code->argument_count)
+        return false;
+    for (size_t i = 0; i < MIN(given, (size_t)code->argument_count); i++)
+        binding->parameters[i] = i < skipped ? call->callable : call->args[i - skipped];
     if (!bind_keywords(binding, call)) return false;
 
     size_t first_missing = 0;
@@ -64,7 +69,8 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
     if (first_missing < code->argument_count) {
         binding->default_count = function->defaults ? tuple_length(function->defaults) : 0;
         if (binding->default_count < code->argument_count - first_missing) return false;
-        Term *defaults = load_unless_empty(c, FIELD(in_register(c, call->callable), Function, defaults), VALUE_EMPTY);
+        Term *defaults =
+            load_unless_empty(c, FIELD(in_register(c, call->callable), Function, defaults), VALUE_EMPTY);
         guard_equal(c, FIELD(defaults->reg, Tuple, length), WORD(binding->default_count));
     }
     if (c->held_count + 3 > HOLDING_SLOTS || !bind_keyword_defaults(c, binding, call->callable)) return false;
@@ -74,21 +80,24 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
     }
     if (code->flags & CODE_VARARGS) {
         size_t extra = given - MIN(given, (size_t)code->argument_count);
-        binding->parameters[binding->named_count] = hold(c, new_tuple(c, call->args + call->count - extra, extra));
+        binding->parameters[binding->named_count] =
+            hold(c, new_tuple(c, call->args + call->count - extra, extra));
     }
     return true;
 }
 
 static unsigned next_base(Compiler *c) {
     const Level *level = level_of(c);
-    return c->state.depth ? level->base + level_body(level)->frame_size / (unsigned)sizeof(Value) : FIRST_INLINED_SLOT;
+    return c->state.depth ? level->base + level_body(level)->frame_size / (unsigned)sizeof(Value)
+                          : FIRST_INLINED_SLOT;
 }
 
 static bool should_inline(Compiler *c, const Code *code) {
     // In units, by how deep it would be. Each copy gets versions of its own, so nested copies multiply.
     static const unsigned largest[MOST_LEVELS] = {96, 56, 32, 16};
     enum { LARGEST_RECURSIVE = 32 };
-    if (code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR)) return true;  // It only makes one.
+    if (code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR))
+        return true;  // It only makes one.
     unsigned size = code->body->instruction_units;
     for (unsigned i = 0; i <= c->state.depth; i++) {
         if (c->state.levels[i].code == code && (i > 0 || size > LARGEST_RECURSIVE)) return false;
@@ -99,7 +108,9 @@ static bool should_inline(Compiler *c, const Code *code) {
 // The last guards of a call. Returns whether the callee can stay inlined.
 static bool make_room(Compiler *c, const Code *code) {
     Assembler *a = c->a;
-    if (c->state.depth + 1 == MOST_LEVELS || next_base(c) + code->body->frame_size / sizeof(Value) > FIRST_SCRATCH_SLOT) make_frames_real(c);
+    if (c->state.depth + 1 == MOST_LEVELS ||
+        next_base(c) + code->body->frame_size / sizeof(Value) > FIRST_SCRATCH_SLOT)
+        make_frames_real(c);
     bool is_inlined = should_inline(c, code);
     if (!c->state.levels[0].has_room) {
         asm_compare(a, FIELD(REG_THREAD, Thread, calls_left), imm(MOST_LEVELS));
@@ -110,7 +121,9 @@ static bool make_room(Compiler *c, const Code *code) {
     }
     // A frame that may run for long needs room above it for what it inlines.
     if (code->body->native->has_loops && !is_inlined) {
-        asm_address(a, REG_A, word_at(REG_STACK, (int64_t)((next_base(c) - FIRST_INLINED_SLOT) * sizeof(Value) + code->body->frame_size)));
+        asm_address(a, REG_A,
+                    word_at(REG_STACK, (int64_t)((next_base(c) - FIRST_INLINED_SLOT) * sizeof(Value) +
+                                                 code->body->frame_size)));
         asm_compare(a, reg(REG_A), FIELD(REG_THREAD, Thread, stack_end));
         guard_hard(c, IF_ABOVE);
     }
@@ -123,22 +136,27 @@ static Term *load_default(Compiler *c, Term *function, size_t index) {
     Value defaults = sample && is_function(sample) ? as_function(sample)->defaults : VALUE_EMPTY;
     asm_move(c->a, reg(REG_A), FIELD(in_register(c, function), Function, defaults));
     Operand place = word_at(REG_A, (int64_t)(offsetof(Tuple, items) + index * sizeof(Value)));
-    return term_from(c, TERM_BOUND, place, defaults && index < tuple_length(defaults) ? tuple_peek(defaults, index) : VALUE_EMPTY);
+    return term_from(c, TERM_BOUND, place,
+                     defaults && index < tuple_length(defaults) ? tuple_peek(defaults, index) : VALUE_EMPTY);
 }
 
-static void enter(Compiler *c, Term *function, const Binding *binding, FrameState exit, Term *held, bool is_inlined) {
+static void enter(Compiler *c, Term *function, const Binding *binding, FrameState exit, Term *held,
+                  bool is_inlined) {
     State *state = &c->state;
     Code *code = binding->code;
     unsigned base = next_base(c);
     Level *level = &state->levels[++state->depth];
-    *level = (Level){.code = code, .at = code->body->instructions, .base = (uint16_t)base, .exit = (uint8_t)exit};
-    for (unsigned slot = first_register(level); slot < level_end(level); slot++) state->slots[slot].memory = MEMORY_GARBAGE;
+    *level =
+        (Level){.code = code, .at = code->body->instructions, .base = (uint16_t)base, .exit = (uint8_t)exit};
+    for (unsigned slot = first_register(level); slot < level_end(level); slot++)
+        state->slots[slot].memory = MEMORY_GARBAGE;
     set_slot(c, base + FUNCTION_WORD, function);
     if (held) set_slot(c, base + HELD_WORD, held);
     for (unsigned i = 0; i < MOST_PARAMETERS; i++) {
         c->pinned = 0;
         Term *value = binding->parameters[i];
-        if (!value && i < code->argument_count) value = load_default(c, function, binding->default_count - (code->argument_count - i));
+        if (!value && i < code->argument_count)
+            value = load_default(c, function, binding->default_count - (code->argument_count - i));
         if (value) set_slot(c, first_register(level) + i, value);
     }
     // An operator's operands are still needed if it returns NotImplemented.
@@ -161,9 +179,11 @@ bool call_function(Compiler *c, const CallSite *call, FrameState exit, Term *hel
 static Term *new_instance(Compiler *c, const Type *type) {
     const HeapTypeHead *head = (const HeapTypeHead *)type;
     size_t size = head->first_shape ? head->instance_size : type->size;
-    if (size <= sizeof(Object) + BLOCK_WORDS * sizeof(Value) && !type->finalize) return new_virtual(c, type, head->first_shape, size);
+    if (size <= sizeof(Object) + BLOCK_WORDS * sizeof(Value) && !type->finalize)
+        return new_virtual(c, type, head->first_shape, size);
     Reg r = allocate_container(c, type, head->first_shape, size);
-    for (size_t offset = sizeof(Object); offset < type->size; offset += sizeof(Value)) asm_move(c->a, word_at(r, (int64_t)offset), imm(VALUE_EMPTY));
+    for (size_t offset = sizeof(Object); offset < type->size; offset += sizeof(Value))
+        asm_move(c->a, word_at(r, (int64_t)offset), imm(VALUE_EMPTY));
     Term *instance = term_from(c, TERM_TYPED, reg(r), VALUE_EMPTY);
     give_type(instance, type, head->first_shape);
     instance->owned = 1;
@@ -256,7 +276,9 @@ bool lower_return(Compiler *c) {
     if (c->state.depth) return return_from_inlined(c, result);
     uint32_t state = expect_frame_state(c);
     FrameState exit = state & EXIT_KIND_MASK;
-    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) || !is_ordinary_result(c, exit, result)) return false;
+    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) ||
+        !is_ordinary_result(c, exit, result))
+        return false;
 
     Operand outgoing = word_at(REG_NATIVE_STACK, 0);
     if (exit == EXIT_INIT) {

@@ -2,8 +2,9 @@
 #include "jit/lower/lower.h"
 #include "vm/generators/generator.h"
 
-#define IN_GENERATOR(member) \
-    sized(word_at(REG_FRAME, (int64_t)offsetof(Generator, member) - (int64_t)offsetof(Generator, frame)), sizeof(((Generator *)0)->member))
+#define IN_GENERATOR(member)                                                                              \
+    sized(word_at(REG_FRAME, (int64_t)offsetof(Generator, member) - (int64_t)offsetof(Generator, frame)), \
+          sizeof(((Generator *)0)->member))
 
 // The frame was never linked: the generator takes it over from where it was inlined.
 bool lower_make_generator(Compiler *c) {
@@ -42,7 +43,7 @@ bool lower_make_generator(Compiler *c) {
     return true;
 }
 
-static void link_generator(Compiler *c, Reg generator) {
+static void link_generator(Compiler *c, Reg generator, FrameState exit) {
     Assembler *a = c->a;
     Operand frame = word_at(generator, offsetof(Generator, frame));
     asm_address(a, REG_B, frame);
@@ -50,7 +51,7 @@ static void link_generator(Compiler *c, Reg generator) {
     continuation_address(c, level_of(c));
     asm_move(a, reg(REG_FRAME), reg(REG_B));
     asm_move(a, FIELD(REG_FRAME, Frame, continuation), reg(REG_A));
-    asm_move(a, FIELD(REG_FRAME, Frame, state), imm(FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR));
+    asm_move(a, FIELD(REG_FRAME, Frame, state), imm(FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | exit));
     asm_move(a, FIELD(REG_THREAD, Thread, frame), reg(REG_FRAME));
     asm_add(a, FIELD(REG_THREAD, Thread, calls_left), -1);
     asm_move(a, IN_GENERATOR(state), imm(GENERATOR_RUNNING));
@@ -60,25 +61,30 @@ static void link_generator(Compiler *c, Reg generator) {
     asm_move(a, FIELD(REG_THREAD, Thread, handled), reg(REG_A));
 }
 
-bool resume_generator(Compiler *c, Term *generator) {
+bool resume_generator(Compiler *c, Term *generator, FrameState exit) {
     Assembler *a = c->a;
     Value sample = sample_of(c, generator);
-    if (!sample || !is_exactly(sample, &generator_type) || as_generator(sample)->state > GENERATOR_SUSPENDED) return false;
+    if (!sample || !is_exactly(sample, known_type(generator)) ||
+        as_generator(sample)->state > GENERATOR_SUSPENDED)
+        return false;
     const Frame *frame = generator_frame(as_generator(sample));
     const uint32_t unusual = FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE;
-    if ((frame->state & unusual) || !can_compile(frame->code) || !native_body(c->t, c->generation, frame->code)) return false;
+    if ((frame->state & unusual) || !can_compile(frame->code) ||
+        !native_body(c->t, c->generation, frame->code))
+        return false;
 
     Reg r = in_register(c, generator);
     asm_compare(a, FIELD(r, Generator, state), imm(GENERATOR_SUSPENDED));
     guard_hard(c, IF_ABOVE);
     guard_equal(c, word_at(r, offsetof(Generator, frame) + offsetof(Frame, at)), WORD(frame->at));
-    asm_test(a, sized(word_at(r, offsetof(Generator, frame) + offsetof(Frame, state)), sizeof frame->state), imm(unusual));
+    asm_test(a, sized(word_at(r, offsetof(Generator, frame) + offsetof(Frame, state)), sizeof frame->state),
+             imm(unusual));
     guard_hard(c, IF_NOT_EQUAL);
     asm_compare(a, FIELD(REG_THREAD, Thread, calls_left), imm(MOST_LEVELS));
     guard_hard(c, IF_LESS_OR_EQUAL);
     check_for_poll(c);
     sync_frames(c);
-    link_generator(c, in_register(c, generator));
+    link_generator(c, in_register(c, generator), exit);
 
     Instruction *at = frame->at;
     state_start(&c->state, frame->code, at + 1, live_registers(c->t, frame->code, at + 1));
@@ -95,10 +101,27 @@ bool resume_generator(Compiler *c, Term *generator) {
     return true;
 }
 
+bool lower_delegate(Compiler *c) {
+    Term *inner = term_b(c);
+    const Type *type = likely_type(c, inner);
+    return (type == &generator_type || type == &coroutine_type) && specialize_type(c, inner) &&
+           resume_generator(c, inner, EXIT_DELEGATE);
+}
+
+// What `await` or `yield from` drives, if that is the operand itself.
+bool lower_start_of_delegation(Compiler *c, Term *operand, const Type *type) {
+    if (!expect_type(c, operand, type)) return false;
+    asm_compare(c->a, FIELD(in_register(c, operand), Generator, state), imm(GENERATOR_CREATED));
+    guard_hard(c, IF_NOT_EQUAL);
+    return give_result(c, operand);
+}
+
 bool lower_yield(Compiler *c) {
     Assembler *a = c->a;
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
-    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) && state != (FRAME_IN_GENERATOR | EXIT_TO_C)) return false;
+    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) &&
+        state != (FRAME_IN_GENERATOR | EXIT_TO_C))
+        return false;
     Term *item = term_b(c);
     FOR_EACH_TERM(term, &c->state) make_value(c, term);
     store_reference(c, word_at(REG_NATIVE_STACK, 0), item, has_flag(c, CONSUME_B));

@@ -195,7 +195,8 @@ static ALWAYS_INLINE bool is_array_iterator(const Type *type) {
 
 static ALWAYS_INLINE bool has_next_in_array(Value iterator) {
     const ArrayIterator *self = (ArrayIterator *)iterator;
-    return is_array_iterator(self->header.type) && self->sequence && self->index < list_length(self->sequence);
+    return is_array_iterator(self->header.type) && self->sequence &&
+           self->index < list_length(self->sequence);
 }
 
 static ALWAYS_INLINE Value step_in_array(Value iterator) {
@@ -209,7 +210,8 @@ static ALWAYS_INLINE Value step_in_array(Value iterator) {
 static bool peek_enumerate(Value iterator, Value *pair) {
     Adapter *self = (Adapter *)iterator;
     pair[0] = self->operand;
-    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) || !has_next_in_array(self->source)) return false;
+    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) || !has_next_in_array(self->source))
+        return false;
     pair[1] = step_in_array(self->source);
     self->operand += 2;
     return true;
@@ -218,7 +220,8 @@ static bool peek_enumerate(Value iterator, Value *pair) {
 static bool peek_zip(Value iterator, Value *pair) {
     Value sources = ((Adapter *)iterator)->source;
     if (tuple_length(sources) != 2 || tuple_peek(sources, 0) == tuple_peek(sources, 1)) return false;
-    if (!has_next_in_array(tuple_peek(sources, 0)) || !has_next_in_array(tuple_peek(sources, 1))) return false;
+    if (!has_next_in_array(tuple_peek(sources, 0)) || !has_next_in_array(tuple_peek(sources, 1)))
+        return false;
     pair[0] = step_in_array(tuple_peek(sources, 0));
     pair[1] = step_in_array(tuple_peek(sources, 1));
     return true;
@@ -260,9 +263,12 @@ static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) 
     asm_compare(a, reg(REG_A), FIELD(REG_B, List, length));
     guard_specialty(c, IF_ABOVE_OR_EQUAL);
     asm_add(a, FIELD(r, ArrayIterator, index), 1);
-    if (type == &str_ascii_iterator_type) return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
+    if (type == &str_ascii_iterator_type)
+        return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
     if (type == &list_iterator_type) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
-    return term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)), VALUE_EMPTY);
+    return term_from(c, TERM_BOUND,
+                     indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
+                     VALUE_EMPTY);
 }
 
 static bool is_dict_iterator(const Type *type, DictPart part) {
@@ -291,12 +297,14 @@ static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
 
 // These only read a container, and never raise StopIteration.
 static bool has_quiet_next(const Type *type) {
-    static const char *const others[] = {"set_iterator", "list_reverseiterator", "collections._deque_iterator"};
+    static const char *const others[] = {"set_iterator", "list_reverseiterator",
+                                         "collections._deque_iterator"};
     for (size_t i = 0; is_static_type(type) && i < COUNT_OF(others); i++) {
         if (strcmp(type->name, others[i]) == 0) return true;
     }
-    return is_array_iterator(type) || type == &str_iterator_type || type == &range_iterator_type || is_dict_iterator(type, DICT_KEYS) ||
-           is_dict_iterator(type, DICT_VALUES) || is_dict_iterator(type, DICT_ITEMS);
+    return is_array_iterator(type) || type == &str_iterator_type || type == &range_iterator_type ||
+           is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES) ||
+           is_dict_iterator(type, DICT_ITEMS);
 }
 
 static bool call_next_quietly(Compiler *c, Term *iterator, const Type *type) {
@@ -332,7 +340,7 @@ bool lower_for_next(Compiler *c) {
     if (expect_small_int(c, source)) return next_in_range(c, source);
     const Type *type = specialize_type(c, source);
     if (type == &list_type || type == &tuple_type) return next_in_array(c, source, type);
-    if (type == &generator_type) return resume_generator(c, source);
+    if (type == &generator_type) return resume_generator(c, source, EXIT_FOR);
     if (!type || !type->next) return false;
     Term *item = c->attempt < MOST_ATTEMPTS ? peek_next(c, source, type) : NULL;
     if (!item) return call_next_slot(c, source, type);

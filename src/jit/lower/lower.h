@@ -21,10 +21,11 @@ void read_operand_list(Compiler *c, const int32_t *list, size_t count, Term **te
 
 void consume_operands(Compiler *c, const Level *level);
 void consume_all_operands(Compiler *c, const Level *level);  // And a temporary that the result will replace.
-bool go_on(Compiler *c);                      // Ends an instruction that has no result.
-bool give_result(Compiler *c, Term *result);  // Ends one whose result goes to r[a].
+bool go_on(Compiler *c);                                     // Ends an instruction that has no result.
+bool give_result(Compiler *c, Term *result);                 // Ends one whose result goes to r[a].
 // A term for a value that something else keeps alive for as long as the machine code is in use.
 Term *lasting_term(Compiler *c, Value value);
+Term *type_term(Compiler *c, const Type *type);  // Of an object that is known to be of it.
 // Borrows the Value at `place`, and guards that it is not empty.
 Term *load_unless_empty(Compiler *c, Operand place, Value sample);
 // `*place = value`, which already has a Value. The old one is released as the instruction ends.
@@ -35,13 +36,14 @@ void count_step(Compiler *c);
 // Hashing and comparing instances of the type runs no Python code.
 bool is_plain_type(const Type *type);
 static inline bool is_static_type(const Type *type) { return type && !(type->flags & TYPE_HEAP); }
+void forget_class_instances(Compiler *c);  // After a quiet call that may have changed the shape of any.
 bool guard_unwatched_dict(Compiler *c, Term *dict);
 
 // ---- variables.c
 
 Lowering lower_nothing, lower_move, lower_load_constant, lower_clear, lower_check_bound, lower_make_cell,
-    lower_load_cell, lower_store_cell, lower_load_free, lower_store_free, lower_load_free_cell, lower_load_global,
-    lower_store_global, lower_enter_handler, lower_leave_handler;
+    lower_load_cell, lower_store_cell, lower_load_free, lower_store_free, lower_load_free_cell,
+    lower_load_global, lower_store_global, lower_enter_handler, lower_leave_handler;
 Term *watched_term(Compiler *c, const Watch *watch);  // NULL if the name is absent.
 
 // ---- numbers.c
@@ -56,14 +58,15 @@ void guard_finite(Compiler *c, Reg d);
 
 // ---- tests.c
 
-Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in, lower_is_caught;
+Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in,
+    lower_is_caught;
 Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op);
 Term *bool_term(Compiler *c, Condition condition);
 Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -1: whether it gave 1.
 
 // ---- attributes.c
 
-Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super;
+Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super, lower_enter_with;
 Term *method_term(Compiler *c, const Type *owner, Value method);
 
 // ---- items.c
@@ -73,8 +76,8 @@ Term *ascii_character(Compiler *c, Operand byte);
 
 // ---- displays.c
 
-Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append, lower_set_add,
-    lower_dict_add, lower_make_function, lower_intrinsic;
+Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append,
+    lower_set_add, lower_dict_add, lower_make_function;
 Term *new_tuple(Compiler *c, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
 void append_to_list(Compiler *c, Term *list, Term *item, bool is_last_use);
 
@@ -87,8 +90,13 @@ bool start_range_loop(Compiler *c, Term *const *bounds, size_t count);
 
 // ---- generators.c
 
-Lowering lower_make_generator, lower_yield;
-bool resume_generator(Compiler *c, Term *generator);
+Lowering lower_make_generator, lower_yield, lower_delegate;
+bool resume_generator(Compiler *c, Term *generator, FrameState exit);
+bool lower_start_of_delegation(Compiler *c, Term *operand, const Type *type);
+
+// ---- intrinsics.c
+
+Lowering lower_intrinsic;
 
 // ---- calls.c
 
@@ -117,5 +125,9 @@ uint32_t expect_frame_state(Compiler *c);       // UINT32_MAX if there is no sam
 // ---- builtins.c
 
 // `owner` is the type that lists the method, or NULL for a module's function. `self` is NULL for such a one.
-bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self, const CallSite *call);
+bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self,
+                       const CallSite *call);
 bool call_known_type(Compiler *c, const Type *type, const CallSite *call);
+Term *length_term(Compiler *c, Term *object);  // NULL unless it is a built-in container.
+// 1 or 0 if the type decides whether its instances belong to `classes`, a constant; else -1.
+int type_belongs(Compiler *c, const Type *type, Value classes);

@@ -260,7 +260,9 @@ static Term *bool_as_int(Compiler *c, BinaryOperator op, Term *term) {
     return hold(c, tagged_int(c, FIELD(in_register(c, term), struct Bool, signed_length)));
 }
 
-static bool is_number_type(const Type *type) { return type == &int_type || type == &float_type || type == &bool_type; }
+static bool is_number_type(const Type *type) {
+    return type == &int_type || type == &float_type || type == &bool_type;
+}
 
 static Term *operate_on_numbers(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     left = bool_as_int(c, op, left);

@@ -18,14 +18,16 @@ void read_operand_list(Compiler *c, const int32_t *list, size_t count, Term **te
 
 void consume_operands(Compiler *c, const Level *level) {
     c->pinned = 0;
-    for (RegisterSet consumed = effects_of(level->at).consumed; consumed;) drop(c, first_register(level) + take_register(&consumed));
+    for (RegisterSet consumed = effects_of(level->at).consumed; consumed;)
+        drop(c, first_register(level) + take_register(&consumed));
 }
 
 void consume_all_operands(Compiler *c, const Level *level) {
     consume_operands(c, level);
     const Instruction *at = level->at;
     bool has_result = opcode_info[generic_opcode(at->opcode)].a == OPERAND_W;
-    if (has_result && register_index(at->a) >= level_body(level)->local_count) drop(c, first_register(level) + register_index(at->a));
+    if (has_result && register_index(at->a) >= level_body(level)->local_count)
+        drop(c, first_register(level) + register_index(at->a));
 }
 
 bool go_on(Compiler *c) {
@@ -46,6 +48,11 @@ bool give_result(Compiler *c, Term *result) {
 Term *lasting_term(Compiler *c, Value value) {
     bool is_instance = type_has(value, TYPE_HEAP) && !is_type(value);
     return is_instance ? term_from(c, TERM_OBJECT, WORD(value), value) : constant_term(c, value);
+}
+
+Term *type_term(Compiler *c, const Type *type) {
+    return is_static_type(type) ? constant_term(c, as_value(type))
+                                : term_from(c, TERM_OBJECT, WORD(type), as_value(type));
 }
 
 Term *load_unless_empty(Compiler *c, Operand place, Value sample) {
@@ -98,4 +105,11 @@ bool guard_unwatched_dict(Compiler *c, Term *dict) {
     asm_test(c->a, FIELD(in_register(c, dict), Object, flags), imm(OBJECT_SPECIAL));
     guard_hard(c, IF_NOT_EQUAL);
     return true;
+}
+
+void forget_class_instances(Compiler *c) {
+    FOR_EACH_TERM(term, &c->state) {
+        if (term->kind == TERM_TYPED && !is_static_type(term->type)) forget_type(term);
+    }
+    c->trusts_heap = false;
 }

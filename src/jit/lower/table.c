@@ -3,7 +3,8 @@
 
 Lowering *lowering_for(Opcode opcode) {
     if (opcode >= OP_ADD && opcode <= OP_POWER) return lower_binary;
-    if ((opcode >= OP_LT && opcode <= OP_GE) || (opcode >= OP_JUMP_IF_LT && opcode <= OP_JUMP_IF_GE)) return lower_comparison;
+    if ((opcode >= OP_LT && opcode <= OP_GE) || (opcode >= OP_JUMP_IF_LT && opcode <= OP_JUMP_IF_GE))
+        return lower_comparison;
     static Lowering *const lowerings[OP_COUNT] = {
         [OP_NOP] = lower_nothing,
         [OP_MOVE] = lower_move,
@@ -63,6 +64,8 @@ Lowering *lowering_for(Opcode opcode) {
         [OP_RETURN] = lower_return,
         [OP_MAKE_GENERATOR] = lower_make_generator,
         [OP_YIELD] = lower_yield,
+        [OP_DELEGATE] = lower_delegate,
+        [OP_ENTER_WITH] = lower_enter_with,
     };
     return lowerings[opcode];
 }

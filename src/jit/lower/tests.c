@@ -184,7 +184,8 @@ static Condition compare_texts(Compiler *c, Term *text, Term *other) {
 static Condition texts_are_equal(Compiler *c, Term *text, Term *other) {
     Assembler *a = c->a;
     if (text->kind == TERM_CONSTANT && other->kind != TERM_CONSTANT) return texts_are_equal(c, other, text);
-    if (other->kind != TERM_CONSTANT || str_size(other->constant) > 2 * sizeof(uint64_t)) return compare_texts(c, text, other);
+    if (other->kind != TERM_CONSTANT || str_size(other->constant) > 2 * sizeof(uint64_t))
+        return compare_texts(c, text, other);
     Span wanted = str_span(other->constant);
     Reg r = in_register(c, text);
     asm_compare(a, FIELD(r, Str, size), WORD(wanted.size));

@@ -5,7 +5,8 @@ bool lower_nothing(Compiler *c) { return go_on(c); }
 bool lower_move(Compiler *c) { return give_result(c, term_b(c)); }
 
 bool lower_load_constant(Compiler *c) {
-    return give_result(c, lasting_term(c, tuple_peek(level_body(level_of(c))->constants, (size_t)instruction_of(c)->b)));
+    return give_result(
+        c, lasting_term(c, tuple_peek(level_body(level_of(c))->constants, (size_t)instruction_of(c)->b)));
 }
 
 bool lower_clear(Compiler *c) {
@@ -46,7 +47,8 @@ bool lower_make_cell(Compiler *c) {
 
 static bool load_from_cell(Compiler *c, Term *cell) {
     Value sample = *sample_place(c, cell);
-    sample = sample && c->trusts_heap && is_exactly(sample, &cell_type) ? as_cell(sample)->value : VALUE_EMPTY;
+    sample =
+        sample && c->trusts_heap && is_exactly(sample, &cell_type) ? as_cell(sample)->value : VALUE_EMPTY;
     return give_result(c, load_unless_empty(c, FIELD(in_register(c, cell), Cell, value), sample));
 }
 
@@ -67,11 +69,13 @@ static Term *free_cell_term(Compiler *c, int32_t index) {
     Value sample = function ? *sample_place(c, function) : c->frame ? c->frame->function : VALUE_EMPTY;
     bool fits = sample && is_function(sample) && function_code(sample) == level_of(c)->code;
     Value cell = fits ? tuple_peek(as_function(sample)->closure, (size_t)index) : VALUE_EMPTY;
-    if (fits && function && function->kind == TERM_CONSTANT) return term_from(c, TERM_OBJECT, WORD(cell), cell);
+    if (fits && function && function->kind == TERM_CONSTANT)
+        return term_from(c, TERM_OBJECT, WORD(cell), cell);
 
     Term *term = term_from(c, TERM_OBJECT, function ? wherever(c, function) : slot_memory(slot), cell);
     asm_move(c->a, reg(term->reg), FIELD(term->reg, Function, closure));
-    asm_move(c->a, reg(term->reg), word_at(term->reg, (int64_t)offsetof(Tuple, items) + index * (int64_t)sizeof(Value)));
+    asm_move(c->a, reg(term->reg),
+             word_at(term->reg, (int64_t)offsetof(Tuple, items) + index * (int64_t)sizeof(Value)));
     return term;
 }
 
@@ -93,7 +97,9 @@ bool lower_store_free(Compiler *c) {
 
 Term *watched_term(Compiler *c, const Watch *watch) {
     if (watch->value) return lasting_term(c, watch->value);
-    return watch->place ? term_from(c, TERM_BOUND, ABSOLUTE(watch->place), c->trusts_heap ? *watch->place : VALUE_EMPTY) : NULL;
+    return watch->place ? term_from(c, TERM_BOUND, ABSOLUTE(watch->place),
+                                    c->trusts_heap ? *watch->place : VALUE_EMPTY)
+                        : NULL;
 }
 
 static const Watch *watch_global(Compiler *c) {

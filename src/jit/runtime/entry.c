@@ -1,18 +1,32 @@
 // The ways into and out of machine code.
 //
-// While it runs the thread is quiet: its frames may be out of date, so no Python code can start, and an object
-// with a finaliser waits to die. Machine code ends the quiet around a call that may do anything.
+// While it runs the thread is quiet: its frames may be out of date, so no Python code can start, and an
+// object with a finaliser waits to die. Machine code ends the quiet around a call that may do anything.
 #include "jit/compiler.h"
 #include "vm/handlers/calls.h"
 #include "vm/handlers/iteration.h"
+#include "vm/vm.h"
 
 enum {
-    HOT_BODY = 8 * JIT_SAMPLE_PERIOD,  // Calls and loop turns, before any of a function is compiled.
-    HOT_SITE = JIT_SAMPLE_PERIOD,
+    SAMPLE_PERIOD = 64,
+    HOT_BODY = 24 * SAMPLE_PERIOD,  // Calls and loop turns, before any of a function is compiled.
+    HOT_SITE = SAMPLE_PERIOD,
     MOST_DOUBLINGS = 10,  // Each discard makes the JIT wait twice as long.
 };
 
-// Machine code reads the names of a module as globals, and expects that nobody has been at a new frame's locals.
+// How many instructions may have been compiled by now. The first few thousand come early, since most programs
+// spend their time in no more than that. Beyond them, compiling takes a few hundredths of the time, so that a
+// large program with no hot spot is not slowed down. What is reached most often is first to get its turn.
+static bool is_within_budget(const Thread *t) {
+    enum { EARLY_INSTRUCTIONS = 5000, STEPS_FOR_EARLY = 64, STEPS_FOR_LATE = 1024 };
+    const Jit *jit = t->vm->jit;
+    uint64_t steps = vm_steps_used(t->vm);
+    uint64_t budget = MIN(steps / STEPS_FOR_EARLY, (uint64_t)EARLY_INSTRUCTIONS) + steps / STEPS_FOR_LATE;
+    return jit->instructions_compiled <= budget || (jit->options & JIT_EAGER);
+}
+
+// Machine code reads the names of a module as globals, and expects that nobody has been at a new frame's
+// locals.
 static bool is_usual(const Frame *frame, const Instruction *at) {
     if ((frame->state & FRAME_HAS_NAMESPACE) && frame->held != frame->globals) return false;
     return !(frame->state & FRAME_HAS_OBJECT) || at != frame->code->body->instructions;
@@ -24,7 +38,8 @@ static NOINLINE CodeOffset warm_up(Thread *t, Instruction *at, unsigned times) {
     const Jit *jit = t->vm->jit;
     bool is_eager = jit && (jit->options & JIT_EAGER);
     if (!body->native) {
-        uint32_t threshold = (uint32_t)HOT_BODY << MIN(jit ? jit->discard_count : 0, (unsigned)MOST_DOUBLINGS);
+        uint32_t threshold = (uint32_t)HOT_BODY
+                             << MIN(jit ? jit->discard_count : 0, (unsigned)MOST_DOUBLINGS);
         body->heat += times;
         if (body->heat < threshold && !is_eager) return 0;
         body->heat = 0;
@@ -38,7 +53,7 @@ static NOINLINE CodeOffset warm_up(Thread *t, Instruction *at, unsigned times) {
     }
     Site *site = site_of(code, at);
     site->hits = (uint16_t)MIN(site->hits + times, (unsigned)HOT_SITE);
-    return site->hits == HOT_SITE || is_eager ? compile_entry(t, at) : 0;
+    return (site->hits == HOT_SITE || is_eager) && is_within_budget(t) ? compile_entry(t, at) : 0;
 }
 
 // Where the machine code for `t->frame` at `at` is; 0 if the interpreter has to run it.
@@ -54,7 +69,7 @@ static bool is_signal(const Instruction *at) { return at->opcode > OP_MONITORED 
 
 // Does what signals ask for, until there is an instruction to run or the loop is to be left.
 static Instruction *follow_signals(Thread *t, Instruction *at) {
-    while (at->opcode != OP_LEAVE && is_signal(at)) {
+    while (is_signal(at) && at->opcode < OP_RETURN_TO_JIT) {
         at = at->opcode == OP_SAMPLE ? t->resume_at : vm_step(t, t->frame, at);
     }
     return at;
@@ -63,31 +78,17 @@ static Instruction *follow_signals(Thread *t, Instruction *at) {
 static ALWAYS_INLINE void end_quiet(Thread *t) {
     t->is_quiet = false;
     if (likely(!t->vm->jit->postponed_count)) return;
-    Value result = t->result;  // A finaliser may use the place for a result of its own.
+    // A finaliser may use these two places for itself.
+    Value result = t->result;
+    Instruction *resume_at = t->resume_at;
     perform_postponed_rites(t);
     t->result = result;
+    t->resume_at = resume_at;
 }
 
 static const uint8_t *leave_for(Thread *t, const Generation *generation, Instruction *at) {
     t->resume_at = at;
     return code_at(generation, generation->routines.leave);
-}
-
-// `continuation`, unless NULL, takes the result of a frame that `caller` may just have started.
-static const uint8_t *dispatch(Thread *t, Generation *generation, Instruction *at, void *continuation, const Frame *caller) {
-    Frame *frame = t->frame;
-    bool is_plain_call = continuation && frame->previous == caller && (frame->state == EXIT_STORE || frame->state == EXIT_INIT);
-    if (is_plain_call && !generation->is_discarded) {
-        frame->state |= FRAME_RETURNS_TO_JIT;
-        frame->continuation = continuation;
-    }
-    if (at->opcode == OP_SAMPLE) at = t->resume_at;
-    end_quiet(t);
-    if (unlikely(is_signal(at))) at = follow_signals(t, at);
-    CodeOffset entry = at->opcode == OP_LEAVE || generation->is_discarded ? 0 : find_entry(t, at, 1);
-    if (!entry) return leave_for(t, generation, at);
-    t->is_quiet = true;
-    return code_at(generation, entry);
 }
 
 // What the interpreter does once the call that the frame's saved instruction made has given `result`.
@@ -99,6 +100,7 @@ static Instruction *finish_instruction(Thread *t, Value result) {
             if (!result) return step_for_end(t, frame, at);
             write_register(frame, at->a, result);
             return poll_then(t, frame, at, jump_by(at, at->c));
+        case OP_DELEGATE: return deliver(t, EXIT_DELEGATE, VALUE_EMPTY, result);
         case OP_SET_ATTRIBUTE:
         case OP_SET_ITEM: return finish_if(frame, at, succeeded(result));
         case OP_CALL:
@@ -107,6 +109,30 @@ static Instruction *finish_instruction(Thread *t, Value result) {
             return finish_with(frame, at, result);
         default: return finish_with(frame, at, result);
     }
+}
+
+// `continuation`, unless NULL, takes the result of a frame that `caller` may just have started.
+static const uint8_t *dispatch(Thread *t, Generation *generation, Instruction *at, void *continuation,
+                               const Frame *caller) {
+    Frame *frame = t->frame;
+    bool is_plain_call = continuation && frame->previous == caller &&
+                         (frame->state == EXIT_STORE || frame->state == EXIT_INIT);
+    if (is_plain_call && !generation->is_discarded) {
+        frame->state |= FRAME_RETURNS_TO_JIT;
+        frame->continuation = continuation;
+    }
+    end_quiet(t);
+    if (unlikely(is_signal(at))) at = follow_signals(t, at);
+    bool has_returned = at->opcode == OP_RETURN_TO_JIT;
+    CodeOffset entry = generation->is_discarded ? 0
+                       : has_returned           ? generation->routines.take_result
+                       : is_signal(at)          ? 0
+                                                : find_entry(t, at, 1);
+    // The address of a continuation is not to be replaced by the signal.
+    if (!entry && has_returned) return leave_for(t, generation, finish_instruction(t, t->result));
+    if (!entry) return leave_for(t, generation, at);
+    t->is_quiet = true;
+    return code_at(generation, entry);
 }
 
 static const uint8_t *finish(Thread *t, Generation *generation, Value result) {
@@ -121,7 +147,8 @@ static const uint8_t *hand_over(Thread *t, Generation *generation, const Stub *s
     if (t->vm->jit->options & JIT_LOG) log_stub(t, stub, &state->levels[state->depth]);
     if (stub->kind == STUB_RETRY) error_clear(t);
     bool raises = !restore_frames(t, state, suspension) || stub->kind == STUB_RAISE;
-    if (raises || stub->kind == STUB_STALE) return dispatch(t, generation, raises ? SIGNAL(UNWIND) : stub->at, NULL, NULL);
+    if (raises || stub->kind == STUB_STALE)
+        return dispatch(t, generation, raises ? SIGNAL(UNWIND) : stub->at, NULL, NULL);
     // Going straight back to machine code might lead straight here again.
     end_quiet(t);
     t->until_sample = 0;
@@ -133,8 +160,11 @@ static void reach_stub(Thread *t, Suspension *suspension) {
     size_t index = (size_t)(suspension->resume - code_at(generation, stub_offset(1))) / JUMP_SIZE;
     Stub *stub = &generation->stubs[index];
     bool is_stale_return = stub->kind == STUB_RETURNED && (t->frame->state & FRAME_STALE);
-    if (stub->patience) {
-        stub->patience--;
+    // Only the first way out of a block has no patience from the start, and the block would be of no use
+    // without it.
+    bool must_wait = stub->patience > 1 || (stub->patience == 1 && !is_within_budget(t));
+    if (must_wait) {
+        stub->patience -= stub->patience > 1;
     } else if (stub->kind < STUB_INTERPRET && !generation->is_discarded && !is_stale_return) {
         if (stub->kind == STUB_RETRY) error_clear(t);
         CodeOffset block = compile_stub(t, index, suspension);
@@ -151,8 +181,8 @@ static void reach_stub(Thread *t, Suspension *suspension) {
 // Calls `function(t, generation, REG_A, REG_B, frame)`, and goes to the machine code that it returns.
 static CodeOffset write_router(Assembler *a, const void *function, CodeOffset resume) {
     CodeOffset start = asm_here(a);
-    const Operand arguments[] = {reg(REG_THREAD), FIELD(REG_NATIVE_STACK, Activation, owner), reg(REG_A), reg(REG_B),
-                                 reg(REG_FRAME)};
+    const Operand arguments[] = {reg(REG_THREAD), FIELD(REG_NATIVE_STACK, Activation, owner), reg(REG_A),
+                                 reg(REG_B), reg(REG_FRAME)};
     for (size_t i = 0; i < COUNT_OF(arguments); i++) asm_move(a, reg(argument_registers[i]), arguments[i]);
     asm_call(a, function);
     asm_jump_to(a, ALWAYS, resume);
@@ -167,6 +197,9 @@ void write_routines(Generation *generation) {
     asm_move(a, reg(REG_FRAME), FIELD(REG_THREAD, Thread, frame));
     asm_move(a, reg(REG_STACK), FIELD(REG_THREAD, Thread, stack_top));
     asm_jump_through(a, reg(REG_A));
+    routines->take_result = asm_here(a);
+    asm_move(a, reg(REG_A), FIELD(REG_THREAD, Thread, result));
+    asm_jump_through(a, FIELD(REG_THREAD, Thread, resume_at));
     routines->leave = asm_leave_routine(a);
     routines->stub = asm_stub_routine(a, reach_stub);
     routines->preserving[false] = asm_preserving_routine(a, false);
@@ -180,23 +213,40 @@ static void schedule_sample(Thread *t) {
     const Jit *jit = t->vm->jit;
     unsigned options = jit ? jit->options : 0;
     uint64_t noise = t->steps * UINT64_C(0x9e3779b97f4a7c15) >> 40;
-    t->until_sample = JIT_SAMPLE_PERIOD / 2 + (int)(noise % JIT_SAMPLE_PERIOD);
+    t->until_sample = SAMPLE_PERIOD / 2 + (int)(noise % SAMPLE_PERIOD);
     if (options & JIT_EAGER) t->until_sample = 0;
     if (options & JIT_OFF) t->until_sample = INT32_MAX;
 }
 
-Instruction *jit_run(Thread *t, Instruction *at, unsigned times) {
-    if (at->opcode == OP_SAMPLE) at = t->resume_at;
-    if (t->until_sample < 0) schedule_sample(t);
-    if (times > 1 && t->vm->jit && (t->vm->jit->options & JIT_LOG)) log_sample(&(Level){.code = t->frame->code, .at = at});
-    CodeOffset entry = is_signal(at) ? 0 : find_entry(t, at, times);
-    if (!entry) return at;
-    Generation *generation = t->vm->jit->current;
+static ALWAYS_INLINE Instruction *run(Thread *t, Generation *generation, CodeOffset start) {
     generation->activations++;
     t->is_quiet = true;
-    ((EnterRoutine)code_at(generation, generation->routines.enter))(t, code_at(generation, entry), generation);
+    ((EnterRoutine)code_at(generation, generation->routines.enter))(t, code_at(generation, start),
+                                                                    generation);
     generation->activations--;
-    at = t->resume_at;
     end_quiet(t);
-    return at;
+    return t->resume_at;
+}
+
+static NOINLINE Instruction *run_if_hot(Thread *t, Instruction *at, unsigned times) {
+    CodeOffset entry = is_signal(at) ? 0 : find_entry(t, at, times);
+    return entry ? run(t, t->vm->jit->current, entry) : at;
+}
+
+Instruction *jit_sample(Thread *t, Instruction *at) {
+    schedule_sample(t);
+    if (t->vm->jit && (t->vm->jit->options & JIT_LOG)) log_sample(&(Level){.code = t->frame->code, .at = at});
+    return run_if_hot(t, at, SAMPLE_PERIOD);
+}
+
+Instruction *jit_enter(Thread *t, Instruction *at) {
+    const Frame *frame = t->frame;
+    bool is_plain =
+        !is_signal(at) && !(frame->state & (FRAME_STALE | FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE));
+    CodeOffset entry = likely(is_plain) ? site_of(frame->code, at)->entry : 0;
+    return likely(entry) ? run(t, t->vm->jit->current, entry) : run_if_hot(t, at, 1);
+}
+
+Instruction *jit_return(Thread *t) {
+    return run(t, t->vm->jit->current, t->vm->jit->current->routines.take_result);
 }

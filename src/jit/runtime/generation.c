@@ -72,8 +72,9 @@ bool generation_has_room(Thread *t, Generation *generation) {
 
 bool can_compile(const Code *code) {
     const CodeBody *body = code->body;
-    if (!body || body->frame_size > INLINING_ROOM ) return false;
-    for (const Instruction *at = body->instructions; body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
+    if (!body || body->frame_size > INLINING_ROOM) return false;
+    for (const Instruction *at = body->instructions;
+         body->monitor && at < body->instructions + body->instruction_units; at += at->units) {
         if (at->opcode == OP_MONITORED) return false;
     }
     return true;

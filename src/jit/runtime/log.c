@@ -29,7 +29,8 @@ void log_block(Thread *t, const Generation *generation, const Level *level, Code
 }
 
 static void print_term(const Term *term) {
-    static const char *const kinds[] = {"any", "bound", "object", "", "constant ", "bool", "int", "float", "double", "virtual "};
+    static const char *const kinds[] = {"any",  "bound", "object", "",       "constant ",
+                                        "bool", "int",   "float",  "double", "virtual "};
     fputs(kinds[term->kind], stderr);
     if (term->kind == TERM_TYPED || term->kind == TERM_VIRTUAL) fputs(term->type->name, stderr);
     if (term->kind == TERM_CONSTANT) fputs(type_of(term->constant)->name, stderr);
@@ -54,14 +55,18 @@ void log_instruction(Thread *t, State *state, CodeOffset start) {
 
 void log_stub(Thread *t, const Stub *stub, const Level *level) {
     static const char *const reasons[] = {
-        [STUB_CONTINUE] = "a path that is not compiled", [STUB_RETRY] = "a quiet call failed",
-        [STUB_LOOP_END] = "the end of a loop",           [STUB_RETURNED] = "a return",
-        [STUB_INTERPRET] = "a poll",                     [STUB_STALE] = "a finaliser, or a change of what was assumed",
+        [STUB_CONTINUE] = "a path that is not compiled",
+        [STUB_RETRY] = "a quiet call failed",
+        [STUB_LOOP_END] = "the end of a loop",
+        [STUB_RETURNED] = "a return",
+        [STUB_INTERPRET] = "a poll",
+        [STUB_STALE] = "a finaliser, or a change of what was assumed",
         [STUB_RAISE] = "no memory",
     };
     fputs("jit: left at ", stderr);
     print_place(stderr, level);
-    const char *reason = stub->kind == STUB_CONTINUE && stub->attempt ? "a guard failed" : reasons[stub->kind];
+    const char *reason =
+        stub->kind == STUB_CONTINUE && stub->attempt ? "a guard failed" : reasons[stub->kind];
     fprintf(stderr, " %s: %s\n", opcode_info[generic_opcode(level->at->opcode)].name, reason);
 }
 

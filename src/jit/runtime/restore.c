@@ -57,7 +57,8 @@ static bool realize_terms(Thread *t, State *state, Value *words) {
             has_all &= *word != VALUE_ERROR;
             if (!*word) *word = VALUE_NONE;
         }
-        if (is_object(*word) && as_object(*word)->refcount >= 0) as_object(*word)->refcount += term->uses - term->owned;
+        if (is_object(*word) && as_object(*word)->refcount >= 0)
+            as_object(*word)->refcount += term->uses - term->owned;
     }
     memory_exempt_end(t);
     return has_all;
@@ -77,8 +78,10 @@ static void fill_virtuals(State *state, const Value *words) {
 
 static void restore_level(Thread *t, State *state, const Level *level, Frame *frame, const Value *words) {
     const CodeBody *body = level_body(level);
-    for (unsigned i = 0; i < body->owned_count; i++) frame->registers[i] = words[state->slots[first_register(level) + i].term];
-    for (unsigned i = body->owned_count; i < body->register_count; i++) frame->registers[i] = body->initial_registers[i];
+    for (unsigned i = 0; i < body->owned_count; i++)
+        frame->registers[i] = words[state->slots[first_register(level) + i].term];
+    for (unsigned i = body->owned_count; i < body->register_count; i++)
+        frame->registers[i] = body->initial_registers[i];
     frame->at = level->at;
     if (level == state->levels) return;
 
@@ -100,6 +103,7 @@ bool restore_frames(Thread *t, State *state, Suspension *suspension) {
     for (unsigned i = 0; i <= state->depth; i++) {
         restore_level(t, state, &state->levels[i], i ? (Frame *)t->stack_top : t->frame, words);
     }
-    for (unsigned slot = FIRST_SCRATCH_SLOT; slot < SLOT_COUNT; slot++) release(words[state->slots[slot].term]);
+    for (unsigned slot = FIRST_SCRATCH_SLOT; slot < SLOT_COUNT; slot++)
+        release(words[state->slots[slot].term]);
     return has_all;
 }

@@ -76,9 +76,10 @@ typedef struct WatchedDict {
 
 typedef struct Routines {
     CodeOffset enter, leave, stub, preserving[2];
-    CodeOffset dispatch;  // Goes to the instruction in REG_A. REG_B is where a new frame returns to, or 0.
-    CodeOffset finish;    // Ends the frame's saved instruction, whose result is in REG_A.
-    CodeOffset resume;    // Goes to the machine code in REG_A, in whichever frame is the innermost.
+    CodeOffset dispatch;     // Goes to the instruction in REG_A. REG_B is where a new frame returns to, or 0.
+    CodeOffset finish;       // Ends the frame's saved instruction, whose result is in REG_A.
+    CodeOffset take_result;  // For the signal RETURN_TO_JIT.
+    CodeOffset resume;       // Goes to the machine code in REG_A, in whichever frame is the innermost.
 } Routines;
 
 typedef struct Generation {
@@ -102,6 +103,7 @@ typedef struct Jit {
     Generation *current, *discarded;
     struct Compiler *compiler;
     unsigned options, discard_count;
+    uint64_t instructions_compiled;
     uint64_t rebound_names[32];  // A bit for the hash of each global that is known to vary.
     Value *postponed;            // Owned: what died with last rites while machine code ran.
     size_t postponed_count, postponed_capacity;

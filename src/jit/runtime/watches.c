@@ -1,14 +1,18 @@
-// What the rest of the runtime tells the JIT: changes to the dicts that it depends on, and deaths that must wait.
+// What the rest of the runtime tells the JIT: changes to the dicts that it depends on, and deaths that must
+// wait.
 #include "jit/runtime/runtime.h"
 #include "model/upcalls.h"
 #include "vm/generators/generator.h"
 
-// After this many discards, the only globals that count as constants are those that are called or are modules.
+// After this many discards, the only globals that count as constants are those that are called or are
+// modules.
 enum { MOST_TRUSTING_DISCARDS = 4 };
 
 // ---- Globals
 
-static size_t name_bit(const Jit *jit, Value name) { return (size_t)str_hash_value(name) % (sizeof jit->rebound_names * 8); }
+static size_t name_bit(const Jit *jit, Value name) {
+    return (size_t)str_hash_value(name) % (sizeof jit->rebound_names * 8);
+}
 
 bool is_rebound(const Jit *jit, Value name) {
     size_t bit = name_bit(jit, name);
@@ -24,7 +28,8 @@ bool jit_allow_rebinding(Thread *t, Value name) {
     Jit *jit = jit_state(t);
     if (!jit || is_rebound(jit, name)) return jit != NULL;
     mark_rebound(jit, name);
-    for (const WatchedDict *watched = jit->current ? jit->current->watched : NULL; watched; watched = watched->next) {
+    for (const WatchedDict *watched = jit->current ? jit->current->watched : NULL; watched;
+         watched = watched->next) {
         for (const Watch *watch = watched->watches; watch; watch = watch->next) {
             if (watch->value && is_rebound(jit, watch->name)) jit_discard(t, "a global is to be rebound");
         }
@@ -58,7 +63,8 @@ const Watch *watch_name(Thread *t, Generation *generation, Value dict, Value nam
 
     const Jit *jit = t->vm->jit;
     const Value *place = dict_place_of_name(dict, name);
-    bool is_trusted = place && (jit->discard_count < MOST_TRUSTING_DISCARDS || is_callable(*place) || is_module(*place));
+    bool is_trusted =
+        place && (jit->discard_count < MOST_TRUSTING_DISCARDS || is_callable(*place) || is_module(*place));
     bool is_constant = is_trusted && !is_rebound(jit, name);
     *watch = (Watch){watched->watches, name, is_constant ? *place : VALUE_EMPTY, is_constant ? NULL : place};
     return watched->watches = watch;

@@ -33,12 +33,15 @@ void box(Compiler *c, Term *term) {
     c->state.in_register[r] = term;
 }
 
-static void *allocate_slowly(Thread *t, size_t size) { return heap_allocate(t, &t->vm->heap, POOL_CONTAINERS, size); }
+static void *allocate_slowly(Thread *t, size_t size) {
+    return heap_allocate(t, &t->vm->heap, POOL_CONTAINERS, size);
+}
 
 // `heap_allocate`, in line.
 static void allocate_cell(Compiler *c, Reg r, size_t size) {
     Assembler *a = c->a;
-    asm_move(a, reg(REG_A), ABSOLUTE(&c->t->vm->heap.current[POOL_CONTAINERS][(size + CELL_UNIT - 1) / CELL_UNIT]));
+    asm_move(a, reg(REG_A),
+             ABSOLUTE(&c->t->vm->heap.current[POOL_CONTAINERS][(size + CELL_UNIT - 1) / CELL_UNIT]));
     asm_move(a, reg(r), FIELD(REG_A, Page, free));
     asm_test(a, reg(r), reg(r));
     CodeOffset is_full = asm_jump(a, IF_EQUAL);

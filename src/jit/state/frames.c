@@ -5,7 +5,9 @@
 #include "jit/compiler.h"
 
 static unsigned first_slot(const Level *level) { return level->base ? level->base : HEADER_WORDS; }
-static Operand header_word(const Level *level, size_t offset) { return slot_memory(level->base + (unsigned)(offset / sizeof(Value))); }
+static Operand header_word(const Level *level, size_t offset) {
+    return slot_memory(level->base + (unsigned)(offset / sizeof(Value)));
+}
 
 static void make_values(Compiler *c, const Level *level) {
     for (unsigned slot = first_slot(level); slot < level_end(level); slot++) {
@@ -50,12 +52,15 @@ void write_header(Compiler *c, const Level *level, uint32_t state) {
         globals = reg(REG_A);
     }
     asm_move(a, header_word(level, offsetof(Frame, globals)), globals);
-    _Static_assert(offsetof(Frame, local_count) == offsetof(Frame, state) + sizeof state, "one store sets both");
-    asm_move(a, header_word(level, offsetof(Frame, state)), WORD(state | (uint64_t)level_body(level)->local_count << 32));
+    _Static_assert(offsetof(Frame, local_count) == offsetof(Frame, state) + sizeof state,
+                   "one store sets both");
+    asm_move(a, header_word(level, offsetof(Frame, state)),
+             WORD(state | (uint64_t)level_body(level)->local_count << 32));
 }
 
 static void forget_volatile_facts(Term *term) {
-    bool may_change = term->kind == TERM_TYPED && ((term->type->flags & TYPE_HEAP) || term->type == &module_type);
+    bool may_change =
+        term->kind == TERM_TYPED && ((term->type->flags & TYPE_HEAP) || term->type == &module_type);
     if (may_change) forget_type(term);
 }
 
@@ -147,9 +152,11 @@ void make_frames_real(Compiler *c) {
     asm_move(a, FIELD(REG_THREAD, Thread, stack_top), reg(REG_STACK));
     asm_add(a, FIELD(REG_THREAD, Thread, calls_left), -(int64_t)state->depth);
 
-    memmove(&state->slots[HEADER_WORDS], &state->slots[first_register(&innermost)], level_body(&innermost)->owned_count * sizeof(Slot));
+    memmove(&state->slots[HEADER_WORDS], &state->slots[first_register(&innermost)],
+            level_body(&innermost)->owned_count * sizeof(Slot));
     memset(&state->slots[FIRST_INLINED_SLOT], 0, MOST_FRAME_WORDS * sizeof(Slot));
-    state->levels[0] = (Level){.code = innermost.code, .at = innermost.at, .has_constants = innermost.has_constants};
+    state->levels[0] =
+        (Level){.code = innermost.code, .at = innermost.at, .has_constants = innermost.has_constants};
     state->depth = 0;
     c->frame = NULL;
     c->is_side_path = true;  // From here on it makes no difference who the callers are.

@@ -8,7 +8,8 @@ typedef struct Skips {
 
 static bool is_never_immortal(const Term *term) {
     const Type *type = known_type(term);
-    return type && ((type->flags & TYPE_HEAP) || type == &list_type || type == &dict_type || type == &function_type);
+    return type &&
+           ((type->flags & TYPE_HEAP) || type == &list_type || type == &dict_type || type == &function_type);
 }
 
 // Skips what follows unless the term, in `r`, has a count.
@@ -33,7 +34,9 @@ static void end_skips(Compiler *c, const Skips *skips) {
     for (size_t i = 0; i < skips->count; i++) asm_end_skip(c->a, skips->jumps[i]);
 }
 
-void count_references(Compiler *c, Value mortal, int change) { asm_add(c->a, ABSOLUTE(&as_object(mortal)->refcount), change); }
+void count_references(Compiler *c, Value mortal, int change) {
+    asm_add(c->a, ABSOLUTE(&as_object(mortal)->refcount), change);
+}
 
 static void change_count(Compiler *c, Term *term, int change) {
     if (change == 0 || !is_counted(term)) return;

@@ -1,6 +1,7 @@
 // Terms, the slots that name them, and the registers that hold them.
 //
-// A term that is in use is always somewhere: in a register, stored in one of its slots, a constant, or virtual.
+// A term that is in use is always somewhere: in a register, stored in one of its slots, a constant, or
+// virtual.
 #include "jit/compiler.h"
 
 Term *new_term(Compiler *c, TermKind kind) {
@@ -41,7 +42,9 @@ void give_type(Term *term, const Type *type, uint32_t shape) {
     term->version = version_stamp(type);
 }
 
-void forget_type(Term *term) { *term = (Term){TERM_OBJECT, term->reg, term->float_reg, .uses = term->uses, .owned = term->owned}; }
+void forget_type(Term *term) {
+    *term = (Term){TERM_OBJECT, term->reg, term->float_reg, .uses = term->uses, .owned = term->owned};
+}
 
 const Type *known_type(const Term *term) {
     switch (term->kind) {
@@ -65,7 +68,8 @@ Operand slot_memory(unsigned slot) {
     const int64_t word = sizeof(Value);
     if (slot < FIRST_INLINED_SLOT) return word_at(REG_FRAME, slot * word);
     if (slot < FIRST_SCRATCH_SLOT) return word_at(REG_STACK, (slot - FIRST_INLINED_SLOT) * word);
-    return word_at(REG_NATIVE_STACK, (int64_t)offsetof(Activation, scratch) + (slot - FIRST_SCRATCH_SLOT) * word);
+    return word_at(REG_NATIVE_STACK,
+                   (int64_t)offsetof(Activation, scratch) + (slot - FIRST_SCRATCH_SLOT) * word);
 }
 
 // A slot other than `except` that names the term, and if `is_stored` also stores it; 0 if there is none.
@@ -166,7 +170,9 @@ Reg in_register(Compiler *c, Term *term) {
     return term->reg;
 }
 
-Operand word_of(Compiler *c, Term *term) { return term->kind == TERM_CONSTANT ? WORD(term->constant) : reg(in_register(c, term)); }
+Operand word_of(Compiler *c, Term *term) {
+    return term->kind == TERM_CONSTANT ? WORD(term->constant) : reg(in_register(c, term));
+}
 
 Reg in_float_register(Compiler *c, Term *term) {
     if (term->float_reg != NO_REG) return use(c, term->float_reg);
@@ -191,7 +197,8 @@ Reg in_float_register(Compiler *c, Term *term) {
 // ---- Slots
 
 static bool is_immediate(const Term *term) {
-    return term->kind == TERM_INT || term->kind == TERM_FLOAT || (term->kind == TERM_CONSTANT && !is_pointer(term->constant));
+    return term->kind == TERM_INT || term->kind == TERM_FLOAT ||
+           (term->kind == TERM_CONSTANT && !is_pointer(term->constant));
 }
 
 Term *detach(Compiler *c, unsigned slot) {
@@ -200,7 +207,8 @@ Term *detach(Compiler *c, unsigned slot) {
     if (!term) return NULL;
     if (place->memory == MEMORY_STORED) {
         bool is_needed = term->uses > 1 || (is_counted(term) && term->owned);
-        bool is_only_copy = own_register(term) == NO_REG && term->kind != TERM_CONSTANT && !find_slot(c, term, true, slot);
+        bool is_only_copy =
+            own_register(term) == NO_REG && term->kind != TERM_CONSTANT && !find_slot(c, term, true, slot);
         if (is_needed && is_only_copy) (term->kind == TERM_DOUBLE ? in_float_register : in_register)(c, term);
         place->memory = is_immediate(term) ? MEMORY_HARMLESS : MEMORY_GARBAGE;
     }
@@ -215,7 +223,9 @@ static void replace_term(Compiler *c, unsigned slot, Term *term) {
     if (term && own_register(term) != NO_REG) use(c, own_register(term));
     Term *old = detach(c, slot);
     Slot *place = &c->state.slots[slot];
-    if (term) *place = (Slot){(uint16_t)(term - c->state.terms), place->memory == MEMORY_GARBAGE ? MEMORY_GARBAGE : MEMORY_HARMLESS};
+    if (term)
+        *place = (Slot){(uint16_t)(term - c->state.terms),
+                        place->memory == MEMORY_GARBAGE ? MEMORY_GARBAGE : MEMORY_HARMLESS};
     c->pinned = pinned;
     if (old && !old->uses) dispose(c, old);
     c->pinned = pinned;

@@ -37,23 +37,29 @@ static bool satisfies(const Term *wanted, const Term *have) {
             return have->kind == TERM_VIRTUAL || (have->kind >= TERM_OBJECT && have->kind <= TERM_BOOL);
         case TERM_TYPED:
             if (have->kind == TERM_TYPED) return is_same_object_kind(wanted, have);
-            if (have->kind == TERM_CONSTANT) return is_pointer(have->constant) && known_type(have) == wanted->type;
+            if (have->kind == TERM_CONSTANT)
+                return is_pointer(have->constant) && known_type(have) == wanted->type;
             if (have->kind != TERM_VIRTUAL || have->type != wanted->type) return false;
-            return version_stamp(have->type) == wanted->version && (have->type == &tuple_type || have->shape == wanted->shape);
+            return version_stamp(have->type) == wanted->version &&
+                   (have->type == &tuple_type || have->shape == wanted->shape);
         case TERM_CONSTANT: return have->kind == TERM_CONSTANT && is_same_object_kind(wanted, have);
         case TERM_BOOL: return known_type(have) == &bool_type;
         case TERM_INT: return is_small_int_term(have);
         case TERM_FLOAT: return is_small_float_term(have);
-        case TERM_DOUBLE: return have->kind == TERM_DOUBLE ? have->uses == wanted->uses : is_small_float_term(have);
-        default: return have->kind == TERM_VIRTUAL && is_same_object_kind(wanted, have) && have->block == wanted->block;
+        case TERM_DOUBLE:
+            return have->kind == TERM_DOUBLE ? have->uses == wanted->uses : is_small_float_term(have);
+        default:
+            return have->kind == TERM_VIRTUAL && is_same_object_kind(wanted, have) &&
+                   have->block == wanted->block;
     }
 }
 
 // A method that is about to be called is worth far more than a constant in a variable.
 static unsigned loss_of(const Term *wanted, const Term *have, bool is_loop) {
-    unsigned loss = is_loop && wanted->reg == NO_REG && wanted->float_reg == NO_REG && have->kind != TERM_CONSTANT &&
-                    (have->reg != NO_REG || have->float_reg != NO_REG);
-    if (wanted->kind == have->kind) return loss + (wanted->kind < TERM_CONSTANT && wanted->owned && !have->owned);
+    unsigned loss = is_loop && wanted->reg == NO_REG && wanted->float_reg == NO_REG &&
+                    have->kind != TERM_CONSTANT && (have->reg != NO_REG || have->float_reg != NO_REG);
+    if (wanted->kind == have->kind)
+        return loss + (wanted->kind < TERM_CONSTANT && wanted->owned && !have->owned);
     if (have->kind >= TERM_DOUBLE) return GREAT_LOSS;
     if (have->kind != TERM_CONSTANT) return loss + (wanted->kind != TERM_DOUBLE && have->kind > TERM_BOUND);
     return is_callable(have->constant) ? GREAT_LOSS : wanted->kind <= TERM_OBJECT;
@@ -70,17 +76,21 @@ static unsigned match_slot(State *have, State *wanted, unsigned slot, Match *mat
     if (!ours) return theirs->kind == TERM_ANY && theirs->uses == 1 && theirs->reg == NO_REG ? 0 : NO_MATCH;
     Term **counterpart = &match->counterparts[theirs - wanted->terms];
     if (*counterpart) return *counterpart == ours ? 0 : NO_MATCH;
-    if (!satisfies(theirs, ours) || (wanted->blocks && ours->kind == TERM_VIRTUAL && theirs->kind != TERM_VIRTUAL)) return NO_MATCH;
+    if (!satisfies(theirs, ours) ||
+        (wanted->blocks && ours->kind == TERM_VIRTUAL && theirs->kind != TERM_VIRTUAL))
+        return NO_MATCH;
     *counterpart = ours;
     match->needed[ours - have->terms] += theirs->owned;
-    unsigned unsynced = is_loop && have->slots[slot].memory == MEMORY_STORED && wanted->slots[slot].memory != MEMORY_STORED;
+    unsigned unsynced =
+        is_loop && have->slots[slot].memory == MEMORY_STORED && wanted->slots[slot].memory != MEMORY_STORED;
     return loss_of(theirs, ours, is_loop) + unsynced + (theirs->uses < ours->uses);
 }
 
 // What the path would lose by joining a version with the state `wanted`.
 static unsigned match_states(State *have, State *wanted, Match *match, bool is_loop) {
     const Level *ours = have->levels, *theirs = wanted->levels;
-    if ((wanted->blocks && wanted->blocks != have->blocks) || theirs->has_room > ours->has_room) return NO_MATCH;
+    if ((wanted->blocks && wanted->blocks != have->blocks) || theirs->has_room > ours->has_room)
+        return NO_MATCH;
     memset(match->counterparts, 0, wanted->term_count * sizeof(Term *));
     memset(match->needed, 0, have->term_count * sizeof(uint16_t));
     unsigned loss = (theirs->has_room < ours->has_room) + (theirs->has_constants < ours->has_constants);
@@ -112,7 +122,8 @@ static void match_representations(Compiler *c, State *wanted, Match *match) {
         c->pinned = 0;
         if (!*counterpart) continue;
         if (term->kind < TERM_DOUBLE) make_value(c, *counterpart);
-        if (term->kind == TERM_DOUBLE && (*counterpart)->kind != TERM_DOUBLE) unbox_in_slots(c, wanted, term, counterpart);
+        if (term->kind == TERM_DOUBLE && (*counterpart)->kind != TERM_DOUBLE)
+            unbox_in_slots(c, wanted, term, counterpart);
     }
     c->pinned = 0;
     FOR_EACH_TERM(term, have) {
@@ -121,7 +132,8 @@ static void match_representations(Compiler *c, State *wanted, Match *match) {
     FOR_EACH_SLOT(slot, wanted) {
         Slot theirs = wanted->slots[slot];
         if (!theirs.term && theirs.memory == MEMORY_STORED) set_slot(c, slot, NULL);
-        if (theirs.memory == MEMORY_STORED || (!theirs.term && theirs.memory == MEMORY_HARMLESS)) store_slot(c, slot);
+        if (theirs.memory == MEMORY_STORED || (!theirs.term && theirs.memory == MEMORY_HARMLESS))
+            store_slot(c, slot);
     }
     for (unsigned i = 0; i <= have->depth; i++) {
         if (wanted->levels[i].has_constants) store_constants(c, &have->levels[i]);
@@ -133,7 +145,8 @@ static void move_in_parallel(Compiler *c, Operand *sources, uint32_t pending) {
     while (pending) {
         uint32_t read = 0;
         for (Reg r = 0; r < REG_COUNT; r++) {
-            if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER) read |= register_bit(sources[r].base);
+            if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER)
+                read |= register_bit(sources[r].base);
         }
         bool is_cycle = !(pending & ~read);
         Reg next = (Reg)__builtin_ctz(is_cycle ? pending : pending & ~read);
@@ -141,7 +154,8 @@ static void move_in_parallel(Compiler *c, Operand *sources, uint32_t pending) {
             Reg spare = is_float_register(next) ? REG_FLOAT_A : REG_A;
             asm_move(c->a, reg(spare), reg(next));
             for (Reg r = 0; r < REG_COUNT; r++) {
-                if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER && sources[r].base == next) sources[r].base = spare;
+                if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER && sources[r].base == next)
+                    sources[r].base = spare;
             }
         }
         asm_move(c->a, reg(next), sources[next]);
@@ -210,7 +224,8 @@ static void forget_everything(Compiler *c) {
 
 static void add_version(Compiler *c, Site *site, unsigned version_count) {
     State *state = &c->state;
-    for (unsigned i = 0; i < level_body(state->levels)->local_count; i++) forget_constant(c, HEADER_WORDS + i);
+    for (unsigned i = 0; i < level_body(state->levels)->local_count; i++)
+        forget_constant(c, HEADER_WORDS + i);
     // What the first turn of a loop then loads is what the later ones keep in registers.
     if ((site->flags & SITE_IS_LOOP) && version_count == 0) evict(c, WORD_REGISTERS | FLOAT_REGISTERS);
     if (version_count >= MOST_VERSIONS) forget_everything(c);

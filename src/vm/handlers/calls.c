@@ -246,6 +246,10 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
 Instruction *return_slowly(Thread *t, Frame *frame, Value result) {
     FrameState exit = frame_exit(frame);
     Value held = exit == EXIT_INIT || exit == EXIT_OPERATOR ? frame->held : VALUE_EMPTY;
+    bool has_continuation =
+        (frame->state & (FRAME_RETURNS_TO_JIT | FRAME_HAS_OBJECT)) == FRAME_RETURNS_TO_JIT;
+    void *continuation =
+        has_continuation && (exit == EXIT_STORE || exit == EXIT_DELEGATE) ? frame->continuation : NULL;
     if (frame->state & FRAME_IN_GENERATOR) {
         generator_end(t, generator_of(frame));
     } else {
@@ -253,5 +257,8 @@ Instruction *return_slowly(Thread *t, Frame *frame, Value result) {
         frame_finish(t, frame);
         frame_close(t, frame);
     }
-    return deliver(t, exit, held, result);
+    if (!continuation || !result || (t->frame->state & FRAME_STALE)) return deliver(t, exit, held, result);
+    t->result = result;
+    t->resume_at = continuation;
+    return SIGNAL(RETURN_TO_JIT);
 }
