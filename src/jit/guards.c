@@ -1,8 +1,7 @@
 // Guards, and the stubs that stand for what has not been compiled.
 #include "jit/compiler.h"
 
-// How often a path must be taken before it is compiled, unless it is the first way out of its block.
-enum { PATIENCE = 24, FIRST_STUB_CAPACITY = 256 };
+enum { FIRST_STUB_CAPACITY = 256 };
 
 const Snapshot *take_snapshot(Compiler *c, State *state) {
     Snapshot *whole = (Snapshot *)c->snapshot, *patch = (Snapshot *)c->patch;
@@ -38,7 +37,7 @@ void add_stub(Compiler *c, Stub stub) {
     asm_section(c->a, section);
 }
 
-uint8_t stub_patience(const Compiler *c) { return c->t->vm->jit->options & JIT_EAGER ? 0 : PATIENCE; }
+uint8_t stub_patience(const Compiler *c) { return c->t->vm->jit->options & JIT_EAGER ? 0 : MOST_PATIENCE; }
 
 static void jump_to_stub(Compiler *c, Condition condition, Stub stub) {
     stub.state = take_snapshot(c, &c->state);

@@ -160,11 +160,8 @@ static void reach_stub(Thread *t, Suspension *suspension) {
     size_t index = (size_t)(suspension->resume - code_at(generation, stub_offset(1))) / JUMP_SIZE;
     Stub *stub = &generation->stubs[index];
     bool is_stale_return = stub->kind == STUB_RETURNED && (t->frame->state & FRAME_STALE);
-    // Only the first way out of a block has no patience from the start, and the block would be of no use
-    // without it.
-    bool must_wait = stub->patience > 1 || (stub->patience == 1 && !is_within_budget(t));
-    if (must_wait) {
-        stub->patience -= stub->patience > 1;
+    if (stub->patience > MOST_PATIENCE - USUAL_PATIENCE || (stub->patience && !is_within_budget(t))) {
+        stub->patience--;
     } else if (stub->kind < STUB_INTERPRET && !generation->is_discarded && !is_stale_return) {
         if (stub->kind == STUB_RETRY) error_clear(t);
         CodeOffset block = compile_stub(t, index, suspension);

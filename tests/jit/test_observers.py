@@ -1,0 +1,226 @@
+"""Nothing that a program can observe changes once its code is hot."""
+
+import os
+import sys
+import threading
+import weakref
+
+from harness import raises
+
+TURNS = 5000
+SETTING = 1
+
+
+class Point:
+    def __init__(self, x, y):
+        self.x = x
+        self.y = y
+
+    def plus(self, other):
+        return Point(self.x + other.x, self.y + other.y)
+
+
+def test_a_finaliser_runs_before_the_next_statement_and_sees_inlined_frames():
+    log = []
+
+    class Noisy:
+        def __del__(self):
+            log.append(sys._getframe(1).f_code.co_name)
+
+    def drop(box):
+        box[0] = None
+        return len(log)
+
+    for turn in range(TURNS):
+        assert drop([Noisy()]) == turn + 1
+    assert set(log) == {"drop"}
+
+
+def test_a_weak_reference_dies_with_its_object():
+    for _ in range(TURNS):
+        point = Point(1, 2)
+        reference = weakref.ref(point)
+        assert reference() is point
+        point = None
+        assert reference() is None
+
+
+def test_a_borrowed_item_outlives_its_container():
+    for turn in range(TURNS):
+        holder = Point([str(turn) * 3], None)
+        item = holder.x[0]
+        holder.x = None
+        filler = [str(-turn) * 3]
+        assert item == str(turn) * 3 and filler
+
+
+def test_an_unallocated_object_appears_when_a_guard_fails():
+    total = Point(0, 0.0)
+    for turn in range(TURNS):
+        step = Point(1 if turn < TURNS - 5 else 2**70, 0.5)
+        alias = step
+        total = total.plus(step)
+        assert alias is step
+    assert (total.x, total.y) == (TURNS - 5 + 5 * 2**70, TURNS / 2)
+
+
+def test_an_unallocated_object_can_hold_itself():
+    for _ in range(TURNS):
+        a, b = Point(0, 0), Point(0, 0)
+        a.x = b
+        b.x = a
+        a.y = a
+    assert a.x.x is a and a.y is a
+
+
+def test_a_traceback_has_the_inlined_frames_and_their_locals():
+    def divide(point, by):
+        half = point.x * 0.5
+        return half / by
+
+    def outer(by):
+        return divide(Point(3, 4), by)
+
+    with raises(ZeroDivisionError) as caught:
+        for by in range(TURNS, -1, -1):
+            outer(by)
+    inner = caught.value.__traceback__.tb_next.tb_next.tb_frame
+    assert inner.f_back.f_code.co_name == "outer"
+    assert (inner.f_locals["half"], inner.f_locals["point"].y) == (1.5, 4)
+
+
+def test_a_local_that_is_written_from_outside():
+    def meddle(turn):
+        if turn == TURNS - 10:
+            sys._getframe(1).f_locals["total"] = "text"
+
+    total = 0
+    for turn in range(TURNS):
+        meddle(turn)
+        total = total * 1
+    assert total == "text"
+
+
+def test_a_global_that_changes_by_any_route():
+    global SETTING
+
+    def rebind():
+        global SETTING
+        SETTING = 4
+
+    def total(change):
+        result = 0
+        for turn in range(TURNS):
+            if turn == TURNS - 10:
+                change()
+            result += SETTING
+        return result
+
+    module = sys.modules[__name__]
+    assert total(lambda: globals().update(SETTING=2)) == TURNS + 10
+    assert total(lambda: setattr(module, "SETTING", 3)) == 2 * TURNS + 10
+    assert total(rebind) == 3 * TURNS + 10
+    SETTING = 1
+
+
+def test_a_builtin_that_comes_to_be_shadowed():
+    space = {}
+    exec(
+        "def run(n):\n"
+        "    for turn in range(n):\n"
+        "        if turn == n - 1: globals()['len'] = lambda _: 'shadowed'\n"
+        "        last = len('abc')\n"
+        "    return last\n",
+        space,
+    )
+    assert space["run"](TURNS) == "shadowed"
+
+
+def test_one_code_object_with_two_namespaces():
+    space = {"FACTOR": 2}
+    exec("def scale(x): return x * FACTOR", space)
+    first = space["scale"]
+    assert sum(first(1) for _ in range(TURNS)) == 2 * TURNS
+    second = type(first)(first.__code__, {"FACTOR": 5})
+    assert sum(function(1) for function in [first, second] * TURNS) == 7 * TURNS
+
+
+def test_a_key_whose_hash_is_python_code_after_plain_ones():
+    class Key:
+        calls = 0
+
+        def __hash__(self):
+            Key.calls += 1
+            return 1
+
+    table = {}
+    for part in [1] * TURNS + [Key()] * 100:
+        table[part, 2] = 1
+    assert Key.calls == 100 and len(table) == 2
+
+
+def test_the_recursion_limit_is_met_at_the_same_depth():
+    def down(depth):
+        return step(depth + 1)
+
+    def step(depth):
+        try:
+            return down(depth + 1)
+        except RecursionError:
+            return depth
+
+    assert len({down(0) for _ in range(50)}) == 1
+
+
+def test_a_wrapper_passes_on_what_it_is_given():
+    def wrapper(*args, **kwargs):
+        return target(*args, **kwargs)
+
+    def target(a, b=2, *, c=3):
+        return a, b, c
+
+    for turn in range(TURNS):
+        assert wrapper(turn) == (turn, 2, 3)
+        assert wrapper(1, 5, c=turn) == (1, 5, turn)
+        if turn == TURNS - 10:
+            target.__defaults__, target.__kwdefaults__ = (2,), {"c": 3}
+    with raises(TypeError, "missing 1 required"):
+        wrapper()
+
+
+def test_a_dict_that_grows_while_a_hot_loop_reads_it():
+    table = dict.fromkeys(range(TURNS))
+    with raises(RuntimeError, "changed size"):
+        for key, _ in table.items():
+            if key == TURNS - 10:
+                table[-1] = None
+
+
+def test_hot_code_yields_to_other_threads():
+    state = Point(False, 0)
+
+    def spin():
+        while not state.x:
+            state.y += 1
+
+    thread = threading.Thread(target=spin)
+    thread.start()
+    while state.y < 20 * TURNS:
+        pass
+    state.x = True
+    thread.join()
+
+
+def test_both_sides_of_a_fork_go_on_compiling():
+    def work(count, unit):
+        total = unit
+        for _ in range(count):
+            total += unit
+        return total
+
+    work(TURNS, 1)
+    child = os.fork()
+    if child == 0:
+        os._exit(0 if work(TURNS, 0.5) == (TURNS + 1) / 2 else 1)
+    assert work(TURNS, "a") == "a" * (TURNS + 1)
+    assert os.waitpid(child, 0)[1] == 0
