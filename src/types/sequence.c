@@ -164,7 +164,6 @@ Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
     if (is_equality && is_list(left) && list_length(left) != list_length(right)) {
         return bool_from(op == COMPARE_NE);
     }
-    if (!check_stack(t, " in comparison")) return VALUE_ERROR;
     for (size_t i = 0;
          (i = skip_identical(left, right, i)) < MIN(sequence_length(left), sequence_length(right)); i++) {
         OWNED Value mine = retain(sequence_items(left)[i]);
@@ -172,7 +171,7 @@ Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
         int order = plain_order(mine, theirs);
         if (order == 0) continue;
         if (order != ORDER_UNKNOWN) return bool_from(order_satisfies(order, op));
-        int equal = poll_step(t) ? equals_slowly(t, mine, theirs) : -1;
+        int equal = check_stack(t, " in comparison") && poll_step(t) ? equals_slowly(t, mine, theirs) : -1;
         if (equal < 0) return VALUE_ERROR;
         if (equal) continue;
         if (i >= MIN(sequence_length(left), sequence_length(right))) break;

@@ -41,7 +41,7 @@ def test_set_algebra_agrees_with_membership():
 
 
 def test_equal_numbers_are_one_key():
-    assert dict([(1, "a"), (1.0, "b"), (True, "c")]) == {1: "c"}
+    assert dict(zip((1, 1.0, True), "abc", strict=True)) == {1: "c"}
     assert len({2**70, float(2**70)}) == 1
 
 

@@ -12,6 +12,12 @@ def test_positions_count_characters_in_text_beyond_ascii():
     assert (match.span(), match.span(1), match[1], match.pos, match.endpos) == ((2, 5), (2, 4), "中文", 1, 6)
 
 
+def test_positions_stay_right_far_into_such_text():
+    text = ("é" * 300 + "ab ") * 3
+    spans = [(m.span(), m.span(1)) for m in re.finditer(r"(?<=(é))ab", text)]
+    assert spans == [((i, i + 2), (i - 1, i)) for i in (300, 603, 906)]
+
+
 def test_counted_runs_count_characters():
     assert re.findall(r".{2,3}", "中文字é😀a") == ["中文字", "é😀a"]
     assert re.findall(r"[^a]{2}?", "中文字é😀a") == ["中文", "字é"]

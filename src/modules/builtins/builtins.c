@@ -13,6 +13,7 @@ extern const Type memoryview_type;
 
 FUNCTION(builtin_abs, "abs", "Return the absolute value of x.", POS(Value, x)) {
     if (is_small_float(x)) return float_new(t, __builtin_fabs(small_float_value(x)));
+    if (is_small_int(x)) return small_int_value(x) >= 0 ? x : int_from_int64(t, -small_int_value(x));
     return unary_operation(t, UNARY_ABS, x);
 }
 

@@ -1,6 +1,7 @@
 // The machine that runs a pickle: a stack of objects, and marks that fence off parts of it.
 #include "base/utf8.h"
 #include "modules/pickle/unpickler.h"
+#include "types/dict/table.h"
 #include "types/memoryview.h"
 #include "types/sequence.h"
 
@@ -53,14 +54,14 @@ static bool replace_top_steal(Machine *m, size_t count, Value result) {
     return result && drop(m, count) && push_steal(m, result);
 }
 
-static bool push_mark(Machine *m) {
+static ALWAYS_INLINE bool push_mark(Machine *m) {
     buffer_append(m->marks, &m->fence, sizeof m->fence);
     m->fence = m->height;
     return !m->marks->failed;
 }
 
 // Gives the number of objects above it.
-static bool pop_mark(Machine *m, size_t *count) {
+static ALWAYS_INLINE bool pop_mark(Machine *m, size_t *count) {
     *count = m->height - m->fence;
     if (!m->marks->size) return raise_unpickling_error(m->t, "could not find MARK");
     m->marks->size -= sizeof m->fence;
@@ -193,6 +194,7 @@ static ALWAYS_INLINE bool load_tuple(Machine *m, size_t count) {
 
 static bool set_items(Machine *m, Value mapping, size_t count, const char *opcode) {
     if (count % 2) return raise_unpickling_error(m->t, "odd number of items for %s", opcode);
+    if (is_exact_dict(mapping) && !dict_reserve(m->t, mapping, count / 2)) return false;
     for (const Value *at = top(m, count); at < top(m, 0); at += 2) {
         if (!(is_exact_dict(mapping) ? dict_set : set_item)(m->t, mapping, at[0], at[1])) return false;
     }
@@ -510,7 +512,7 @@ Value unpickler_run(Thread *t, Unpickler *u) {
     __attribute__((cleanup(machine_free))) Machine machine = {t, u, .marks = &marks};
     u->protocol = 0;
     if (!stack_grow(&machine)) return VALUE_ERROR;
-    for (;;) {
+    for (unsigned steps = 1;; steps++) {
         const char *opcode = input_take(t, u, 1);
         if (unlikely(!opcode))
             return error_catch(t, as_type(pickle_state(t)->unpickling_error))
@@ -518,6 +520,7 @@ Value unpickler_run(Thread *t, Unpickler *u) {
                        : VALUE_ERROR;
         if (*opcode == P_STOP)
             return input_settle(t, u) && has(&machine, 1) ? retain(*top(&machine, 1)) : VALUE_ERROR;
-        if (!run_opcode(&machine, (uint8_t)*opcode) || !poll_step(t)) return VALUE_ERROR;
+        if (!run_opcode(&machine, (uint8_t)*opcode) || (steps % 64 == 0 && !poll_after(t, 64)))
+            return VALUE_ERROR;
     }
 }

@@ -1,6 +1,7 @@
 // Pickling the built-in types.
 #include "base/utf8.h"
 #include "modules/pickle/pickler.h"
+#include "types/dict/table.h"
 #include "types/memoryview.h"
 
 enum { BATCH_SIZE = 1000, DEEPEST_WITHOUT_MEMO = 500 };
@@ -19,7 +20,7 @@ bool note_failure(Thread *t, Value owner, const char *format, ...) {
 }
 
 static ALWAYS_INLINE void put_index(const Pickler *p, size_t index, int as_text, int as_byte, int as_word) {
-    if (p->protocol == 0) {
+    if (unlikely(p->protocol == 0)) {
         buffer_printf(p->out, "%c%zu\n", as_text, index);
     } else {
         put_number(p, index < 256 ? as_byte : as_word, index, index < 256 ? 1 : 4);
@@ -195,6 +196,12 @@ static ALWAYS_INLINE bool save_item(Thread *t, Pickler *p, Value item) {
         if (is_exact_str(item) && as_object(item)->refcount == 1)
             return start_object(t, p) && put_text(t, p, item) && memoize(t, p, VALUE_EMPTY);
     }
+    const MemoEntry *saved = p->write || p->persistent_id ? NULL : memo_find(p, item);
+    if (saved) {
+        if (!start_object(t, p)) return false;
+        put_index(p, saved->index, P_GET, P_BINGET, P_LONG_BINGET);
+        return true;
+    }
     OWNED Value held = retain(item);
     return pickle_save(t, p, item);
 }
@@ -230,11 +237,11 @@ static bool save_tuple(Thread *t, Pickler *p, Value tuple) {
     return finish_immutable(t, p, tuple, length, is_marked, is_marked ? P_TUPLE : P_TUPLE1 + (int)length - 1);
 }
 
-static bool save_entry(Thread *t, Pickler *p, Value owner, Value key, Value value) {
+static ALWAYS_INLINE bool save_entry(Thread *t, Pickler *p, Value owner, Value key, Value value) {
     OWNED Value held_key = retain(key);
     if (!is_pointer(value) ||
         (!p->write && !p->persistent_id && is_exact_str(key))) {  // The key cannot disturb the value.
-        return pickle_save(t, p, key) && (save_item(t, p, value) || note_failure(t, owner, "item %R", key));
+        return save_item(t, p, key) && (save_item(t, p, value) || note_failure(t, owner, "item %R", key));
     }
     OWNED Value held_value = retain(value);
     return pickle_save(t, p, key) && (pickle_save(t, p, value) || note_failure(t, owner, "item %R", key));
@@ -295,9 +302,10 @@ static bool save_dict(Thread *t, Pickler *p, Value dict) {
     put(p, P_EMPTY_DICT);
     if (!memoize(t, p, dict)) return false;
     size_t length = dict_length(dict), done = 0;
-    for (DictCursor at = {0}; done < length && dict_next(dict, &at);) {
+    size_t position = 0;
+    for (const DictEntry *entry; done < length && (entry = dict_entry_after(dict, &position));) {
         if (length > 1 && done % BATCH_SIZE == 0) put(p, P_MARK);
-        if (!save_entry(t, p, dict, at.key, at.value)) return false;
+        if (!save_entry(t, p, dict, entry->key, entry->value)) return false;
         if (++done % BATCH_SIZE == 0 || done == length) put(p, length > 1 ? P_SETITEMS : P_SETITEM);
     }
     return (done == length && dict_length(dict) == length) ||

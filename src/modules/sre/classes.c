@@ -13,7 +13,7 @@ uint32_t fold_case(uint32_t c, Folding folding) {
     return folding == FOLD_ASCII || c < 128 ? ascii_to_lower(c) : unicode_simple_case(c, CASE_LOWER);
 }
 
-static bool plain_category_contains(Category category, uint32_t c) {
+static ALWAYS_INLINE bool plain_category_contains(Category category, uint32_t c) {
     switch (category) {
         case CATEGORY_DIGIT: return ascii_is_digit(c);
         case CATEGORY_SPACE: return ascii_is_space(c);
@@ -119,6 +119,7 @@ static bool code_contains(const Word *code, uint32_t c) {
 }
 
 bool class_contains(const Class *class, uint32_t c) {
+    if (class->category != CATEGORY_COUNT) return category_contains(class->category, c);
     return (class->has_all_wide && c >= 0x80) || code_contains(class->code, c);
 }
 
@@ -152,6 +153,8 @@ static Reach class_reach(const Word *code) {
 void class_init(Class *class, const Word *code, bool is_text) {
     Reach reach = class_reach(code);
     class->code = code;
+    class->category =
+        code[0] == SRE_IN && code[1] == 4 && code[2] == SRE_CATEGORY ? (uint8_t)code[3] : CATEGORY_COUNT;
     class->has_all_wide = is_text && reach == REACH_ASCII && code_contains(code, 0x80);
     class->only_stop = NO_STOP;
     for (uint32_t byte = 0; byte < 256; byte++) {

@@ -9,6 +9,7 @@ typedef struct Class {
     // By a character's first byte. YES also means that it has no more; ASK leaves it to `class_contains`.
     uint8_t verdicts[256];
     const Word *code;
+    uint8_t category;   // If that is all there is to it; else CATEGORY_COUNT.
     bool has_all_wide;  // It holds every character of more than one byte.
     int16_t only_stop;  // If it holds all but one byte, that one; if all, NO_STOP; else SEVERAL_STOPS.
 } Class;

@@ -1,4 +1,5 @@
 // `re.Match`. It keeps offsets in bytes, and counts characters only when asked for a position.
+#include "base/utf8.h"
 #include "modules/sre/sre.h"
 
 typedef struct Extent {
@@ -9,6 +10,7 @@ typedef struct Match {
     Object header;
     Value pattern, string;
     size_t position, end_position, last_group, extent_count;
+    Landmark landmark;
     Extent extents[];
 } Match;
 
@@ -24,6 +26,7 @@ Value match_new(Thread *t, Value pattern, const Subject *subject, const Matcher 
     match->end_position = subject->end_position;
     match->last_group = matcher->slots[matcher->mark_count].count;
     match->extent_count = count;
+    match->landmark = subject->landmark;
     for (size_t i = 0; i < count; i++) {
         Span text = matcher_group(matcher, i);
         ptrdiff_t start = text.data ? text.data - subject->bytes.data : -1;
@@ -108,7 +111,13 @@ METHOD(match_groupdict, "groupdict", "Return the text of each named group, by it
 
 static Value index_of(Thread *t, const Match *match, ptrdiff_t offset) {
     bool is_wide = offset > 0 && is_str(match->string) && !str_is_ascii(match->string);
-    return small_int(is_wide ? (ptrdiff_t)str_index_of(t, match->string, (size_t)offset) : offset);
+    if (!is_wide) return small_int(offset);
+    enum { NEARBY = 256 };
+    size_t distance = (size_t)offset - match->landmark.offset;
+    if (distance > NEARBY) return small_int((int64_t)str_index_of(t, match->string, (size_t)offset));
+    return small_int(
+        (int64_t)(match->landmark.index +
+                  utf8_length((Span){str_text(match->string) + match->landmark.offset, distance})));
 }
 
 METHOD(match_start, "start", "Return where a group starts, or -1.", POS_OR(Value, group, SMALL_INT(0))) {

@@ -236,7 +236,7 @@ static ALWAYS_INLINE const char *next_start(const Matcher *m, const char *start)
 
 // A choice resumes at its node, unless it has a `detail`: then it is for that run or loop to go on with.
 // NOLINTNEXTLINE(readability-function-cognitive-complexity): one label for each kind of node.
-int matcher_run(Matcher *m, MatchMode mode) {
+static NOINLINE int backtrack(Matcher *m, MatchMode mode) {
     static const void *const handlers[] = {
         [NODE_MATCH] = &&match,         [NODE_FAIL] = &&fail,           [NODE_JUMP] = &&jump,
         [NODE_LITERAL] = &&literal,     [NODE_CLASS] = &&class,         [NODE_GREEDY_RUN] = &&greedy_run,
@@ -246,7 +246,6 @@ int matcher_run(Matcher *m, MatchMode mode) {
         [NODE_LOOP] = &&loop,           [NODE_ENTER] = &&enter,         [NODE_BACK] = &&back,
         [NODE_COMMIT] = &&commit,
     };
-    if (m->stop > m->end) return 0;
     const char *const end = m->end, *start = mode == MODE_SEARCH ? seek(m, m->stop) : m->stop, *at, *shortest;
     Slot *const slots = m->slots;
     Choice *top = m->choices;
@@ -362,4 +361,29 @@ fail:
     room = top->detail.count - 1;
     at = take_one(m, node->class, at);
     goto grow;
+}
+
+// A program that is one literal or one run of at least a character needs no machine to search with it.
+static ALWAYS_INLINE int search_directly(Matcher *m, const Node *node) {
+    for (const char *start = m->stop, *shortest, *stop; (start = seek(m, start)) && start < m->end;
+         start = step_on(m, start)) {
+        if (node->kind == NODE_LITERAL) {
+            stop = start + node->least;
+        } else if (!(stop = node->kind == NODE_CLASS ? take_one(m, node->class, start)
+                                                     : take_run(m, node, start, &shortest))) {
+            if (!poll_step(m->t)) return -1;
+            continue;
+        }
+        m->start = start;
+        m->stop = stop;
+        m->slots[0].count = 0;
+        return 1;
+    }
+    return 0;
+}
+
+int matcher_run(Matcher *m, MatchMode mode) {
+    if (m->stop > m->end) return 0;
+    return mode == MODE_SEARCH && m->program->is_one_node ? search_directly(m, m->program->entry)
+                                                          : backtrack(m, mode);
 }

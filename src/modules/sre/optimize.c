@@ -123,6 +123,10 @@ static void plan_search(Program *program) {
     bool is_run = first->kind == NODE_GREEDY_RUN || first->kind == NODE_FIXED_RUN;
     if (is_run && first->most == UNBOUNDED && !program->has_references) program->leading_run = first;
 
+    bool takes_something = first->kind == NODE_LITERAL || first->kind == NODE_CLASS ||
+                           (first->kind == NODE_FIXED_RUN && first->least > 0);
+    program->is_one_node = takes_something && program->slot_count == 1 && first->next->kind == NODE_MATCH;
+
     if (first->kind == NODE_ANCHOR && first->variant <= AT_STRING_START) {
         program->seek = first->variant == AT_LINE_START ? SEEK_LINE_START : SEEK_NOWHERE;
     } else if (first->kind == NODE_LITERAL || (starter_count == 1 && !first->may_be_at_end)) {

@@ -1,5 +1,6 @@
 // `re.Pattern`, and the scanner that yields its matches one by one.
 #include "base/search.h"
+#include "base/utf8.h"
 #include "modules/sre/sre.h"
 
 bool subject_open(Thread *t, Subject *subject, Value object) {
@@ -55,6 +56,7 @@ bool pattern_prepare(Thread *t, Value pattern, Subject *subject, Matcher *matche
     matcher->is_wide = subject->is_wide;
     matcher->beginning = subject->bytes.data;
     matcher->stop = place_of(t, subject, subject->position);
+    subject->landmark = (Landmark){(size_t)(matcher->stop - matcher->beginning), subject->position};
     matcher->end = subject->end_position == length ? span_end(subject->bytes)
                                                    : place_of(t, subject, subject->end_position);
     return matcher_start(t, matcher, program, as_pattern(pattern)->group_count);
@@ -164,6 +166,11 @@ static Value scanner_step(Thread *t, Value self, MatchMode mode) {
     scanner->is_running = false;
     scanner->at = found ? matcher.stop : NULL;
     scanner->must_advance = matcher.must_advance;
+    if (found > 0 && matcher.is_wide) {
+        Landmark *landmark = &scanner->subject.landmark;
+        Span passed = span_between(matcher.beginning + landmark->offset, matcher.start);
+        *landmark = (Landmark){landmark->offset + passed.size, landmark->index + utf8_length(passed)};
+    }
     return found > 0 ? match_new(t, scanner->pattern, &scanner->subject, &matcher) : VALUE_EMPTY;
 }
 

@@ -62,6 +62,7 @@ typedef struct Program {
     size_t node_count, slot_count;
     size_t least_size;  // No match has fewer bytes.
     bool has_references;
+    bool is_one_node;  // It has no groups, and one node takes all of a match, which is never empty.
     Seek seek;
     Span prefix;
     char first_byte;

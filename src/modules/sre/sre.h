@@ -19,12 +19,18 @@ extern const Type pattern_type, match_type, sre_template_type;
 static inline Pattern *as_pattern(Value v) { return (Pattern *)v; }
 const Program *pattern_program(Thread *t, Pattern *pattern, bool is_text);
 
+// A place in wide text whose index is known, from which those of later places can be counted.
+typedef struct Landmark {
+    size_t offset, index;
+} Landmark;
+
 // What is being matched, held so that its bytes stay where they are.
 typedef struct Subject {
     Value object;  // Borrowed.
     Span bytes;
     bool is_text, is_wide;
     size_t position, end_position;  // As the caller counts them.
+    Landmark landmark;
     BufferView view;
 } Subject;
 

@@ -6,6 +6,7 @@
 
 #include "model/upcalls.h"
 #include "types/keys.h"
+#include "types/sequence.h"
 
 #define SLOT_LIVE (UINT32_C(1) << 31)
 enum { SLOT_FREE = 0, SLOT_VACATED = 1, FEWEST_SLOTS = 4, MOST_SLOTS = 1 << 30 };
@@ -245,6 +246,9 @@ static NOINLINE bool rebuild(Thread *t, Dict *dict, size_t gap, size_t extra, bo
 static size_t slack_for(const Dict *dict) {
     enum { QUADRUPLE_FROM = 40, QUADRUPLE_BELOW = 1400 };
     size_t length = dict->length;
+    bool has_churned =
+        dict->table && length < QUADRUPLE_FROM && dict->table->used > length + 1;  // Keys come and go.
+    if (has_churned) return length + 16;
     return length >= QUADRUPLE_FROM && length < QUADRUPLE_BELOW ? length * 2 : length * 3 / 4 + 1;
 }
 
@@ -289,10 +293,7 @@ bool dict_copy_entries(Thread *t, Value dict, Value source) {
     if (dict_length(source) == 0) return true;
     DictTable *table = table_copy(t, as_dict(source)->table, dict_length(source));
     if (!table) return false;
-    for (const DictEntry *entry = table->entries, *end = entry + table->used; entry < end; entry++) {
-        retain(entry->key);
-        retain(entry->value);
-    }
+    values_retain_many(&table->entries->key, 2 * (size_t)table->used);
     if (self->table) heap_free(table_memory(self->table));
     self->table = table;
     self->length = table->used;
@@ -427,11 +428,7 @@ DictEntry *dict_entry_before(Value dict, size_t *position) {
 // ---- Freeing
 
 static ALWAYS_INLINE void table_free(DictTable *table) {
-    for (const DictEntry *entry = table->entries + table->first, *end = table->entries + table->used;
-         entry < end; entry++) {
-        release(entry->key);
-        release(entry->value);
-    }
+    values_release(&table->entries[table->first].key, 2 * (size_t)(table->used - table->first));
     heap_free(table_memory(table));
 }
 

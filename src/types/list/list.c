@@ -101,6 +101,16 @@ static bool extend_with_range(Thread *t, Value list, RangeIterator *range) {
     return true;
 }
 
+static bool extend_with_rest(Thread *t, Value list, ArrayIterator *iterator) {
+    Value source = iterator->sequence;
+    size_t count =
+        source && iterator->index < sequence_length(source) ? sequence_length(source) - iterator->index : 0;
+    if (!list_reserve(t, list, count)) return false;
+    if (count) append_values(list, sequence_items(source) + iterator->index, count);
+    clear(&iterator->sequence);
+    return true;
+}
+
 // 1 if `source` is a dict, a view of one or a set, which are read with no iterator; 0 if it is not.
 static int extend_with_table(Thread *t, Value list, Value source) {
     const Type *type = type_of(source);
@@ -128,6 +138,8 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     if (!iterator) return false;
     ptrdiff_t expected = length_hint(t, iterable, 0);
     if (expected < 0) return false;
+    if (is_exactly(iterator, &list_iterator_type) || is_exactly(iterator, &tuple_iterator_type))
+        return extend_with_rest(t, list, (ArrayIterator *)iterator);
     if (is_exactly(iterator, &range_iterator_type))
         return extend_with_range(t, list, (RangeIterator *)iterator);
     // A hint that cannot be added to the length is wrong, and is ignored.

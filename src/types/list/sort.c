@@ -148,7 +148,12 @@ static void extend_run(Sorter *sorter, Record *run, size_t length, size_t wanted
             for (; at > 0 && pivot.rank < run[at - 1].rank; at--) run[at] = run[at - 1];
         } else {
             at = bisect(sorter, run, 0, length, &pivot, true);
-            memmove(run + at + 1, run + at, (length - at) * sizeof(Record));
+            for (size_t place = at; place < length; place++) {  // Too few for `memmove` to pay.
+                Record displaced = run[place];
+                run[place] = pivot;
+                pivot = displaced;
+            }
+            at = length;
         }
         run[at] = pivot;
     }
