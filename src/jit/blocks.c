@@ -143,6 +143,12 @@ static bool take_up(Compiler *c, const Stub *stub, const Suspension *suspension)
             return true;
         }
         case STUB_LOOP_END: end_loop(c); return true;
+        case STUB_STALE:
+            sync_frames(c);
+            asm_move(c->a, reg(REG_A), WORD(stub->at));
+            asm_move(c->a, reg(REG_B), imm(0));
+            asm_jump_to(c->a, ALWAYS, c->generation->routines.dispatch);
+            return c->has_ended = true;
         case STUB_RETRY: call_preserving(c, forget_error); break;
         default: break;
     }

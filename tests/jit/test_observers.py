@@ -191,9 +191,9 @@ def test_a_wrapper_passes_on_what_it_is_given():
 def test_a_dict_that_grows_while_a_hot_loop_reads_it():
     table = dict.fromkeys(range(TURNS))
     with raises(RuntimeError, "changed size"):
-        for key, _ in table.items():
+        for key, value in table.items():
             if key == TURNS - 10:
-                table[-1] = None
+                table[-1] = value
 
 
 def test_hot_code_yields_to_other_threads():

@@ -146,9 +146,9 @@ static void enter(Compiler *c, Term *function, const Binding *binding, FrameStat
     Code *code = binding->code;
     unsigned base = next_base(c);
     Level *level = &state->levels[++state->depth];
-    *level =
-        (Level){.code = code, .at = code->body->instructions, .base = (uint16_t)base, .exit = (uint8_t)exit};
-    for (unsigned slot = first_register(level); slot < level_end(level); slot++)
+    *level = level_at(code, code->body->instructions, base);
+    level->exit = (uint8_t)exit;
+    for (unsigned slot = first_register(level); slot < level->end; slot++)
         state->slots[slot].memory = MEMORY_GARBAGE;
     set_slot(c, base + FUNCTION_WORD, function);
     if (held) set_slot(c, base + HELD_WORD, held);
@@ -227,7 +227,7 @@ static bool is_ordinary_result(Compiler *c, FrameState exit, Term *result) {
 
 static void drop_registers(Compiler *c, const Level *level) {
     c->pinned = 0;
-    for (unsigned slot = first_register(level); slot < level_end(level); slot++) drop(c, slot);
+    for (unsigned slot = first_register(level); slot < level->end; slot++) drop(c, slot);
 }
 
 static bool return_from_inlined(Compiler *c, Term *result) {
@@ -237,7 +237,7 @@ static bool return_from_inlined(Compiler *c, Term *result) {
     drop_registers(c, level);
     drop(c, level->base + HELD_WORD);
     drop(c, level->base + FUNCTION_WORD);
-    memset(&c->state.slots[level->base], 0, (level_end(level) - level->base) * sizeof(Slot));
+    memset(&c->state.slots[level->base], 0, (level->end - level->base) * sizeof(Slot));
     c->state.depth--;
     take_result(c, result);
     return true;

@@ -14,7 +14,7 @@ bool lower_make_generator(Compiler *c) {
     guard_hard(c, IF_NOT_EQUAL);
     sync_level(c, level);
     // Each slot of the level needs a reference of its own, besides any that the callers have.
-    for (unsigned slot = level->base; slot < level_end(level); slot++) {
+    for (unsigned slot = level->base; slot < level->end; slot++) {
         Term *term = term_at(c, slot);
         if (term) set_owned(c, term, MAX(term->owned, term->uses));
     }
@@ -31,7 +31,7 @@ bool lower_make_generator(Compiler *c) {
 
     Term *generator = hold(c, term_from(c, TERM_OBJECT, reg(REG_A), VALUE_EMPTY));
     generator->owned = 1;
-    for (unsigned slot = level->base; slot < level_end(level); slot++) {
+    for (unsigned slot = level->base; slot < level->end; slot++) {
         Term *term = term_at(c, slot);
         if (term) term->owned--;
         c->pinned = 0;

@@ -18,7 +18,7 @@ enum {
 // spend their time in no more than that. Beyond them, compiling takes a few hundredths of the time, so that a
 // large program with no hot spot is not slowed down. What is reached most often is first to get its turn.
 static bool is_within_budget(const Thread *t) {
-    enum { EARLY_INSTRUCTIONS = 5000, STEPS_FOR_EARLY = 64, STEPS_FOR_LATE = 1024 };
+    enum { EARLY_INSTRUCTIONS = 3000, STEPS_FOR_EARLY = 64, STEPS_FOR_LATE = 512 };
     const Jit *jit = t->vm->jit;
     uint64_t steps = vm_steps_used(t->vm);
     uint64_t budget = MIN(steps / STEPS_FOR_EARLY, (uint64_t)EARLY_INSTRUCTIONS) + steps / STEPS_FOR_LATE;
@@ -207,10 +207,13 @@ void write_routines(Generation *generation) {
 
 // Varying the period keeps a loop with a fixed pattern of calls from always being seen at the same place.
 static void schedule_sample(Thread *t) {
-    const Jit *jit = t->vm->jit;
+    Jit *jit = t->vm->jit;
     unsigned options = jit ? jit->options : 0;
     uint64_t noise = t->steps * UINT64_C(0x9e3779b97f4a7c15) >> 40;
     t->until_sample = SAMPLE_PERIOD / 2 + (int)(noise % SAMPLE_PERIOD);
+    // Code that is half compiled costs more to enter and leave than it saves, until there is a budget for the
+    // rest.
+    if (jit && (jit->is_over_budget = !is_within_budget(t))) t->until_sample *= 16;
     if (options & JIT_EAGER) t->until_sample = 0;
     if (options & JIT_OFF) t->until_sample = INT32_MAX;
 }
@@ -237,6 +240,7 @@ Instruction *jit_sample(Thread *t, Instruction *at) {
 }
 
 Instruction *jit_enter(Thread *t, Instruction *at) {
+    if (unlikely(t->vm->jit->is_over_budget)) return at;
     const Frame *frame = t->frame;
     bool is_plain =
         !is_signal(at) && !(frame->state & (FRAME_STALE | FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE));

@@ -44,7 +44,7 @@ void log_instruction(Thread *t, State *state, CodeOffset start) {
     fprintf(stderr, "jit: %06x %*s", start, 2 * (int)state->depth, "");
     print_place(stderr, level);
     fprintf(stderr, " %s", opcode_info[generic_opcode(level->at->opcode)].name);
-    for (unsigned slot = first_register(level); slot < level_end(level); slot++) {
+    for (unsigned slot = first_register(level); slot < level->end; slot++) {
         const Term *term = term_in(state, slot);
         if (!term || term->kind == TERM_ANY) continue;
         fprintf(stderr, "; %u: ", slot - first_register(level));

@@ -38,9 +38,9 @@ typedef enum {
     STUB_RETRY,     // A quiet call has failed, and may have left an exception.
     STUB_LOOP_END,  // The range or the sequence of a FOR_NEXT has run out.
     STUB_RETURNED,  // The frame that the instruction started has left its result in REG_A.
+    STUB_STALE,     // FRAME_STALE has been set, most likely because a finaliser is waiting.
     // These always hand the frames over.
     STUB_INTERPRET,
-    STUB_STALE,
     STUB_RAISE,
 } StubKind;
 
@@ -108,6 +108,7 @@ typedef struct Jit {
     struct Compiler *compiler;
     unsigned options, discard_count;
     uint64_t instructions_compiled;
+    bool is_over_budget;         // As of the last sample.
     uint64_t rebound_names[32];  // A bit for the hash of each global that is known to vary.
     Value *postponed;            // Owned: what died with last rites while machine code ran.
     size_t postponed_count, postponed_capacity;

@@ -10,7 +10,7 @@ static Operand header_word(const Level *level, size_t offset) {
 }
 
 static void make_values(Compiler *c, const Level *level) {
-    for (unsigned slot = first_slot(level); slot < level_end(level); slot++) {
+    for (unsigned slot = first_slot(level); slot < level->end; slot++) {
         if (term_at(c, slot)) make_value(c, term_at(c, slot));
     }
 }
@@ -35,7 +35,7 @@ void store_constants(Compiler *c, Level *level) {
 
 void sync_level(Compiler *c, Level *level) {
     make_values(c, level);
-    for (unsigned slot = first_slot(level); slot < level_end(level); slot++) store_slot(c, slot);
+    for (unsigned slot = first_slot(level); slot < level->end; slot++) store_slot(c, slot);
     store_constants(c, level);
 }
 
@@ -155,8 +155,8 @@ void make_frames_real(Compiler *c) {
     memmove(&state->slots[HEADER_WORDS], &state->slots[first_register(&innermost)],
             level_body(&innermost)->owned_count * sizeof(Slot));
     memset(&state->slots[FIRST_INLINED_SLOT], 0, MOST_FRAME_WORDS * sizeof(Slot));
-    state->levels[0] =
-        (Level){.code = innermost.code, .at = innermost.at, .has_constants = innermost.has_constants};
+    state->levels[0] = level_at(innermost.code, innermost.at, 0);
+    state->levels[0].has_constants = innermost.has_constants;
     state->depth = 0;
     c->frame = NULL;
     c->is_side_path = true;  // From here on it makes no difference who the callers are.

@@ -87,7 +87,8 @@ static void state_clear(State *state) {
 
 void state_start(State *state, Code *code, Instruction *at, RegisterSet live) {
     state_clear(state);
-    state->levels[0] = (Level){.code = code, .at = at, .has_constants = true};
+    state->levels[0] = level_at(code, at, 0);
+    state->levels[0].has_constants = true;
     for (unsigned i = 0; i < code->body->owned_count; i++) {
         if ((live >> i) & 1) {
             add_unknown(state, HEADER_WORDS + i);

@@ -69,11 +69,11 @@ enum {
 typedef struct Level {
     Code *code;
     Instruction *at;
-    uint16_t base;       // The slot of its first word.
+    uint16_t base, end;  // The slot of its first word, and the one after its last temporary.
     uint8_t exit;        // Of an inlined frame.
     bool has_constants;  // They have been copied into its registers.
     bool has_room;       // Of the real frame: the stack and the recursion limit allow inlining.
-    uint8_t unused[3];
+    uint8_t unused;
 } Level;
 
 typedef struct State {
@@ -89,8 +89,9 @@ typedef struct State {
 
 static inline const CodeBody *level_body(const Level *level) { return level->code->body; }
 static inline unsigned first_register(const Level *level) { return level->base + HEADER_WORDS; }
-static inline unsigned level_end(const Level *level) {
-    return first_register(level) + level_body(level)->owned_count;
+static inline Level level_at(Code *code, Instruction *at, unsigned base) {
+    return (Level){code, at, (uint16_t)base,
+                   .end = (uint16_t)(base + HEADER_WORDS + code->body->owned_count)};
 }
 static inline unsigned block_start(unsigned block) {
     return FIRST_SCRATCH_SLOT + HOLDING_SLOTS + block * BLOCK_WORDS;
@@ -103,11 +104,11 @@ static inline uint32_t version_stamp(const Type *type) { return (uint32_t)(type-
 // The first slot from `slot` on that may be in use, or SLOT_COUNT.
 static inline unsigned slot_from(const State *state, unsigned slot) {
     if (slot < FIRST_INLINED_SLOT) {
-        if (slot < level_end(state->levels)) return slot;
+        if (slot < state->levels[0].end) return slot;
         slot = FIRST_INLINED_SLOT;
     }
     if (slot < FIRST_SCRATCH_SLOT)
-        return state->depth && slot < level_end(&state->levels[state->depth]) ? slot : FIRST_SCRATCH_SLOT;
+        return state->depth && slot < state->levels[state->depth].end ? slot : FIRST_SCRATCH_SLOT;
     return slot < block_start(0) || state->blocks >> ((slot - block_start(0)) / BLOCK_WORDS) ? slot
                                                                                              : SLOT_COUNT;
 }
