@@ -93,7 +93,7 @@ FUNCTION(default_int_handler, "default_int_handler", "Raise KeyboardInterrupt.",
 void vm_handle_signals(Thread *t) {
     SCOPED_MEMORY Signals *signals = memory_allocate_zeroed(t, sizeof *signals);
     OWNED Value interrupt =
-        signals ? native_function_new(t, &default_int_handler_method, VALUE_NONE, NAME(_signal))
+        signals ? native_function_new(t, &default_int_handler_method, VALUE_EMPTY, NAME(_signal))
                 : VALUE_ERROR;
     VM *nobody = NULL;
     if (!interrupt || !atomic_compare_exchange_strong(&process.vm, &nobody, t->vm)) return error_clear(t);

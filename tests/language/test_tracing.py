@@ -126,3 +126,12 @@ def test_cprofile_counts_calls_by_caller():
     assert (entries["g"].callcount, entries["g"].reccallcount) == (3, 2)
     assert entries["<built-in method builtins.len>"].callcount == 2
     assert [(each.code.co_name, each.callcount) for each in entries["f"].calls] == [("g", 1)]
+
+
+def test_a_function_lists_the_line_of_its_definition():
+    assert {line for _, _, line in define("\ndef f():\n pass").__code__.co_lines()} == {2, 3}
+
+
+def test_a_loop_reports_what_its_generator_returned():
+    source = "def g():\n return 1\n yield\ndef f():\n for _ in g(): pass"
+    assert traced(source) == ["c", 5, "c", 2, "r", "e", "r"]

@@ -179,7 +179,15 @@ METHOD(code_lines, "co_lines", "Yields (start, end, line) for each range of offs
     OWNED Value items = list_new(t);
     if (!items) return VALUE_ERROR;
     PositionCursor run = positions_start(as_code(self));
-    for (bool more = positions_next(&run); more;) {
+    bool more = positions_next(&run);
+    // Debuggers look for the line of the `def`, where only a generator has an instruction.
+    const Code *code = as_code(self);
+    bool lacks_first_line = (code->flags & (CODE_OPTIMIZED | CODE_RESUMABLE)) == CODE_OPTIMIZED &&
+                            run.position.line != code->first_line;
+    if (more && lacks_first_line &&
+        !list_append_steal(t, items, TUPLE(t, small_int(0), small_int(0), small_int(code->first_line))))
+        return VALUE_ERROR;
+    while (more) {
         size_t start = run.start;
         size_t end;
         int line = run.position.line;
@@ -216,13 +224,13 @@ METHOD(code_branches, "co_branches", "Yields (offset, next offset, target offset
 // ---- Building
 
 // The arguments of `code(...)`, in order. X(name, type)
-#define CODE_FIELDS(X)                                                                                     \
-    X(argcount, int)                                                                                       \
-    X(posonlyargcount, int)                                                                                \
-    X(kwonlyargcount, int) X(nlocals, int) X(stacksize, int) X(flags, int) X(code, bytes) X(consts, tuple) \
-        X(names, tuple) X(varnames, tuple) X(filename, str) X(name, str) X(qualname, str)                  \
-            X(firstlineno, int) X(linetable, bytes) X(exceptiontable, bytes) X(freevars, tuple)            \
-                X(cellvars, tuple)
+#define CODE_FIELDS(X)                                                                              \
+    X(argcount, int)                                                                                \
+    X(posonlyargcount, int)                                                                         \
+    X(kwonlyargcount, int)                                                                          \
+    X(nlocals, int) X(stacksize, int) X(flags, int) X(code, bytes) X(consts, tuple) X(names, tuple) \
+        X(varnames, tuple) X(filename, str) X(name, str) X(qualname, str) X(firstlineno, int)       \
+            X(linetable, bytes) X(exceptiontable, bytes) X(freevars, tuple) X(cellvars, tuple)
 
 #define AS_FIELD_INDEX(name, type) FIELD_##name,
 enum { CODE_FIELDS(AS_FIELD_INDEX) FIELD_COUNT };

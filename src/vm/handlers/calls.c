@@ -2,6 +2,7 @@
 #include "vm/handlers/calls.h"
 
 #include "vm/generators/generator.h"
+#include "vm/monitoring/monitoring.h"
 
 Value plain_initializer(Thread *t, Value callable) {
     if (!is_called_as_type(callable)) return VALUE_EMPTY;
@@ -230,10 +231,14 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
             }
             return finish_with(caller, at, result);
         case EXIT_DISCARD: release(result); break;
-        case EXIT_FOR:
-            release(result);
+        case EXIT_FOR: {
+            OWNED Value returned = result;
+            if (unlikely(at->opcode == OP_MONITORED) && returned != VALUE_NONE &&
+                !report_stop(t, EVENT_STOP_ITERATION, returned))
+                return SIGNAL(UNWIND);
             clear(register_at(caller, at->b));
             break;
+        }
         case EXIT_DELEGATE:
             clear(register_at(caller, at->b));
             write_register(caller, at->a, result);

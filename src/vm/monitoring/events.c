@@ -102,6 +102,11 @@ bool report_exception(Thread *t, Event event, const Handler *handler) {
         t, (Report){event, handler ? handler->target : frame_unit(t->frame), .details = {t->exception}});
 }
 
+bool report_stop(Thread *t, Event event, Value result) {
+    OWNED Value stop = call(t, as_value(&stop_iteration_type), &result, result != VALUE_NONE, VALUE_EMPTY);
+    return stop && announce(t, (Report){event, frame_unit(t->frame), .details = {stop}});
+}
+
 // ---- Arriving
 
 static bool is_starting(const Frame *frame, const Instruction *from, const Instruction *at) {
@@ -205,10 +210,7 @@ static Instruction *run_delegate(Thread *t, Frame *frame, Instruction *at, Value
     }
     if (is_generator_or_coroutine(iterator) || result != VALUE_NONE || !is_iterator(iterator) ||
         (at->flags & FLAG_ASYNC)) {
-        OWNED Value stop =
-            call(t, as_value(&stop_iteration_type), &result, result != VALUE_NONE, VALUE_EMPTY);
-        Event event = is_generator_or_coroutine(iterator) ? EVENT_STOP_ITERATION : EVENT_RAISE;
-        if (!stop || !announce(t, (Report){event, frame_unit(frame), .details = {stop}}))
+        if (!report_stop(t, is_generator_or_coroutine(iterator) ? EVENT_STOP_ITERATION : EVENT_RAISE, result))
             return SIGNAL(UNWIND);
     }
     return deliver(t, EXIT_DELEGATE, VALUE_EMPTY, take(&result));

@@ -29,7 +29,7 @@ static EventSet own_concerns(Opcode opcode) {
         case OP_JUMP: return ON(JUMP);
         case OP_LOOP: return ON(JUMP) | ON(LINE) | ON(PY_START);
         case OP_FOR_START: return ON(LINE);
-        case OP_FOR_NEXT: return ON_BRANCH | ON(LINE);
+        case OP_FOR_NEXT: return ON_BRANCH | ON(LINE) | ON(STOP_ITERATION);
         default: return opcode_info[opcode].a == OPERAND_J ? ON_BRANCH : 0;
     }
 }

@@ -7,12 +7,13 @@
 #include "vm/machine.h"
 
 // The ones up to STOP_ITERATION belong to an instruction, where a tool can turn them off.
-#define EVENTS(X)                                                                                       \
-    X(PY_START)                                                                                         \
-    X(PY_RESUME)                                                                                        \
-    X(PY_RETURN)                                                                                        \
-    X(PY_YIELD) X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT) X(STOP_ITERATION) \
-        X(RAISE) X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) X(BRANCH)
+#define EVENTS(X)                                                                                    \
+    X(PY_START)                                                                                      \
+    X(PY_RESUME)                                                                                     \
+    X(PY_RETURN)                                                                                     \
+    X(PY_YIELD)                                                                                      \
+    X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT) X(STOP_ITERATION) X(RAISE) \
+        X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) X(BRANCH)
 #define AS_EVENT(name) EVENT_##name,
 typedef enum { EVENTS(AS_EVENT) EVENT_COUNT } Event;
 
@@ -60,3 +61,5 @@ Opcode monitored_opcode(const CodeBody *body, const Instruction *at);
 Instruction *resume_monitored_delegate(Thread *t, Frame *frame, Instruction *at);
 // Reports the pending exception. If a tool raises, its exception takes that one's place.
 bool report_exception(Thread *t, Event event, const Handler *handler);
+// Reports the StopIteration that an iterator which has returned `result` would have raised.
+bool report_stop(Thread *t, Event event, Value result);

@@ -1,0 +1,48 @@
+"""One source with every kind of statement, which is also what the compiler is given when faults are injected."""
+
+import marshal
+
+SOURCE = '''
+"""A
+   module."""
+import sys as system, builtins
+from sys import maxsize
+x: int = 2 ** 3 * -1
+type Pair[T: int = int] = tuple[T, T]
+class Base[T](metaclass=type):
+    y: "text"
+    def f(self, a: int = 1, /, *b, c={1, 2, 3}, **d) -> None:
+        self.z = super().__repr__, [i for i in b if (j := i)], {k: lambda: k for k in d}
+async def g[T](a=1):
+    async with a as b, b:
+        async for c in b:
+            yield await c, (d async for d in c), t"{a!r:>{b}}x", f"{a}{b!s}"
+def h(subject):
+    try:
+        match subject:
+            case [1, *rest] | {"k": 1.5, **rest} if 0 < len(rest) < 9: return rest
+            case Base(z=None) | 2j: assert subject, "no"
+    except (KeyError, OSError) as error:
+        raise ValueError(*error.args, **{}) from None
+    finally:
+        while subject: a, *b = subject[1:], subject[::2]; del a; break
+    try: subject += 1
+    except* TypeError as group: pass
+result = h([1, 2, 3]), x, __doc__
+'''
+
+
+def result_of(code):
+    space = {"__name__": "sample"}
+    exec(code, space)
+    return space["result"]
+
+
+def test_every_statement_compiles():
+    assert result_of(compile(SOURCE, "sample", "exec")) == ([2, 3], -8, "A\nmodule.")
+
+
+def test_code_survives_marshal():
+    code = compile(SOURCE, "sample", "exec")
+    copy = marshal.loads(marshal.dumps(code))
+    assert copy == code and result_of(copy) == result_of(code)
