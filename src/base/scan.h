@@ -38,7 +38,7 @@ static ALWAYS_INLINE char *copy_run(char *to, Span run) {
 
 // Picks lanes of a block. `key` is the caller's.
 typedef Block (*BlockTest)(Block bytes, char key);
-static ALWAYS_INLINE Block is_key(Block bytes, char key) { return bytes == block_of(key); }
+static inline Block is_key(Block bytes, char key) { return bytes == block_of(key); }
 
 // Goes through the bytes that a test picks, in order.
 typedef struct Scan {

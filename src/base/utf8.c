@@ -3,7 +3,7 @@
 
 #include "base/scan.h"
 
-static ALWAYS_INLINE Block starts_sequence(Block bytes, char key) { return bytes >= -0x40; }
+static inline Block starts_sequence(Block bytes, char key) { return bytes >= -0x40; }
 static size_t block_length(const char *text) { return block_count(starts_sequence(block_load(text), 0)); }
 
 size_t utf8_length(Span text) { return scan_count(text, starts_sequence, 0); }
@@ -28,7 +28,7 @@ size_t utf8_find_surrogate(Span text) {
     return (size_t)(lead - text.data);
 }
 
-static ALWAYS_INLINE Block is_high(Block bytes, char key) { return bytes; }
+static inline Block is_high(Block bytes, char key) { return bytes; }
 
 size_t ascii_prefix_size(Span bytes) {
     size_t i = 0;

@@ -126,7 +126,7 @@ Value charmap_invert(Thread *t, Value decoding_table) {
     return as_value(map);
 }
 
-static ALWAYS_INLINE int byte_in_table(const void *context, uint32_t c) {
+static inline int byte_in_table(const void *context, uint32_t c) {
     const EncodingMap *map = context;
     uint8_t byte = c <= 0xFFFF ? map->rows[map->row_of[c >> 8]][c & 0xFF] : 0;
     return likely(byte != 0 || c == 0) ? byte : -1;

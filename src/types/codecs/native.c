@@ -72,7 +72,7 @@ Value decode_ascii(Thread *t, Span bytes, const char *errors) {
     }
 }
 
-static ALWAYS_INLINE Block is_non_ascii(Block bytes, char key) { return bytes < 0; }
+static inline Block is_non_ascii(Block bytes, char key) { return bytes < 0; }
 
 Value decode_latin1(Thread *t, Span bytes) {
     if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
@@ -99,7 +99,7 @@ static int put_latin1(Encoder *encoder, uint32_t c) {
     return encoder_put_byte(encoder, c < 256 ? (int)c : -1);
 }
 
-static ALWAYS_INLINE Block starts_non_ascii(Block bytes, char key) {
+static inline Block starts_non_ascii(Block bytes, char key) {
     return (bytes >= block_of('\xC0')) & (bytes < 0);
 }
 

@@ -131,7 +131,7 @@ static Value change_unicode_case(Thread *t, const Text *text, CaseChange change)
     return text_from_buffer(t, text->kind, &out);
 }
 
-static ALWAYS_INLINE Block starts_other_script(Block bytes, char key) {
+static inline Block starts_other_script(Block bytes, char key) {
     return (bytes < 0) & ~is_ideograph_or_continuation(bytes);
 }
 

@@ -12,7 +12,7 @@ void buffer_append_hex_escape(Buffer *out, uint32_t c) {
     out->size += 2 + digits;
 }
 
-static ALWAYS_INLINE Block may_need_escape(Block bytes, char is_binary) {
+static inline Block may_need_escape(Block bytes, char is_binary) {
     Block suspects = (bytes < ' ') | (bytes == 0x7F) | (bytes == '\\') | (bytes == '\'');
     return is_binary ? suspects : suspects & ~is_ideograph_or_continuation(bytes);
 }

@@ -26,10 +26,10 @@ static ALWAYS_INLINE const char *skip_backward(TextKind kind, const char *start,
     return at;
 }
 
-static ALWAYS_INLINE Block may_be_ascii_space(Block bytes, char key) { return (bytes <= ' ') & (bytes >= 0); }
+static inline Block may_be_ascii_space(Block bytes, char key) { return (bytes <= ' ') & (bytes >= 0); }
 
 // Beyond ASCII, white space starts with one of four bytes.
-static ALWAYS_INLINE Block may_start_space(Block bytes, char key) {
+static inline Block may_start_space(Block bytes, char key) {
     return may_be_ascii_space(bytes, key) | is_key(bytes, '\xC2') |
            ((bytes > block_of('\xE0')) & (bytes < block_of('\xE4')));
 }
@@ -118,7 +118,7 @@ static ALWAYS_INLINE size_t line_break_size(TextKind kind, const char *at) {
 }
 
 // Beyond ASCII, a line break starts with one of two bytes.
-static ALWAYS_INLINE Block may_start_break(Block bytes, char key) {
+static inline Block may_start_break(Block bytes, char key) {
     return ((bytes >= '\n') & (bytes < ' ')) | is_key(bytes, '\xC2') | is_key(bytes, '\xE2');
 }
 
