@@ -168,6 +168,10 @@ static bool next_in_array(Compiler *c, Term *sequence, const Type *type) {
     leave_if(c, IF_ABOVE_OR_EQUAL, STUB_LOOP_END);
     check_for_poll(c);
 
+    // With the last item gone first, nothing is freed while this one is borrowed.
+    drop(c, slot_for(c, instruction_of(c)->a));
+    r = in_register(c, sequence);
+    tagged = in_register(c, index);
     Value sample = *sample_place(c, sequence), position = *sample_place(c, index);
     bool has_sample = sample && position && is_exactly(sample, type) && c->trusts_heap &&
                       (size_t)small_int_value(position) < list_length(sample);
