@@ -59,6 +59,8 @@ Value generic_find_attribute(Thread *t, Value object, Value name) {
         OWNED Value interned = intern_name_slowly(t, name);
         return interned ? generic_find_attribute(t, object, interned) : VALUE_ERROR;
     }
+    // For a type that adds nothing to the usual lookup, the two kinds of plan are the same.
+    if (likely(!type_of(object)->get_attribute)) return load(t, object, name, *plan_load(t, object, name));
     AttributePlan plan = plan_generic_load(t, object, name);
     if (unlikely(is_type(object))) return load_from_class(t, object, name, plan);
     return load(t, object, name, plan);

@@ -56,6 +56,9 @@ FUNCTION(gc_collect, "collect", "Collect now, and return how many objects were g
          ARG_OR(Int, generation, 2)) {
     if (generation < 0 || generation > OLDEST_GENERATION) return raise_value_error(t, "invalid generation");
     size_t collected = collect(t, generation);
+    // A program that asks for collections cares when they happen, so the interval goes back to its threshold.
+    collector_of(t)->young_size = 0;
+    collector_schedule(t->vm);
     collector_of(t)->young_size = 0;
     collector_schedule(t->vm);
     return poll_for_stop(t, collected) ? small_int((int64_t)collected) : VALUE_ERROR;

@@ -105,6 +105,10 @@ static size_t dispose(Thread *t, const ObjectArray *garbage) {
         *at = first[dead];
         first[dead++] = object;
     }
+    // Classes go first: emptying the dict of a live one would make every class forget its lookups.
+    for (size_t i = 0; !saves && i < dead; i++) {
+        if (first[i]->type->flags & TYPE_IS_TYPE) type_type.clear(as_value(first[i]));
+    }
     for (size_t i = 0; i < dead; i++) {
         if (!saves) {
             object_clear(as_value(first[i]));

@@ -261,7 +261,7 @@ static void fill_identity(char table[256]) {
 
 METHOD(binary_translate, "translate",
        "A copy without the bytes in delete, and the rest mapped through table.", POS(Value, table),
-       ARG_OR(Bytes, delete, {0})) {
+       ARG_OR(Value, delete, VALUE_EMPTY)) {
     SCOPED_VIEW BufferView view = {0};
     char identity[256];
     if (table == VALUE_NONE) {
@@ -271,6 +271,8 @@ METHOD(binary_translate, "translate",
     } else if (view.size != sizeof identity) {
         return raise_value_error(t, "translation table must be 256 characters long");
     }
+    SCOPED_VIEW BufferView unwanted = {0};
+    if (delete &&!view_bytes(t, delete, &unwanted)) return VALUE_ERROR;
     const char *map = table == VALUE_NONE ? identity : view.data;
     Text text = text_of_binary(self);
     const uint8_t *from = (const uint8_t *)text.span.data;
@@ -278,12 +280,12 @@ METHOD(binary_translate, "translate",
     OWNED Value result = text_allocate(t, text.kind, text.span.size, 0, &out);
     if (!result || !text_poll_scan(t, text.span.size)) return VALUE_ERROR;
     size_t size = 0;
-    if (delete.size == 0) {
+    if (unwanted.size == 0) {
 #pragma GCC unroll 8
         for (; size < text.span.size; size++) out[size] = map[from[size]];
     } else {
         bool is_deleted[256] = {0};
-        for (size_t i = 0; i < delete.size; i++) is_deleted[(uint8_t) delete.data[i]] = true;
+        for (size_t i = 0; i < unwanted.size; i++) is_deleted[(uint8_t)unwanted.data[i]] = true;
         for (size_t i = 0; i < text.span.size; size += !is_deleted[from[i++]]) out[size] = map[from[i]];
     }
     if (text.kind == TEXT_BYTEARRAY) return bytearray_resize(t, result, size) ? take(&result) : VALUE_ERROR;

@@ -127,9 +127,8 @@ static bool bind_keyword_defaults(Thread *t, Frame *frame) {
     bool complete = true;
     for (size_t i = start; i < end; i++) {
         if (frame->registers[i]) continue;
-        OWNED Value defaults = retain(as_function(frame->function)->keyword_defaults);
-        if (defaults) frame->registers[i] = retain(dict_peek(t, defaults, parameter_name(frame, i)));
-        if (!frame->registers[i] && error_pending(t)) return false;
+        Value defaults = as_function(frame->function)->keyword_defaults;
+        if (defaults) frame->registers[i] = retain(dict_peek_name(defaults, parameter_name(frame, i)));
         if (!frame->registers[i]) complete = false;
     }
     return complete || raise_missing(t, frame, start, end, "keyword-only");
@@ -228,14 +227,16 @@ Frame *frame_open_call(Thread *t, Value function, Value self, const Value *args,
     return open_and_bind(t, function, state, (Arguments){FROM_ARRAY, self, count, names, .values = args});
 }
 
-Frame *frame_open_listed(Thread *t, Target target, Frame *caller, const int32_t *list, size_t count,
+Frame *frame_open_listed(Thread *t, Value function, Value self, uint32_t state, const Instruction *at,
                          Value names) {
-    return open_and_bind(
-        t, target.function, target.state,
-        (Arguments){FROM_REGISTERS, target.self, count, names, .caller = caller, .list = list});
+    Arguments arguments = {FROM_REGISTERS,       self, positional_count(at, names), names, .caller = t->frame,
+                           .list = call_list(at)};
+    return open_and_bind(t, function, state, arguments);
 }
 
-Frame *frame_open_spread(Thread *t, Target target, const Value *args, size_t count, Value keywords) {
-    return open_and_bind(t, target.function, target.state,
-                         (Arguments){FROM_ARRAY_AND_DICT, target.self, count, keywords, .values = args});
+Frame *frame_open_spread(Thread *t, Value function, Value self, uint32_t state, Value arguments,
+                         Value keywords) {
+    return open_and_bind(t, function, state,
+                         (Arguments){FROM_ARRAY_AND_DICT, self, tuple_length(arguments), keywords,
+                                     .values = tuple_items(arguments)});
 }

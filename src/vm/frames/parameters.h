@@ -32,15 +32,15 @@ static ALWAYS_INLINE void fill_defaults(Frame *frame, size_t given) {
     for (size_t i = given; i < total; i++) frame->registers[i] = retain(*next++);
 }
 
-// The Python function that a call comes down to.
-typedef struct Target {
-    Value function;
-    Value self;  // Goes before the arguments, unless it is VALUE_EMPTY.
-    uint32_t state;
-} Target;
-
-// As `frame_open_call`, but moves the arguments out of the registers of `caller` that `list` names.
-Frame *frame_open_listed(Thread *t, Target target, Frame *caller, const int32_t *list, size_t count,
+// As `frame_open_call`, but moves the arguments out of the registers that the running frame's call `at`
+// lists.
+Frame *frame_open_listed(Thread *t, Value function, Value self, uint32_t state, const Instruction *at,
                          Value names);
-// As `frame_open_call`, but `keywords` is an exact dict, or VALUE_EMPTY.
-Frame *frame_open_spread(Thread *t, Target target, const Value *args, size_t count, Value keywords);
+// As `frame_open_call`, for a tuple and an exact dict. `keywords` may be VALUE_EMPTY.
+Frame *frame_open_spread(Thread *t, Value function, Value self, uint32_t state, Value arguments,
+                         Value keywords);
+
+// Of a call whose list ends with its keywords and then their `names`, unless that is VALUE_EMPTY.
+static ALWAYS_INLINE size_t positional_count(const Instruction *at, Value names) {
+    return (size_t)at->c - (names ? tuple_length(names) + 1 : 0);
+}

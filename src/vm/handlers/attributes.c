@@ -36,8 +36,9 @@ static Value *place_in_instance_dict(const AttributePlan *plan, Value object, Va
 }
 
 // The method `name` of a descriptor's class, if it is a Python function that takes `count` arguments.
-static Value descriptor_method(Thread *t, Value descriptor, Value name, size_t count) {
-    Value method = type_has(descriptor, TYPE_HEAP) ? type_lookup(t, type_of(descriptor), name) : VALUE_EMPTY;
+static ALWAYS_INLINE Value descriptor_method(Thread *t, Value descriptor, Value name, size_t count) {
+    Value method =
+        type_has(descriptor, TYPE_HEAP) ? type_lookup_inline(t, type_of(descriptor), name) : VALUE_EMPTY;
     return method && is_function(method) && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
 }
 
@@ -109,9 +110,16 @@ Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
     }
     const Type *type = type_of(object);
     bool may_fall_back =
-        type->get_attribute && (type->flags & TYPE_HEAP) && type_lookup(t, type, NAME(__getattr__));
+        type->get_attribute && (type->flags & TYPE_HEAP) && type_lookup_inline(t, type, NAME(__getattr__));
     bool is_descriptor = plan.kind == PLAN_DESCRIPTOR || plan.kind == PLAN_METHOD;
     if (is_descriptor && !plan.offset && !may_fall_back) return get_through(t, frame, at, *plan.place);
+    Value fallback = plan.kind == PLAN_MISSING && plan.place && !plan.offset ? *plan.place : VALUE_EMPTY;
+    if (fallback && is_function(fallback) && takes_exactly(t, fallback, 2)) {
+        Frame *callee = open_frame_of(t, fallback, EXIT_STORE);
+        callee->registers[0] = own_b(frame, at);
+        callee->registers[1] = retain(name);
+        return enter_frame(t, callee);
+    }
     return finish_with(frame, at, get_attribute_by_plan(t, object, name, plan));
 }
 

@@ -7,6 +7,7 @@
 #include "model/lookup.h"
 #include "types/descriptors.h"
 #include "types/dict/table.h"
+#include "types/native_descriptors.h"
 #include "vm/handlers/calls.h"
 
 OUT_OF_LINE(GET_ATTRIBUTE, step_get_attribute)
@@ -22,7 +23,9 @@ Value *plain_class_attribute(Thread *t, Value class_object, Value name);
 
 // Whether looking `found` up on its class gives it as it is, whatever later happens to its own type.
 static inline bool is_plain_on_class(Value found) {
-    return is_function(found) || !type_of(found)->descriptor_get;
+    const Type *type = type_of(found);
+    return type == &function_type || !type->descriptor_get || type == &slot_wrapper_type ||
+           type == &method_descriptor_type;
 }
 
 static ALWAYS_INLINE Value *field_at(Value object, int32_t offset) {

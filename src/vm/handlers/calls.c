@@ -1,6 +1,7 @@
 // Calls of any shape, choosing what a call specialises to, and returns off the fast path.
 #include "vm/handlers/calls.h"
 
+#include "model/lookup.h"
 #include "vm/generators/generator.h"
 #include "vm/monitoring/monitoring.h"
 
@@ -9,11 +10,17 @@ Value plain_initializer(Thread *t, Value callable) {
     const Type *type = as_type(callable);
     if (type->create != object_type.create || (type->flags & (TYPE_HEAP | TYPE_ABSTRACT)) != TYPE_HEAP)
         return VALUE_EMPTY;
-    Value init = type_lookup(t, type, NAME(__init__));
+    Value init = type_lookup_inline(t, type, NAME(__init__));
     return init && is_function(init) ? init : VALUE_EMPTY;
 }
 
-// Has no `function` unless the call is one of Python code. For EXIT_INIT, `self` is the class.
+// What a call comes down to.
+typedef struct Target {
+    Value function;  // VALUE_EMPTY unless it is Python code.
+    Value self;      // Goes before the arguments, if there is one. For EXIT_INIT it starts as the class.
+    uint32_t state;
+} Target;
+
 static ALWAYS_INLINE Target find_target(Thread *t, Value callable, Value self) {
     if (!self && is_exactly(callable, &bound_method_type)) {
         self = ((BoundMethod *)callable)->self;
@@ -24,7 +31,7 @@ static ALWAYS_INLINE Target find_target(Thread *t, Value callable, Value self) {
     const Type *type = type_of(callable);
     if (type->call == type_type.call) return (Target){plain_initializer(t, callable), callable, EXIT_INIT};
     Value method =
-        (type->flags & TYPE_HEAP) && type->call ? type_lookup(t, type, NAME(__call__)) : VALUE_EMPTY;
+        (type->flags & TYPE_HEAP) && type->call ? type_lookup_inline(t, type, NAME(__call__)) : VALUE_EMPTY;
     return (Target){method && is_function(method) ? method : VALUE_EMPTY, callable, EXIT_STORE};
 }
 
@@ -41,10 +48,6 @@ static ALWAYS_INLINE bool hand_over(Target target, Frame *callee) {
 
 static ALWAYS_INLINE Value listed_names(Frame *frame, const Instruction *at, bool has_keywords) {
     return has_keywords ? read_listed(frame, call_list(at)[at->c - 1]) : VALUE_EMPTY;
-}
-
-static ALWAYS_INLINE size_t positional_count(const Instruction *at, Value names) {
-    return (size_t)at->c - (names ? tuple_length(names) + 1 : 0);
 }
 
 Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords) {
@@ -66,7 +69,7 @@ static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction
     if (!target.function) return call_in_c(t, frame, at, has_keywords);
     if (!prepare_target(t, &target)) return SIGNAL(UNWIND);
     Value names = listed_names(frame, at, has_keywords);
-    Frame *callee = frame_open_listed(t, target, frame, call_list(at), positional_count(at, names), names);
+    Frame *callee = frame_open_listed(t, target.function, target.self, target.state, at, names);
     if (!hand_over(target, callee)) return SIGNAL(UNWIND);
     if (has_keywords) consume_list(frame, call_list(at) + at->c - 1, 1);
     consume_callee(frame, at);
@@ -86,7 +89,7 @@ static unsigned choose_for_native(Thread *t, Instruction *at, Value callable) {
     return at->c == 2 && is_builtin(t, callable, NAME(isinstance)) ? OP_CALL_ISINSTANCE : OP_CALL_NATIVE;
 }
 
-static unsigned choose_for_python(Instruction *at, Value callable, Target target) {
+static ALWAYS_INLINE unsigned choose_for_python(Instruction *at, Value callable, Target target) {
     const CodeBody *body = function_code(target.function)->body;
     if (body && body->simple_arity == UINT32_MAX) return OP_CALL;
     if (target.state == EXIT_INIT) {
@@ -191,7 +194,7 @@ static ALWAYS_INLINE bool call_spread(Thread *t, Frame *frame, const Instruction
         return (*result =
                     call_with_dict(t, callable, tuple_items(arguments), tuple_length(arguments), keywords));
     if (!prepare_target(t, &target)) return false;
-    *callee = frame_open_spread(t, target, tuple_items(arguments), tuple_length(arguments), keywords);
+    *callee = frame_open_spread(t, target.function, target.self, target.state, arguments, keywords);
     return hand_over(target, *callee);
 }
 

@@ -1,6 +1,7 @@
 // Subscripts of anything but the commonest containers, and slices.
 #include "vm/handlers/items.h"
 
+#include "model/lookup.h"
 #include "vm/handlers/calls.h"
 
 Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
@@ -11,8 +12,9 @@ Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
 Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
     Value container = read_register(frame, at->b);
     const Type *type = type_of(container);
-    Value method = (type->flags & TYPE_HEAP) && type->mapping.get ? type_lookup(t, type, NAME(__getitem__))
-                                                                  : VALUE_EMPTY;
+    Value method = (type->flags & TYPE_HEAP) && type->mapping.get
+                       ? type_lookup_inline(t, type, NAME(__getitem__))
+                       : VALUE_EMPTY;
     if (!method || !is_function(method) || !takes_exactly(t, method, 2)) {
         return finish_with(
             frame, at,

@@ -1,6 +1,7 @@
 // Operators on objects. A method written in Python runs as a frame of this same loop.
 #include "vm/handlers/operators.h"
 
+#include "model/lookup.h"
 #include "vm/handlers/calls.h"
 #include "vm/handlers/tests.h"
 
@@ -21,7 +22,7 @@ Value only_operator_method(Thread *t, BinaryOperator op, const Type *type, bool 
     if (type->sequence.concat || type->sequence.repeat) return VALUE_EMPTY;
     if (in_place && !reflected && type->number.in_place[op]) return VALUE_EMPTY;
     Value name = method_name(op, reflected);
-    Value method = name ? type_lookup(t, type, name) : VALUE_EMPTY;
+    Value method = name ? type_lookup_inline(t, type, name) : VALUE_EMPTY;
     return method && is_function(method) ? method : VALUE_EMPTY;
 }
 
