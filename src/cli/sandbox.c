@@ -1,6 +1,7 @@
 // Landlock limits which files the process can reach, and seccomp which system calls it can make.
 #include "sandbox.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
@@ -46,6 +47,8 @@ void sandbox_confine_files(const OuroConfig *config) {
     // bounds.
     static const char *const system_paths[] = {
         "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime", "/proc/self", NULL};
+    // This one may be installed with Ouro, outside those folders.
+    dlopen("libmpdec.so.4", RTLD_LAZY | RTLD_LOCAL);
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     unsigned known =
         ACCESS_OF_VERSION_1 | (version >= 2 ? ACCESS_REFER : 0) | (version >= 3 ? ACCESS_TRUNCATE : 0);

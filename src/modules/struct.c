@@ -274,7 +274,7 @@ static bool pack_complex(Thread *t, const Layout *layout, const Run *run, Value 
     for (size_t part = 0, size = run->size / 2; part < 2; part++) {
         double d = part ? z.imaginary : z.real;
         uint64_t bits = 0;
-        if (!scalar_encode_real(run->kind, d, &bits) && !layout->is_native)
+        if (!scalar_encode_real(run->kind, d, &bits) && layout->is_swapped)
             return encode_real(t, run->kind, v, d, &bits);
         store_number(layout, at + part * size, bits, size);
     }

@@ -87,13 +87,14 @@ static ComplexNumber small_power(ComplexNumber base, int exponent) {
     return result;
 }
 
-static ComplexNumber polar_power(ComplexNumber base, ComplexNumber exponent) {
+static ComplexNumber polar_power(ComplexNumber base, ComplexNumber exponent, bool *is_undefined) {
     double radius = hypot(base.real, base.imaginary), angle = atan2(base.imaginary, base.real);
     double length = pow(radius, exponent.real), phase = angle * exponent.real;
     if (exponent.imaginary != 0) {
         length *= exp(-angle * exponent.imaginary);
         phase += exponent.imaginary * log(radius);
     }
+    *is_undefined = isinf(phase);
     return (ComplexNumber){length * cos(phase), length * sin(phase)};
 }
 
@@ -152,7 +153,7 @@ COMPLEX_OPERATOR(complex_power) {
     } else if (is_zero(a.z)) {
         is_undefined = b.z.imaginary != 0 || b.z.real < 0;
     } else {
-        result = polar_power(a.z, b.z);
+        result = polar_power(a.z, b.z, &is_undefined);
     }
     if (is_undefined) return raise_error(t, &zero_division_error_type, "zero to a negative or complex power");
     return is_infinite(result) ? raise_overflow_error(t, "complex exponentiation") : complex_from(t, result);

@@ -147,3 +147,23 @@ def test_hot_loops():
             self.x = x
 
     assert sum(Point([n]).x[0] for n in range(20000)) == 199990000
+
+
+def test_numbers_and_buffers():
+    import _struct
+    import math
+    from array import array
+
+    assert math.comb(600, 300) == math.factorial(600) // math.isqrt(math.factorial(300) ** 4)
+    assert math.sumprod([0.5, 2**70], [2, 1]) == math.fsum([1, 2**70])
+    items = array("q", [2**62, 1]) * 20
+    view = memoryview(items)
+    view[::2] = view[1::2]
+    assert _struct.unpack_from("qd", items)[0] == view.cast("B").cast("q", [4, 10]).tolist()[3][0] == 1
+
+
+def test_dates():
+    from _datetime import datetime, timedelta
+
+    moment = datetime.fromisoformat("2024-02-29T12:00+01:00") + timedelta(1.5) / 3
+    assert moment.strftime("%a %H %Z") == "Fri 00 UTC+01:00"

@@ -75,6 +75,8 @@ def test_complex_powers():
     assert isinstance((-8.0) ** (1 / 3), complex)
     with raises(ZeroDivisionError, "zero to a negative or complex power"):
         pow(0j, -1)
+    with raises(ZeroDivisionError):
+        pow(-1.0, complex(math.inf, 1))
 
 
 def test_fractional_digits_can_be_grouped():

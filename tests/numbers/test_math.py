@@ -98,6 +98,9 @@ def test_the_sign_of_zero_picks_a_side_of_the_cut():
     assert (cmath.sqrt(complex(-4, 0.0)), cmath.sqrt(complex(-4, -0.0))) == (2j, -2j)
     with raises(ValueError, "math domain error"):
         cmath.atanh(1)
+    with raises(OverflowError, "math range error"):
+        cmath.exp(1000)
+    assert repr(cmath.tanh(complex(math.inf, -math.inf))) == "(1+0j)"
 
 
 def test_seeds_give_the_standard_sequences():

@@ -24,28 +24,56 @@ static void operands_release(Operands *operands) {
 #define OPERANDS(name) __attribute__((cleanup(operands_release))) Operands name = {0}
 #define NUMBER(operands, index) number_of((operands).values[index])
 
-// `context` and `rounding` may be None.
-static bool prepare(Thread *t, Operands *operands, Value context, Value rounding, int64_t most,
-                    const Value *values, size_t count) {
+typedef enum { COST_OF_OPERANDS, COST_OF_PRECISION, COST_OF_SERIES } Cost;
+
+// An exact operation makes no more digits than its operands span, however great the precision.
+static Cost cost_of(const void *operation) {
+    const void *const series[] = {mpdec.mpd_qexp,  mpdec.mpd_qln,  mpdec.mpd_qlog10,
+                                  mpdec.mpd_qsqrt, mpdec.mpd_qpow, mpdec.mpd_qpowmod};
+    const void *const exact[] = {mpdec.mpd_qadd,    mpdec.mpd_qsub,          mpdec.mpd_qmul,
+                                 mpdec.mpd_qfma,    mpdec.mpd_qdivint,       mpdec.mpd_qrem,
+                                 mpdec.mpd_qdivmod, mpdec.mpd_qquantize,     mpdec.mpd_qabs,
+                                 mpdec.mpd_qminus,  mpdec.mpd_qplus,         mpdec.mpd_qreduce,
+                                 mpdec.mpd_qscaleb, mpdec.mpd_qround_to_int, mpdec.mpd_qround_to_intx};
+    for (size_t i = 0; i < COUNT_OF(exact); i++) {
+        if (operation == exact[i]) return COST_OF_OPERANDS;
+        if (i < COUNT_OF(series) && operation == series[i]) return COST_OF_SERIES;
+    }
+    return COST_OF_PRECISION;
+}
+
+static bool check_cost(Thread *t, const Operands *operands, size_t count, Cost cost) {
+    int64_t most = cost == COST_OF_SERIES ? LIMITED_SERIES_DIGITS : LIMITED_DIGITS, span = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!check_digits(t, NUMBER(*operands, i)->digits, most)) return false;
+        span += NUMBER(*operands, i)->digits + (int64_t)magnitude_of(NUMBER(*operands, i)->exp);
+    }
+    int64_t digits = cost == COST_OF_OPERANDS && !operands->settings.clamp
+                         ? MIN(span, operands->settings.prec)
+                         : operands->settings.prec;
+    // A long computation counts for enough steps that the next poll looks at the clock.
+    t->steps += (uint64_t)MIN(digits, most) * (cost == COST_OF_SERIES ? 64 : 1);
+    return check_digits(t, digits, most);
+}
+
+// `context` and `rounding` may be None. `operation` is the library's, or NULL for one that takes no time.
+static ALWAYS_INLINE bool prepare(Thread *t, Operands *operands, Value context, Value rounding,
+                                  const void *operation, const Value *values, size_t count) {
     if (!(operands->context = context_or_current(t, context))) return false;
     operands->settings = as_context(operands->context)->settings;
     if (rounding != VALUE_NONE && !read_rounding(t, rounding, &operands->settings.round)) return false;
     for (size_t i = 0; i < count; i++) {
-        if (!(operands->values[i] = decimal_operand(t, values[i])) ||
-            !check_digits(t, NUMBER(*operands, i)->digits, most))
-            return false;
+        operands->values[i] =
+            is_exactly(values[i], &decimal_type) ? retain(values[i]) : decimal_operand(t, values[i]);
+        if (!operands->values[i]) return false;
     }
-    t->steps += (uint64_t)MIN(operands->settings.prec, (int64_t)LIMITED_SERIES_DIGITS);
-    return check_digits(t, operands->settings.prec, most);
+    return likely(!t->vm->limited) || !operation || check_cost(t, operands, count, cost_of(operation));
 }
 
 static Value apply_unary(Thread *t, Unary operation, Value context, Value rounding, Value x) {
-    bool is_series = operation == mpdec.mpd_qexp || operation == mpdec.mpd_qln ||
-                     operation == mpdec.mpd_qlog10 || operation == mpdec.mpd_qsqrt;
     OPERANDS(in);
     SCRATCH(result);
-    if (!prepare(t, &in, context, rounding, is_series ? LIMITED_SERIES_DIGITS : LIMITED_DIGITS, VALUES(x)))
-        return VALUE_ERROR;
+    if (!prepare(t, &in, context, rounding, operation, VALUES(x))) return VALUE_ERROR;
     operation(result, NUMBER(in, 0), &in.settings, &in.status);
     return decimal_result(t, in.context, result, in.status);
 }
@@ -53,9 +81,7 @@ static Value apply_unary(Thread *t, Unary operation, Value context, Value roundi
 static Value apply_binary(Thread *t, Binary operation, Value context, Value rounding, Value x, Value y) {
     OPERANDS(in);
     SCRATCH(result);
-    if (!prepare(t, &in, context, rounding,
-                 operation == mpdec.mpd_qpow ? LIMITED_SERIES_DIGITS : LIMITED_DIGITS, VALUES(x, y)))
-        return VALUE_ERROR;
+    if (!prepare(t, &in, context, rounding, operation, VALUES(x, y))) return VALUE_ERROR;
     operation(result, NUMBER(in, 0), NUMBER(in, 1), &in.settings, &in.status);
     return decimal_result(t, in.context, result, in.status);
 }
@@ -63,9 +89,7 @@ static Value apply_binary(Thread *t, Binary operation, Value context, Value roun
 static Value apply_ternary(Thread *t, Ternary operation, Value context, Value x, Value y, Value z) {
     OPERANDS(in);
     SCRATCH(result);
-    if (!prepare(t, &in, context, VALUE_NONE,
-                 operation == mpdec.mpd_qpowmod ? LIMITED_SERIES_DIGITS : LIMITED_DIGITS, VALUES(x, y, z)))
-        return VALUE_ERROR;
+    if (!prepare(t, &in, context, VALUE_NONE, operation, VALUES(x, y, z))) return VALUE_ERROR;
     if (operation == mpdec.mpd_qpowmod && !check_digits(t, NUMBER(in, 1)->exp, LIMITED_SERIES_DIGITS))
         return VALUE_ERROR;
     operation(result, NUMBER(in, 0), NUMBER(in, 1), NUMBER(in, 2), &in.settings, &in.status);
@@ -76,7 +100,7 @@ static Value apply_divmod(Thread *t, Value context, Value x, Value y) {
     OPERANDS(in);
     SCRATCH(quotient);
     SCRATCH(rest);
-    if (!prepare(t, &in, context, VALUE_NONE, LIMITED_DIGITS, VALUES(x, y))) return VALUE_ERROR;
+    if (!prepare(t, &in, context, VALUE_NONE, mpdec.mpd_qdivmod, VALUES(x, y))) return VALUE_ERROR;
     mpdec.mpd_qdivmod(quotient, rest, NUMBER(in, 0), NUMBER(in, 1), &in.settings, &in.status);
     Value first = decimal_result(t, in.context, quotient, in.status);
     return first ? TUPLE_STEAL(t, first, decimal_new(t, &decimal_type, rest)) : VALUE_ERROR;
@@ -298,23 +322,23 @@ AS_VOID_BINARY(qcompare_signal)
         OWNED Value operand = decimal_operand(t, x);                         \
         return operand ? of_decimal_##name##_body(t, operand) : VALUE_ERROR; \
     }
-#define AS_CONTEXT_QUERY(name, expression, doc)                                                 \
-    METHOD(of_decimal_##name, #name, doc, CONTEXT_PARAMETER) {                                  \
-        OPERANDS(in);                                                                           \
-        if (!prepare(t, &in, context, VALUE_NONE, INT64_MAX, VALUES(self))) return VALUE_ERROR; \
-        const mpd_t *a = NUMBER(in, 0);                                                         \
-        return expression;                                                                      \
-    }                                                                                           \
+#define AS_CONTEXT_QUERY(name, expression, doc)                                            \
+    METHOD(of_decimal_##name, #name, doc, CONTEXT_PARAMETER) {                             \
+        OPERANDS(in);                                                                      \
+        if (!prepare(t, &in, context, VALUE_NONE, NULL, VALUES(self))) return VALUE_ERROR; \
+        const mpd_t *a = NUMBER(in, 0);                                                    \
+        return expression;                                                                 \
+    }                                                                                      \
     METHOD(in_context_##name, #name, doc, POS(Value, x)) { return of_decimal_##name##_body(t, x, self); }
-#define AS_PAIR_QUERY(name, expression, doc)                                                           \
-    METHOD(of_decimal_##name, #name, doc, ARG(Value, other), CONTEXT_PARAMETER) {                      \
-        OPERANDS(in);                                                                                  \
-        if (!prepare(t, &in, context, VALUE_NONE, INT64_MAX, VALUES(self, other))) return VALUE_ERROR; \
-        const mpd_t *a = NUMBER(in, 0), *b = NUMBER(in, 1);                                            \
-        return expression;                                                                             \
-    }                                                                                                  \
-    METHOD(in_context_##name, #name, doc, POS(Value, x), POS(Value, y)) {                              \
-        return of_decimal_##name##_body(t, x, y, self);                                                \
+#define AS_PAIR_QUERY(name, expression, doc)                                                      \
+    METHOD(of_decimal_##name, #name, doc, ARG(Value, other), CONTEXT_PARAMETER) {                 \
+        OPERANDS(in);                                                                             \
+        if (!prepare(t, &in, context, VALUE_NONE, NULL, VALUES(self, other))) return VALUE_ERROR; \
+        const mpd_t *a = NUMBER(in, 0), *b = NUMBER(in, 1);                                       \
+        return expression;                                                                        \
+    }                                                                                             \
+    METHOD(in_context_##name, #name, doc, POS(Value, x), POS(Value, y)) {                         \
+        return of_decimal_##name##_body(t, x, y, self);                                           \
     }
 
 UNARY_OPERATORS(AS_UNARY_OPERATOR)
@@ -381,11 +405,11 @@ METHOD(in_context_to_sci_string, "to_sci_string", "As text, as str gives it.", P
     return operand ? decimal_to_text(t, number_of(operand), as_context(self)->capitals, false) : VALUE_ERROR;
 }
 
-#define SHARED_METHODS(X)                                                                                 \
-    UNARY_METHODS(X)                                                                                      \
-    ROUNDING_METHODS(X)                                                                                   \
-    BINARY_METHODS(X) QUERIES(X) CONTEXT_QUERIES(X) PAIR_QUERIES(X) X(quantize, ) X(fma, ) X(canonical, ) \
-        X(is_canonical, )
+#define SHARED_METHODS(X) \
+    UNARY_METHODS(X)      \
+    ROUNDING_METHODS(X)   \
+    BINARY_METHODS(X)     \
+    QUERIES(X) CONTEXT_QUERIES(X) PAIR_QUERIES(X) X(quantize, ) X(fma, ) X(canonical, ) X(is_canonical, )
 #define OF_DECIMAL(name, ...) &of_decimal_##name##_method,
 #define IN_CONTEXT(name, ...) &in_context_##name##_method,
 #define OWN_OF_DECIMAL(id) &decimal_##id##_method,

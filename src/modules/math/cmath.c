@@ -119,23 +119,25 @@ typedef struct ComplexFunction {
     Z (*special)(Z z);
 } ComplexFunction;
 
+// Where the argument does not settle the sign of a zero or an infinity, C leaves it open and Python drops it.
+static Z with_open_signs_positive(ComplexFunction function, Z z, Z result) {
+    double x = creal(result), y = cimag(result);
+    bool has_no_angle =
+        isnan(cimag(z)) ||
+        (isinf(cimag(z)) && (function.finite == exponential || function.finite == hyperbolic_tangent));
+    bool follows_real_part = function.finite == area_sine || function.finite == area_tangent ||
+                             function.finite == hyperbolic_tangent;
+    bool is_real_open = isnan(creal(z)) || (has_no_angle && !follows_real_part);
+    bool is_imaginary_open = has_no_angle || (isnan(creal(z)) && function.finite == hyperbolic_cosine);
+    return CMPLX(is_real_open ? fabs(x) : x, is_imaginary_open ? fabs(y) : y);
+}
+
 static bool evaluate(Thread *t, ComplexFunction function, Z z, Z *result) {
     if (is_finite(z)) {
         *result = function.finite(creal(z), cimag(z));
-        return is_finite(*result) || (has_nan(*result) ? raise_domain_error(t) : raise_range_error(t));
+        return is_finite(*result) || (has_infinity(*result) ? raise_range_error(t) : raise_domain_error(t));
     }
-    *result = function.special(z);
-    // Where C leaves a sign open because of a NaN, Python takes the positive one.
-    bool keeps_real_sign = function.finite == area_sine || function.finite == area_tangent ||
-                           function.finite == hyperbolic_tangent;
-    if (isnan(creal(z)) || (isnan(cimag(z)) && (creal(z) == 0 || isinf(creal(z))))) {
-        double x = creal(*result), y = cimag(*result);
-        if (!(isinf(creal(z)) && keeps_real_sign) &&
-            (isinf(x) || (x == 0 && !(creal(z) == 0 && keeps_real_sign))))
-            x = fabs(x);
-        if (isnan(cimag(z)) || (y == 0 && function.finite == hyperbolic_cosine)) y = fabs(y);
-        *result = CMPLX(x, y);
-    }
+    *result = with_open_signs_positive(function, z, function.special(z));
     return has_nan(z) || !has_nan(*result) || raise_domain_error(t);
 }
 
