@@ -53,6 +53,16 @@ def test_cycles_and_sharing_survive():
         assert copy[0][0] is copy
 
 
+def test_a_state_that_two_objects_share_stays_shared():
+    class Sharing:
+        def __reduce__(self):
+            return collections.UserDict, (), state
+
+    state = {"data": {}}
+    first, second, copied_state = pickle.loads(pickle.dumps([Sharing(), Sharing(), state]))
+    assert first.data is second.data is copied_state["data"]
+
+
 def test_nested_classes_and_records():
     for protocol in PROTOCOLS:
         for value in (Point.Inner, os.stat("."), os.sched_param(sched_priority=3)):

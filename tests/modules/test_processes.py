@@ -21,6 +21,19 @@ def test_files_by_name_and_by_folder_descriptor():
         os.close(descriptor)
 
 
+def test_normal_paths():
+    cases = {
+        "": ".",
+        "a/..": ".",
+        "/..": "/",
+        "//a//./b/": "//a/b",
+        "///a/../..": "/",
+        "../a/../../é": "../../é",
+    }
+    assert {path: os.path.normpath(path) for path in cases} == cases
+    assert os.path.normpath(b"a/b/../c") == b"a/c"
+
+
 def test_errors_name_their_files():
     with raises(FileNotFoundError) as caught:
         os.rename("/absent/a", b"/absent/b")

@@ -8,27 +8,30 @@
 #include "modules/system_library.h"
 #include "vm/gate.h"
 
-#define CRYPTO_FUNCTIONS(X)                                                                                \
-    X(ERR_clear_error)                                                                                     \
-    X(ERR_peek_last_error) X(ERR_reason_error_string) X(EVP_DigestFinalXOF) X(EVP_DigestFinal_ex)          \
-        X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_MAC_CTX_dup) X(EVP_MAC_CTX_free) X(EVP_MAC_CTX_new) \
-            X(EVP_MAC_fetch) X(EVP_MAC_final) X(EVP_MAC_free) X(EVP_MAC_init) X(EVP_MAC_update)            \
-                X(EVP_MD_CTX_copy_ex) X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_MD_fetch) X(EVP_MD_free)  \
-                    X(EVP_MD_get0_name) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) X(EVP_MD_get_size)    \
-                        X(EVP_MD_is_a) X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled)         \
-                            X(EVP_get_digestbyname) X(PKCS5_PBKDF2_HMAC)
+#define CRYPTO_FUNCTIONS(X)                                                                                 \
+    X(ERR_clear_error)                                                                                      \
+    X(ERR_peek_last_error)                                                                                  \
+    X(ERR_reason_error_string) X(EVP_DigestFinalXOF) X(EVP_DigestFinal_ex) X(EVP_DigestInit_ex)             \
+        X(EVP_DigestUpdate) X(EVP_MAC_CTX_dup) X(EVP_MAC_CTX_free) X(EVP_MAC_CTX_new) X(EVP_MAC_fetch)      \
+            X(EVP_MAC_final) X(EVP_MAC_free) X(EVP_MAC_init) X(EVP_MAC_update) X(EVP_MD_CTX_copy_ex)        \
+                X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_MD_fetch) X(EVP_MD_free) X(EVP_MD_get0_name)     \
+                    X(EVP_MD_get_block_size) X(EVP_MD_get_flags) X(EVP_MD_get_size) X(EVP_MD_is_a)          \
+                        X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled) X(EVP_get_digestbyname) \
+                            X(PKCS5_PBKDF2_HMAC)
 SYSTEM_LIBRARY(static, crypto, CRYPTO_FUNCTIONS, "libcrypto.so.3");
 
 // X(Python's name, OpenSSL's)
-#define WITH_CONSTRUCTORS(X)                                                                                \
-    X(md5, "MD5")                                                                                           \
-    X(sha1, "SHA1") X(sha224, "SHA2-224") X(sha256, "SHA2-256") X(sha384, "SHA2-384") X(sha512, "SHA2-512") \
-        X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512")     \
+#define WITH_CONSTRUCTORS(X)                                                                            \
+    X(md5, "MD5")                                                                                       \
+    X(sha1, "SHA1")                                                                                     \
+    X(sha224, "SHA2-224") X(sha256, "SHA2-256") X(sha384, "SHA2-384") X(sha512, "SHA2-512")             \
+        X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512") \
             X(shake_128, "SHAKE-128") X(shake_256, "SHAKE-256")
-#define KNOWN_HASHES(X)                                                                   \
-    WITH_CONSTRUCTORS(X)                                                                  \
-    X(sha512_224, "SHA2-512/224") X(sha512_256, "SHA2-512/256") X(blake2s, "BLAKE2S-256") \
-        X(blake2b, "BLAKE2B-512") X(sm3, "SM3") X(ripemd160, "RIPEMD-160")
+#define KNOWN_HASHES(X)                                                                             \
+    WITH_CONSTRUCTORS(X)                                                                            \
+    X(sha512_224, "SHA2-512/224")                                                                   \
+    X(sha512_256, "SHA2-512/256") X(blake2s, "BLAKE2S-256") X(blake2b, "BLAKE2B-512") X(sm3, "SM3") \
+        X(ripemd160, "RIPEMD-160")
 #define AS_ID(name, official) HASH_##name,
 #define AS_NAMES(name, official) {#name, official},
 enum { KNOWN_HASHES(AS_ID) HASH_COUNT };
@@ -37,6 +40,7 @@ static const struct { const char *python, *official; } names[] = {KNOWN_HASHES(A
 typedef struct HashlibState {
     Value unsupported_error, constructors;
     const EVP_MD *fetched[HASH_COUNT];
+    EVP_MAC *hmac;
 } HashlibState;
 
 extern const ModuleDefinition _hashlib_module;
@@ -49,6 +53,7 @@ static Value raise_openssl(Thread *t) {
 }
 
 static void free_algorithm(void *algorithm) { crypto.EVP_MD_free(algorithm); }
+static void free_mac_algorithm(void *algorithm) { crypto.EVP_MAC_free(algorithm); }
 static void free_hash(void *context) { crypto.EVP_MD_CTX_free(context); }
 static void free_mac(void *context) { crypto.EVP_MAC_CTX_free(context); }
 
@@ -267,9 +272,11 @@ FUNCTION(hashlib_hmac_new, "hmac_new", "Return a new HMAC object.", ARG(Bytes, k
     if (!digestmod) return raise_type_error(t, "Missing required parameter 'digestmod'.");
     const EVP_MD *algorithm = algorithm_from(t, digestmod);
     if (!algorithm) return VALUE_ERROR;
-    EVP_MAC *mac = crypto.EVP_MAC_fetch(NULL, "HMAC", NULL);
+    EVP_MAC *mac = state_of(t)->hmac;
+    if (!mac && (mac = crypto.EVP_MAC_fetch(NULL, "HMAC", NULL)) && !resource_add(t, mac, free_mac_algorithm))
+        return VALUE_ERROR;
+    state_of(t)->hmac = mac;
     OWNED Value result = digester_new(t, &hmac_type, algorithm, mac ? crypto.EVP_MAC_CTX_new(mac) : NULL);
-    crypto.EVP_MAC_free(mac);
     const char *name = crypto.EVP_MD_get0_name(algorithm);
     const OSSL_PARAM parameters[] = {
         OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, (char *)name, strlen(name)), OSSL_PARAM_END};

@@ -13,7 +13,8 @@ typedef struct Pickler {
     Object header;
     Value write, buffer_callback, dispatch_table, own_persistent_id;
     Value persistent_id, reducer_override;  // Borrowed, for the length of a dump.
-    MemoEntry *memo;                        // Open addressing, at most half full.
+    Value transient;  // The state being saved, if nothing else refers to it: the memo is spared that.
+    MemoEntry *memo;  // Open addressing, at most half full.
     size_t memo_capacity, memo_used, next_index;
     Buffer *out;         // NULL between dumps.
     size_t frame_start;  // Of the open frame's header, or NO_FRAME.
@@ -40,7 +41,8 @@ void pickler_open_frame(Pickler *p);
 bool pickler_close_frame(Thread *t, Pickler *p);
 
 static ALWAYS_INLINE MemoEntry *memo_probe(const Pickler *p, Value object) {
-    for (size_t at = object * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+    // Neighbours in memory tend to be saved together, so they get neighbouring entries.
+    for (size_t at = ((object >> 8) * UINT64_C(0x9e3779b97f4a7c15) >> 32) + (object >> 4 & 15);; at++) {
         MemoEntry *entry = &p->memo[at & (p->memo_capacity - 1)];
         if (entry->object == object || !entry->object) return entry;
     }

@@ -223,10 +223,15 @@ bool save_call(Thread *t, Pickler *p, Value object, Value function, Value argume
     return is_saved;
 }
 
-static bool save_state(Thread *t, Pickler *p, Value object, Value state, Value setter) {
+static bool save_state(Thread *t, Pickler *p, Value object, Value state, Value setter, bool is_unshared) {
     if (setter && (!save_part(t, p, object, setter, "state setter") || !pickle_save(t, p, object)))
         return false;
-    if (!save_part(t, p, object, state, "state")) return false;
+    p->transient = is_unshared && !p->write && is_exact_dict(state) && as_object(state)->refcount == 1
+                       ? state
+                       : VALUE_EMPTY;
+    bool is_saved = save_part(t, p, object, state, "state");
+    p->transient = VALUE_EMPTY;
+    if (!is_saved) return false;
     buffer_append_c(p->out,
                     setter ? (const char[]){(char)P_TUPLE2, P_REDUCE, P_POP, 0} : (const char[]){P_BUILD, 0});
     return true;
@@ -261,7 +266,8 @@ static bool save_reduction(Thread *t, Pickler *p, Value object, Value reduction)
     return save_maker(t, p, object, parts[FUNCTION_PART], parts[ARGUMENTS]) &&
            (!parts[ITEMS] || save_batches(t, p, object, parts[ITEMS], false)) &&
            (!parts[PAIRS] || save_batches(t, p, object, parts[PAIRS], true)) &&
-           (!parts[STATE] || save_state(t, p, object, parts[STATE], parts[SETTER]));
+           (!parts[STATE] ||
+            save_state(t, p, object, parts[STATE], parts[SETTER], as_object(reduction)->refcount == 1));
 }
 
 // VALUE_EMPTY, with no exception, for what is saved by its own name.

@@ -40,6 +40,7 @@ bool memoize(Thread *t, Pickler *p, Value object) {
         put_index(p, p->next_index, P_PUT, P_BINPUT, P_LONG_BINPUT);
     }
     size_t index = p->next_index++;
+    if (object == p->transient) object = p->transient = VALUE_EMPTY;
     return !object || memo_add(t, p, object, index);
 }
 

@@ -133,6 +133,37 @@ FUNCTION(posix_fspath, "fspath", "Return the str or bytes that a path object sta
     return os_path(t, path);
 }
 
+// Exactly two slashes may mean something of their own, so they are kept.
+static size_t root_size(Span name) {
+    size_t slashes = 0;
+    while (slashes < name.size && slashes < 3 && name.data[slashes] == '/') slashes++;
+    return slashes == 3 ? 1 : slashes;
+}
+
+FUNCTION(posix_path_normpath, "_path_normpath",
+         "Drop doubled slashes, dots, and the names that two dots undo.", ARG(Value, path)) {
+    OWNED Value given = os_path(t, path);
+    if (!given) return VALUE_ERROR;
+    Span name = is_str(given) ? str_span(given) : bytes_span(given);
+    BUFFER(out, &t->allocator);
+    size_t root = root_size(name), floor = root;  // Nothing before `floor` can be undone.
+    buffer_append(&out, name.data, root);
+    for (size_t start = 0, end; start < name.size && !out.failed; start = end + 1) {
+        for (end = start; end < name.size && name.data[end] != '/';) end++;
+        Span part = {name.data + start, end - start};
+        bool goes_up = span_equals(part, SPAN(".."));
+        if (goes_up && out.size > floor) {
+            while (out.size > floor && out.data[--out.size] != '/') continue;
+        } else if (part.size && !span_equals(part, SPAN(".")) && !(goes_up && root)) {
+            if (out.size > root) buffer_append_byte(&out, '/');
+            buffer_append_span(&out, part);
+            if (goes_up) floor = out.size;
+        }
+    }
+    if (!out.size) buffer_append_byte(&out, '.');
+    return is_str(given) ? str_from_buffer(t, &out) : bytes_from_buffer(t, &out);
+}
+
 // ---- Extended attributes
 
 #define READ_FILE_AND_ATTRIBUTE(function)                                                \
@@ -193,22 +224,9 @@ FUNCTION(posix_listxattr, "listxattr", "Return the names of a file's extended at
     return take(&list);
 }
 
-const Method *const posix_file_functions[] = {&posix_open_method,
-                                              &posix_mkdir_method,
-                                              &posix_mkfifo_method,
-                                              &posix_mknod_method,
-                                              &posix_rmdir_method,
-                                              &posix_unlink_method,
-                                              &posix_remove_method,
-                                              &posix_rename_method,
-                                              &posix_replace_method,
-                                              &posix_link_method,
-                                              &posix_symlink_method,
-                                              &posix_readlink_method,
-                                              &posix_truncate_method,
-                                              &posix_fspath_method,
-                                              &posix_getxattr_method,
-                                              &posix_setxattr_method,
-                                              &posix_removexattr_method,
-                                              &posix_listxattr_method,
-                                              NULL};
+const Method *const posix_file_functions[] = {
+    &posix_open_method,     &posix_mkdir_method,       &posix_mkfifo_method,        &posix_mknod_method,
+    &posix_rmdir_method,    &posix_unlink_method,      &posix_remove_method,        &posix_rename_method,
+    &posix_replace_method,  &posix_link_method,        &posix_symlink_method,       &posix_readlink_method,
+    &posix_truncate_method, &posix_fspath_method,      &posix_path_normpath_method, &posix_getxattr_method,
+    &posix_setxattr_method, &posix_removexattr_method, &posix_listxattr_method,     NULL};

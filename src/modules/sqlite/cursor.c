@@ -4,7 +4,7 @@
 
 typedef struct Cursor {
     Object header;
-    Value database, statement, description, converters, row_factory, last_row_id;
+    Value database, statement, parameters, description, converters, row_factory, last_row_id;
     int64_t row_count;
     uint32_t array_size;
     bool is_closed, is_busy;
@@ -17,6 +17,7 @@ void cursor_set_row_factory(Value cursor, Value factory) {
 }
 
 static void drop_statement(Value self) {
+    OWNED Value parameters = take(&as_cursor(self)->parameters);
     OWNED Value statement = take(&as_cursor(self)->statement);
     if (!statement) return;
     if (as_statement(statement)->resource) sqlite.sqlite3_reset(as_statement(statement)->handle);
@@ -174,6 +175,7 @@ static bool load_statement(Thread *t, const Use *use, Value sql, bool is_repeate
 
 static int run_with(Thread *t, const Use *use, Value parameters) {
     Statement *statement = as_statement(use->cursor->statement);
+    replace(&use->cursor->parameters, parameters);
     if (!statement_bind(t, statement, parameters)) return 0;
     if (!use->database->is_open)
         return (int)raise_database(t, PROGRAMMING_ERROR, "Cannot operate on a closed database.");

@@ -97,12 +97,14 @@ Value sqlite_adapt(Thread *t, Value object, Value protocol, Value fallback) {
                       : raise_database(t, PROGRAMMING_ERROR, "can't adapt");
 }
 
-static bool bind_value(Thread *t, sqlite3_stmt *handle, int index, Value given) {
+static bool bind_value(Thread *t, sqlite3_stmt *handle, int index, Value given, bool is_lasting,
+                       bool adapts_all) {
     bool is_plain =
         !is_pointer(given) || given == VALUE_NONE || is_exact_str(given) || is_exactly(given, &bytes_type);
-    OWNED Value value = is_plain && !sqlite_state(t)->adapts_plain_types
+    OWNED Value value = is_plain && !adapts_all
                             ? retain(given)
                             : sqlite_adapt(t, given, as_value(&prepare_protocol_type), given);
+    sqlite3_destructor_type keeping = is_lasting && value == given ? SQLITE_STATIC : SQLITE_TRANSIENT;
     int outcome;
     int64_t number;
     if (!value) return false;
@@ -112,8 +114,8 @@ static bool bind_value(Thread *t, sqlite3_stmt *handle, int index, Value given) 
         outcome = sqlite.sqlite3_bind_int64(handle, index, number);
     } else if (is_str(value)) {
         if (!check_encodable(t, value)) return false;
-        outcome = sqlite.sqlite3_bind_text64(handle, index, str_text(value), str_size(value),
-                                             SQLITE_TRANSIENT, SQLITE_UTF8);
+        outcome =
+            sqlite.sqlite3_bind_text64(handle, index, str_text(value), str_size(value), keeping, SQLITE_UTF8);
     } else if (is_float(value) || value == VALUE_NONE) {
         outcome = value == VALUE_NONE ? sqlite.sqlite3_bind_null(handle, index)
                                       : sqlite.sqlite3_bind_double(handle, index, float_value(value));
@@ -154,7 +156,7 @@ static Value parameter_by_position(Thread *t, Value sequence, int index, const c
 
 bool statement_bind(Thread *t, const Statement *statement, Value parameters) {
     int count = sqlite.sqlite3_bind_parameter_count(statement->handle);
-    bool is_named = is_dict(parameters);
+    bool is_named = is_dict(parameters), adapts_all = sqlite_state(t)->adapts_plain_types;
     if (!is_named && !is_sequence(parameters))
         return raise_database(t, PROGRAMMING_ERROR, "parameters are of unsupported type");
     ptrdiff_t given = is_named ? count : object_length(t, parameters);
@@ -166,7 +168,8 @@ bool statement_bind(Thread *t, const Statement *statement, Value parameters) {
     for (int index = 1; index <= count; index++) {
         OWNED Value value = (is_named ? parameter_by_name : parameter_by_position)(
             t, parameters, index, sqlite.sqlite3_bind_parameter_name(statement->handle, index));
-        if (!value || !bind_value(t, statement->handle, index, value)) return false;
+        if (!value || !bind_value(t, statement->handle, index, value, is_exact_tuple(parameters), adapts_all))
+            return false;
     }
     return true;
 }
