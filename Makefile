@@ -23,7 +23,7 @@ CONFIGURE_arm64 = -DCMAKE_BUILD_TYPE=Debug --toolchain cmake/toolchains/arm64.cm
 STRICTNESS = -DOURO_WERROR=$(if $(CI),ON,OFF)
 GENERATOR = $(if $(shell command -v ninja),-G Ninja)
 BUILD = cmake --build build/$(KIND) --parallel $(JOBS) --target
-LINTERS = $(dir $(shell tools/environment.sh linters ruff mypy))
+LINTERS = $(dir $(shell tools/environment.sh linters ruff=0.16 mypy=1.20))
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
 .PHONY: tuned libraries release debug sanitize command run test test-arm64 soak fuzz coverage conformance ecosystem lint tidy format bench bench-peers \
@@ -88,8 +88,8 @@ lint:  ## Check formatting, layers and Python's types.
 	$(LINTERS)ruff check --quiet
 	$(LINTERS)mypy
 
-tidy: command  ## Run clang-tidy on the runtime, or on ARGS=FILES.
-	@echo $(or $(ARGS),$(shell find src -name '*.c')) | xargs -P $(JOBS) -n 8 clang-tidy -p build/$(KIND) --quiet
+tidy: build/debug/CMakeCache.txt  ## Run clang-tidy on the runtime, or on ARGS=FILES.
+	@echo $(or $(ARGS),$(shell find src -name '*.c')) | xargs -P $(JOBS) -n 8 clang-tidy -p build/debug --quiet
 
 format:  ## Format all C and Python.
 	@clang-format -i $(C_FILES)
