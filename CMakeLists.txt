@@ -38,7 +38,7 @@ else()
 endif()
 add_library(ouro_objects OBJECT ${OURO_SOURCES})
 set_target_properties(ouro_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(ouro_objects PUBLIC include src ${CMAKE_BINARY_DIR}/generated ${OURO_GMP_INCLUDE})
+target_include_directories(ouro_objects PUBLIC include src ${PROJECT_BINARY_DIR}/generated ${OURO_GMP_INCLUDE})
 target_compile_definitions(ouro_objects PUBLIC _GNU_SOURCE)
 # Slots and methods share signatures, so many have no use for one of their parameters.
 target_compile_options(ouro_objects PUBLIC -Wall -Wextra $<$<BOOL:${OURO_WERROR}>:-Werror> -Wno-unused-parameter -fno-strict-aliasing)

@@ -7,14 +7,14 @@ string(COMPARE NOTEQUAL ${CMAKE_BUILD_TYPE} Debug is_tuned)
 option(OURO_PRECOMPILE "Compile the embedded library while building" ${is_tuned})
 
 function(ouro_embed_archive name archive)
-    set(source ${CMAKE_BINARY_DIR}/generated/${name}.S)
+    set(source ${PROJECT_BINARY_DIR}/generated/${name}.S)
     configure_file(cmake/archive.S.in ${source} @ONLY)
     set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${archive})
     add_library(${name} STATIC ${source})
 endfunction()
 
 file(GLOB_RECURSE compiler CONFIGURE_DEPENDS src/compiler/* src/types/code/* src/types/opcodes.h)
-set(fingerprint ${CMAKE_BINARY_DIR}/generated/compiler_fingerprint.c)
+set(fingerprint ${PROJECT_BINARY_DIR}/generated/compiler_fingerprint.c)
 add_custom_command(
     OUTPUT ${fingerprint}
     COMMAND ${OURO_PYTHON} -IS ${PROJECT_SOURCE_DIR}/tools/generate/fingerprint.py ${fingerprint} ${compiler}
@@ -23,7 +23,7 @@ add_custom_command(
 target_sources(ouro_objects PRIVATE ${fingerprint})
 
 file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS lib/*.py)
-set(sources ${CMAKE_BINARY_DIR}/generated/library_sources.bin)
+set(sources ${PROJECT_BINARY_DIR}/generated/library_sources.bin)
 add_custom_command(
     OUTPUT ${sources}
     COMMAND ${OURO_PYTHON} -IS ${PROJECT_SOURCE_DIR}/tools/generate/library.py ${sources} ${PROJECT_SOURCE_DIR}/lib
@@ -46,7 +46,7 @@ ouro_embed_archive(ouro_library_sources ${sources})
 ouro_add_program(ouro_stage_one tools/stage_one.c)
 target_link_libraries(ouro_stage_one PRIVATE ouro_library_sources)
 
-set(compiled ${CMAKE_BINARY_DIR}/generated/library_compiled.bin)
+set(compiled ${PROJECT_BINARY_DIR}/generated/library_compiled.bin)
 add_custom_command(
     OUTPUT ${compiled}
     COMMAND ouro_stage_one ${compiled}

@@ -1,5 +1,5 @@
 # The table of native modules, collected from the sources.
-set(table ${CMAKE_BINARY_DIR}/generated/native_modules.c)
+set(table ${PROJECT_BINARY_DIR}/generated/native_modules.c)
 add_custom_command(
     OUTPUT ${table}
     COMMAND ${OURO_PYTHON} -IS ${PROJECT_SOURCE_DIR}/tools/generate/native_modules.py ${table} ${PROJECT_SOURCE_DIR}/src

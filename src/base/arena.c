@@ -9,7 +9,8 @@ struct ArenaBlock {
 };
 
 void *arena_allocate_in_new_block(Arena *arena, size_t size) {
-    size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, (size_t)LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
+    size_t usual =
+        arena->blocks ? MIN(arena->blocks->size * 2, (size_t)LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
     size = ALIGN_UP(MIN(size, SIZE_MAX / 2), 8);
     size_t block_size = MAX(usual, sizeof(ArenaBlock) + size);
     ArenaBlock *block = arena->allocator->resize(arena->allocator, NULL, block_size);

@@ -161,7 +161,6 @@ const Type reversed_type = {
 
 // ---- Iterators that hold two things
 
-
 static Adapter *as_adapter(Value v) { return (Adapter *)v; }
 
 static Value adapter_new_steal(Thread *t, const Type *type, Value source, Value operand, bool is_strict) {

@@ -2,7 +2,6 @@
 #include "jit/flow.h"
 #include "jit/runtime/runtime.h"
 
-
 enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10, RESTING_PERIOD = 4 * CHARGE_UNIT };
 
 Jit *jit_state(Thread *t) {

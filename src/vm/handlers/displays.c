@@ -12,8 +12,6 @@ Instruction *step_build_list(Thread *t, Frame *frame, Instruction *at) {
     return finish_with(frame, at, list);
 }
 
-
-
 Value set_from_values(Thread *t, const Value *items, size_t count) {
     OWNED Value set = set_new(t, &set_type, VALUE_EMPTY);
     for (size_t i = 0; set && i < count; i++) {
@@ -54,9 +52,15 @@ static Instruction *build_with(Thread *t, Frame *frame, Instruction *at, Builder
     return finish_with(frame, at, result);
 }
 
-Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, set_from_values); }
-Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, dict_from_pairs); }
-Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) { return build_with(t, frame, at, join_fields); }
+Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) {
+    return build_with(t, frame, at, set_from_values);
+}
+Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) {
+    return build_with(t, frame, at, dict_from_pairs);
+}
+Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) {
+    return build_with(t, frame, at, join_fields);
+}
 
 Instruction *step_format(Thread *t, Frame *frame, Instruction *at) {
     Value spec = read_register(frame, at->c);
