@@ -63,11 +63,11 @@ soak: release sanitize fuzz  ## Run the random testers at length, for hours; SEE
 	@$(CPYTHON) tests/differential/compare.py --seed $(SEED) --count 50000 build/release/ouro -X jit=eager,chaos
 	@$(CPYTHON) tests/differential/compare.py --seed $$(($(SEED) + 50000)) --count 40000 --turns 1500 --batch 2 build/release/ouro
 	@$(CPYTHON) tests/differential/compare.py --seed $$(($(SEED) + 90000)) --count 10000 build/sanitize/ouro -X jit=eager
-	@$(CPYTHON) tests/abuse/run.py --seed $(SEED) --rounds 1000 --seconds 300 build/sanitize/ouro
+	@$(CPYTHON) tests/abuse/abuse.py --seed $(SEED) --rounds 1000 --seconds 300 build/sanitize/ouro
 
 fuzz: build/fuzz/CMakeCache.txt  ## Fuzz each parser for ten minutes, or as ARGS="TARGET --seconds N" says.
 	@cmake --build build/fuzz --parallel $(JOBS) --target ouro ouro-fuzz
-	@$(CPYTHON) tests/fuzz/run.py build/fuzz $(ARGS)
+	@$(CPYTHON) tests/fuzz/fuzz.py build/fuzz $(ARGS)
 
 coverage: build/coverage/CMakeCache.txt  ## Show the share of lines that the tests run; FOLDER=vm lists its files.
 	@find build/coverage -name '*.gcda' -delete

@@ -53,7 +53,7 @@ def find_jobs(emulator: list[str], ouro: Path, options: list[str], with_oracle: 
             f"differential, jit={mode}",
             [*compare, f"--seed={seed}000", "--count=100", *command, f"-Xjit={mode}"],
         )
-    yield Job("abuse", [sys.executable, TESTS / "abuse/run.py", "--rounds=10", *command])
+    yield Job("abuse", [sys.executable, TESTS / "abuse/abuse.py", "--rounds=10", *command])
 
 
 def execute(command: list[str | Path], seconds: float) -> tuple[str, str, str]:

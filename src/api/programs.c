@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "api/api.h"
-#include "base/search.h"
 #include "compiler/compile.h"
 #include "modules/io/io.h"
 #include "modules/sys/sys.h"
@@ -110,19 +109,6 @@ static bool run_named_module(Thread *t, const char *name) {
     return is_offered && run_module(t, name, true);
 }
 
-// Unlike `compile()`, the command says where in a file the NUL is.
-static bool check_no_nul(Thread *t, Value filename, Span contents) {
-    const char *nul = memchr(contents.data, '\0', contents.size);
-    if (!nul) return true;
-    Span before = span_between(contents.data, nul);
-    const char *newline = memrchr(before.data, '\n', before.size);
-    OWNED Value place = TUPLE_STEAL(
-        t, retain(filename), small_int((int64_t)search_count(before, SPAN("\n"), SIZE_MAX) + 1), SMALL_INT(0),
-        str_decode(t, span_between(newline ? newline + 1 : before.data, nul), NULL, "replace"));
-    OWNED Value message = place ? str_from_c(t, "source code cannot contain null bytes") : VALUE_ERROR;
-    return message && raise_exception_steal(t, CALL(t, as_value(&syntax_error_type), message, place));
-}
-
 static bool run_file_contents(Ouro *ouro, Value filename, Span contents) {
     Thread *t = ouro->thread;
     Value globals = module_dict_peek(ouro->main_module);
@@ -131,7 +117,6 @@ static bool run_file_contents(Ouro *ouro, Value filename, Span contents) {
         return false;
     uint32_t magic = cache_magic();
     bool is_compiled = contents.size >= sizeof magic && memcmp(contents.data, &magic, sizeof magic) == 0;
-    if (!is_compiled && !check_no_nul(t, filename, contents)) return false;
     CompileOptions options = options_for(t, filename);
     options.flags |= COMPILE_SCRIPT;
     return run_code_steal(ouro,

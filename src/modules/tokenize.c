@@ -11,7 +11,8 @@ typedef struct TokenIterator {
     Value readline, encoding;
     Value line;  // The last token's, which the next often shares.
     size_t line_offset;
-    char *text;  // All that has been read, and a NUL.
+    size_t counted_offset, counted_column;  // A place whose column is known.
+    char *text;                             // All that has been read, and a NUL.
     size_t size, capacity;
     bool is_running, is_done;
     bool added_newline;  // The last line lacked one.
@@ -99,9 +100,9 @@ static bool read_more(Thread *t, TokenIterator *it) {
                                                    .text = SPAN("")});
         }
         if (!append_line(t, it, text)) return false;
-        is_enough = !s->awaited_quote || memchr(text.data, s->awaited_quote, text.size);
+        // Indentation is scanned again from its start, so take all the lines that continue it.
+        is_enough = !s->at_line_start || strcmp(text.data + strspn(text.data, " \t\f"), "\\\n") != 0;
     }
-    s->awaited_quote = '\0';
     return true;
 }
 
@@ -133,16 +134,28 @@ static bool read_token(Thread *t, TokenIterator *it, Token *token) {
 
 // ---- Output
 
-// The whole lines from `start` to the one that holds `last`.
+// The whole lines from `start` to the one that starts at `last`.
 static Value lines_of(Thread *t, TokenIterator *it, const char *start, const char *last) {
-    const char *source = it->tokenizer.source, *end = it->tokenizer.end - it->added_newline;
+    size_t offset = (size_t)(start - it->tokenizer.source);
+    if (it->line && it->line_offset == offset && last == start) return retain(it->line);
+    const char *end = it->tokenizer.end - it->added_newline;
     const char *newline = last < end ? memchr(last, '\n', (size_t)(end - last)) : NULL;
-    Span lines = {start, (size_t)(MAX(newline ? newline + 1 : end, start) - start)};
-    if (!it->line || it->line_offset != (size_t)(start - source) || str_size(it->line) != lines.size) {
-        replace_steal(&it->line, str_from_span(t, lines));
-        it->line_offset = (size_t)(start - source);
-    }
+    replace_steal(&it->line,
+                  str_from_span(t, (Span){start, (size_t)(MAX(newline ? newline + 1 : end, start) - start)}));
+    it->line_offset = offset;
     return retain(it->line);
+}
+
+// In characters. Counting goes on from the last place, so that a long line is read once.
+static int32_t column_of(TokenIterator *it, const char *line_start, const char *place) {
+    const char *counted = it->tokenizer.source + it->counted_offset;
+    if (counted <= line_start || counted > place) {
+        counted = line_start;
+        it->counted_column = 0;
+    }
+    it->counted_column += utf8_length((Span){counted, (size_t)(place - counted)});
+    it->counted_offset = (size_t)(place - it->tokenizer.source);
+    return (int32_t)it->counted_column;
 }
 
 static Value make_token(Thread *t, int kind, Span text, Location where, Value line) {
@@ -165,10 +178,8 @@ static Value describe_token(Thread *t, TokenIterator *it, Token token) {
     if (where.end_line > where.line) last_line = line_start_of(s->source, end);
     Value line = lines_of(t, it, line_start, last_line);
     bool is_ascii = line && str_is_ascii(line);
-    Span before = {line_start, (size_t)(text.data - line_start)},
-         through = {last_line, (size_t)(end - last_line)};
-    where.column = (int32_t)(is_ascii ? before.size : utf8_length(before));
-    where.end_column = (int32_t)(is_ascii ? through.size : utf8_length(through));
+    where.column = is_ascii ? (int32_t)(text.data - line_start) : column_of(it, line_start, text.data);
+    where.end_column = is_ascii ? (int32_t)(end - last_line) : column_of(it, last_line, end);
 
     bool is_added = ends_line && end == s->end && it->added_newline;
     if (is_added && s->is_lenient) text.size = 0;

@@ -107,7 +107,8 @@ def hammer(dice: Dice, target: str, receivers: list[str]) -> list[str]:
     names = parameter_names(target)
     good: list[list[str]] = []
     for _ in range(ROUNDS):
-        if good and dice.choice([True, True, False]):
+        is_variation = dice.choice([True, True, False])
+        if good and is_variation:
             arguments = [*dice.choice(good), *dice.choice([[], [], [], ["0"]])] or ["0"]
             arguments[dice.choice(list(range(len(arguments))))] = dice.argument()
         else:

@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     OWNED Value input = bytes_from_span(t, (Span){(const char *)data, size});
     vm_limit_steps(t->vm, STEP_LIMIT);
     bool is_done = input && succeeded(CALL(t, target, input));
-    if (vm_stop_reason(t->vm) != STOP_NONE) {
+    if (thread_is_stopping(t)) {
         vm_resume(t);
     } else if (!is_done && !error_catch(t, &memory_error_type) && !error_catch(t, &recursion_error_type)) {
         give_up();

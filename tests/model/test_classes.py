@@ -178,3 +178,18 @@ def test_a_slot_may_have_a_name_that_the_compiler_uses():
     odd = Odd()
     odd.__classcell__ = 1
     assert odd.own_class() is Odd and odd.__classcell__ == 1
+
+
+def test_a_class_that_holds_itself_is_collected():
+    import gc
+
+    class Parent:
+        pass
+
+    class Child(Parent):
+        pass
+
+    Child.itself = Child
+    del Child
+    gc.collect()
+    assert Parent.__subclasses__() == []

@@ -53,7 +53,8 @@ static bool closes(const OpenString *string, const char *c) {
 static COLD TokenKind reject_unterminated(Tokenizer *s, const OpenString *string, const char *stop,
                                           bool has_escaped_quote) {
     if (stop == s->end && s->expects_more) {
-        s->awaited_quote = string->quote_size == 3 && !string->letter ? string->quote : '\0';
+        s->resume_offset = (uint32_t)(stop - s->source);
+        s->resume_line = s->line;
         return TOKEN_NEED_INPUT;
     }
     const char *start = s->source + string->offset;
@@ -70,6 +71,15 @@ static COLD TokenKind reject_unterminated(Tokenizer *s, const OpenString *string
               is_triple ? "triple-quoted " : "", prefix, last_line,
               has_escaped_quote && !is_triple ? "; perhaps you escaped the end quote?" : "");
     return scan_fault(s, stop == s->end ? FAULT_OPEN_STRING : FAULT_REPORTED);
+}
+
+// Where to scan a string's text from: `c`, unless an earlier try got further before it ran out of input.
+static const char *resume_from(Tokenizer *s, const char *c) {
+    if (likely(!s->resume_offset) || !s->expects_more) return c;
+    s->line = s->resume_line;
+    s->line_start = s->source + s->resume_offset;
+    s->resume_offset = 0;
+    return s->line_start;
 }
 
 // Steps over the backslash at `c` and the character that it escapes.
@@ -118,7 +128,8 @@ TokenKind scan_string(Tokenizer *s, const char *quote) {
                          .line = s->line,
                          .offset = (uint32_t)(s->cursor - s->source)};
     const char *text = quote + string.quote_size;
-    if (!(letters & (letter_bit('f') | letter_bit('t')))) return scan_plain_string(s, &string, text);
+    if (!(letters & (letter_bit('f') | letter_bit('t'))))
+        return scan_plain_string(s, &string, resume_from(s, text));
 
     if (s->string_count >= MAX_NESTED_STRINGS)
         return scan_fail(s, text, "too many nested f-strings or t-strings");
@@ -158,6 +169,7 @@ TokenKind scan_string_text(Tokenizer *s, OpenString *string, bool *trim) {
         return string->letter == 'f' ? TOKEN_FSTRING_END : TOKEN_TSTRING_END;
     }
     bool in_character_name = false;
+    c = resume_from(s, c);
     while (!closes(string, c)) {
         if (c == s->end || (*c == '\n' && string->quote_size == 1)) {
             if (c == s->end || !string->in_format_spec) return reject_unterminated(s, string, c, false);

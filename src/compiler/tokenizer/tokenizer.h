@@ -79,10 +79,11 @@ typedef struct Tokenizer {
     const char *cursor, *line_start;
     int32_t line;
     bool at_line_start, line_is_blank;
-    bool is_verbatim;    // Interns no names, so it knows no keywords.
-    bool is_lenient;     // Yields comments and blank lines, and lets some mistakes pass, as `tokenize` does.
-    bool expects_more;   // At the end of the text, it yields TOKEN_NEED_INPUT: extend the text and ask again.
-    char awaited_quote;  // With TOKEN_NEED_INPUT: only a line that has this character can end the token.
+    bool is_verbatim;   // Interns no names, so it knows no keywords.
+    bool is_lenient;    // Yields comments and blank lines, and lets some mistakes pass, as `tokenize` does.
+    bool expects_more;  // At the end of the text, it yields TOKEN_NEED_INPUT: extend the text and ask again.
+    uint32_t resume_offset;  // After TOKEN_NEED_INPUT inside a string: how far that has been scanned.
+    int32_t resume_line;
     int pending_indents;  // Negative for dedents.
     int indent_count, bracket_count, string_count;
     TokenFault fault;  // After TOKEN_ERROR.

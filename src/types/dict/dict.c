@@ -355,13 +355,20 @@ METHOD(dict_reversed, "__reversed__", "Return an iterator over the keys, newest 
     return dict_iterator_new(t, self, DICT_KEYS, true);
 }
 
+// A class empties its own dict. If the collector did, every class in the VM would need a new version.
+static void dict_clear_as_garbage(Value self) {
+    const Object *dict = as_object(self);
+    bool is_of_class = (dict->flags & OBJECT_SPECIAL) && !jit_notice_change(thread_of(dict), self);
+    if (!is_of_class || dict->refcount == 0) dict_clear(self);
+}
+
 const Type dict_type = {
     STATIC_TYPE(dict_type, "dict"),
     DICT_SLOTS(0),
     .size = sizeof(Dict),
     .dealloc = dict_dealloc,
     .traverse = dict_traverse,
-    .clear = dict_clear,
+    .clear = dict_clear_as_garbage,
     .init = &dict_init_method,
     .construct = dict_construct,
     .repr = dict_repr,

@@ -383,8 +383,12 @@ static void type_clear(Value self) {
     OWNED Value mro = take(&class->head.state.mro);
     class_unlink(class);
     type_modified(t, &class->type);
-    if (class->head.state.dict) as_object(class->head.state.dict)->flags &= ~OBJECT_SPECIAL;
-    if (class->type.header.refcount != 0) return;
+    Value dict = class->head.state.dict;
+    if (dict) as_object(dict)->flags &= ~OBJECT_SPECIAL;
+    if (class->type.header.refcount != 0) {
+        if (dict && as_object(dict)->refcount == 1) dict_clear(dict);
+        return;
+    }
 
     class_disown_heirs(class);
     class_free_shapes(class);
