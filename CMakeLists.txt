@@ -45,6 +45,10 @@ target_compile_options(ouro_objects PUBLIC -Wall -Wextra $<$<BOOL:${OURO_WERROR}
 target_link_libraries(ouro_objects PUBLIC ${OURO_GMP} m pthread ${CMAKE_DL_LIBS})
 if(OURO_SANITIZE)
     set(OURO_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+    if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+        # It objects to `NULL + 0`, which is the end of every empty array here.
+        list(APPEND OURO_SANITIZERS -fno-sanitize=pointer-overflow)
+    endif()
     target_compile_definitions(ouro_objects PUBLIC OURO_SANITIZE)
     target_compile_options(ouro_objects PUBLIC ${OURO_SANITIZERS} -fno-omit-frame-pointer)
     target_link_options(ouro_objects PUBLIC ${OURO_SANITIZERS})
