@@ -10,6 +10,7 @@ bool session_start(Session *session, Thread *t, const CompileOptions *options) {
     Syntax *syntax = &session->syntax;
     if (!syntax_init(syntax, &t->allocator)) return false;
     syntax->flags = options->flags;
+    if (options->flags & COMPILE_SCRIPT) syntax->script_name = str_text(options->filename);
     syntax->feature_version = options->feature_version;
     syntax->max_int_digits = (size_t)t->vm->int_max_str_digits;
     return true;

@@ -72,9 +72,10 @@ typedef struct Diagnostic {
 
 typedef struct Syntax {
     Arena arena;
-    uint32_t flags;         // COMPILE_*. The analysis of scopes adds those of `from __future__`.
-    int feature_version;    // The minor version whose grammar to accept; 0 for the current one.
-    size_t max_int_digits;  // The longest decimal literal; 0 for any.
+    uint32_t flags;           // COMPILE_*. The analysis of scopes adds those of `from __future__`.
+    int feature_version;      // The minor version whose grammar to accept; 0 for the current one.
+    size_t max_int_digits;    // The longest decimal literal; 0 for any.
+    const char *script_name;  // With COMPILE_SCRIPT; otherwise NULL.
     Diagnostic error;
     Diagnostic *warnings, *last_warning;  // Issue them even if there is an error, and before it.
 

@@ -128,7 +128,7 @@ def test_errors_of_encoding_name_their_line():
 def test_a_script_that_is_not_text_is_refused_at_its_line():
     rows = [
         (b"x = 1\ny = \0\n", "line 2", "source code cannot contain null bytes"),
-        ("x = 1".encode("utf-16"), "line 1", "Non-UTF-8 code starting with '\\xff'"),
+        ("x = 1".encode("utf-16"), "line 1", "Non-UTF-8 code starting with '\\xff' in file"),
         (b"# coding: utf-8\ny = '\xe9'\n", "line 2", "'utf-8' codec can't decode byte 0xe9"),
     ]
     for source, line, message in rows:

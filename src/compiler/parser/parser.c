@@ -79,11 +79,13 @@ static bool reject_byte(Syntax *syntax, Span source, size_t offset) {
         syntax->error.text = line_from(line_start);
         return false;
     }
-    if (!(syntax->flags & COMPILE_SCRIPT) || source_declared_encoding(source).size == 0) {
-        return syntax_fail(syntax, where,
-                           "Non-UTF-8 code starting with '\\x%.2x' on line %d, but no encoding declared; see "
-                           "https://peps.python.org/pep-0263/ for details",
-                           (uint8_t)*bad, line);
+    const char *script = syntax->script_name;
+    if (!script || source_declared_encoding(source).size == 0) {
+        return syntax_fail(
+            syntax, where,
+            "Non-UTF-8 code starting with '\\x%.2x'%s%s on line %d, but no encoding declared; see "
+            "https://peps.python.org/pep-0263/ for details",
+            (uint8_t)*bad, script ? " in file " : "", script ? script : "", line);
     }
     size_t size;
     bool starts_badly = utf8_diagnose((Span){bad, source.size - offset}, &size) == UTF8_INVALID_START;
@@ -97,7 +99,7 @@ static bool check_text(Syntax *syntax, Span source) {
     if (source.size > MAX_SOURCE_SIZE)
         return syntax_fail_as(syntax, DIAGNOSTIC_MEMORY_ERROR, "source is too long");
     const char *nul = source.size > 0 ? memchr(source.data, '\0', source.size) : NULL;
-    if (nul && !(syntax->flags & COMPILE_SCRIPT)) {
+    if (nul && !syntax->script_name) {
         return syntax_fail_as(syntax, DIAGNOSTIC_SYNTAX_ERROR,
                               "source code string cannot contain null bytes");
     }
