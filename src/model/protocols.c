@@ -33,6 +33,8 @@ Value object_ascii(Thread *t, Value object) {
 
 Value object_format(Thread *t, Value object, Value spec) {
     if (!spec) spec = EMPTY_STR;
+    if (!is_str(spec))
+        return raise_error(t, &system_error_type, "Format specifier must be a string, not %T", spec);
     if (str_size(spec) == 0 && (is_exact_str(object) || !is_pointer(object))) return object_str(t, object);
     OWNED Value text = call_special(t, object, NAME(__format__), &spec, 1);
     if (!text)

@@ -1,6 +1,9 @@
 """One source with every kind of statement, which is also what the compiler is given when faults are injected."""
 
+import ast
 import marshal
+
+from harness import raises
 
 SOURCE = '''
 """A
@@ -46,3 +49,15 @@ def test_code_survives_marshal():
     code = compile(SOURCE, "sample", "exec")
     copy = marshal.loads(marshal.dumps(code))
     assert copy == code and result_of(copy) == result_of(code)
+
+
+def test_a_format_spec_that_is_no_str_is_refused():
+    tree = ast.parse("f'{1:2}'", mode="eval")
+    tree.body.values[0].format_spec = ast.copy_location(ast.Constant(2), tree.body)
+    with raises(SystemError, "Format specifier must be a string, not int"):
+        eval(compile(tree, "sample", "eval"))
+
+
+def test_an_unpacked_annotation_with_a_default_is_plain_bad_syntax():
+    with raises(SyntaxError, "invalid syntax"):
+        compile("def f(*args: *b = 1): pass", "sample", "exec")

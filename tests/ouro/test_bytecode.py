@@ -3,6 +3,7 @@
 import dis
 import marshal
 import random
+import sys
 import types
 
 from harness import raises
@@ -69,3 +70,32 @@ def test_variables_are_used_in_place():
 def test_constants_are_folded_unless_large():
     assert (lambda: (1 + 2, -3, "ab"[0])).__code__.co_consts == ((3, -3, "a"),)
     assert (lambda: 2**1000).__code__.co_consts == (2, 1000)
+
+
+def test_damaged_code_that_passes_the_verifier_runs_safely():
+    def sample(items, n=2):
+        first, *rest = [x * n for x in items if x < 3]
+        table = {"a": first, n: lambda: rest}
+        return f"{first!r:>4}{rest}", dict(table, b=items[1:]), {*items}
+
+    # The sample has no handler, so an error from the tracer ends any loop that the damage makes.
+    def tracer(frame, event, argument):
+        next(patience)
+        return tracer
+
+    chance, code, finished = random.Random(2), sample.__code__, 0
+    for _ in range(3000):
+        damaged = bytearray(code.co_code)
+        place = chance.randrange(len(damaged))
+        damaged[place] = (damaged[place] + chance.choice((-8, -2, -1, 1, 2, 8))) % 256
+        function = types.FunctionType(code.replace(co_code=bytes(damaged)), {}, None, (2,))
+        patience = iter(range(100))
+        sys.settrace(tracer)
+        try:
+            function([1, 2, 3])
+            finished += 1
+        except Exception:
+            pass
+        finally:
+            sys.settrace(None)
+    assert 50 < finished < 1500

@@ -28,14 +28,16 @@ static bool check_slash(Parser *p, Signature *seen) {
 
 static bool check_star(Parser *p, Signature *seen) {
     Location star = p->token++->location;
-    bool is_bare = !parse_parameter(p, seen->closer, parse_star_expression);
+    const Arg *parameter = parse_parameter(p, seen->closer, parse_star_expression);
+    bool is_bare = !parameter;
     if (seen->has_star) {
         bool is_whole = is_bare ? at(p, TOKEN_COMMA) : accept_separator(p, seen);
         return is_whole && fail_at(p, star, "* argument may appear only once");
     }
     seen->has_star = true;
     if (!is_bare) {
-        return at(p, TOKEN_EQUAL)
+        bool is_unpacked = parameter->annotation && parameter->annotation->kind == EXPR_STARRED;
+        return at(p, TOKEN_EQUAL) && !is_unpacked
                    ? fail_at_next(p, "var-positional argument cannot have default value") != NULL
                    : accept_separator(p, seen);
     }
