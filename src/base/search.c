@@ -76,14 +76,26 @@ static ALWAYS_INLINE unsigned candidates(const char *place, Span needle, Block f
 
 // Likewise for fewer than a block of places, and at least one.
 static ALWAYS_INLINE unsigned last_candidates(const char *place, size_t count, Span needle) {
-    if (count + needle.size - 1 <= BLOCK_SIZE) {
-        Block bytes = block_load_some(place, count + needle.size - 1);
-        unsigned lasts = block_mask(is_key(bytes, needle.data[needle.size - 1])) >> (needle.size - 1);
-        return block_mask(is_key(bytes, needle.data[0])) & lasts & first_lanes(count);
-    }
     Block firsts = block_load_some(place, count), lasts = block_load_some(place + needle.size - 1, count);
     return block_mask(is_key(firsts, needle.data[0]) & is_key(lasts, needle.data[needle.size - 1])) &
            first_lanes(count);
+}
+
+enum { SHORT_HAYSTACK = 2 * BLOCK_SIZE };
+
+// Likewise for all of a haystack that is short, but no shorter than the needle.
+static ALWAYS_INLINE unsigned short_candidates(Span haystack, Span needle) {
+    Block first = block_of(needle.data[0]), last = block_of(needle.data[needle.size - 1]);
+    Block bytes = block_load_some(haystack.data, haystack.size);
+    unsigned firsts = block_mask(bytes == first),
+             lasts = block_mask(bytes == last) & first_lanes(haystack.size);
+    if (haystack.size > BLOCK_SIZE) {
+        size_t offset = haystack.size - BLOCK_SIZE;
+        bytes = block_load(haystack.data + offset);
+        firsts |= block_mask(bytes == first) << offset;
+        lasts |= block_mask(bytes == last) << offset;
+    }
+    return firsts & lasts >> (needle.size - 1);
 }
 
 static ALWAYS_INLINE const char *first_match(const char *block, unsigned mask, Span needle) {
@@ -167,15 +179,12 @@ const char *search_forward_slowly(Span haystack, Span needle) {
     if (needle.size > haystack.size) return NULL;
     if (needle.size == 0) return haystack.data;
     size_t places = haystack.size - needle.size + 1;
-    if (haystack.size > BLOCK_SIZE) return search_blocks_forward(haystack, needle, places);
-    return first_match(haystack.data, last_candidates(haystack.data, places, needle), needle);
+    if (haystack.size > SHORT_HAYSTACK) return search_blocks_forward(haystack, needle, places);
+    return first_match(haystack.data, short_candidates(haystack, needle), needle);
 }
 
-const char *search_backward(Span haystack, Span needle) {
-    if (needle.size > haystack.size) return NULL;
-    if (needle.size == 0) return span_end(haystack);
-    if (needle.size == 1) return memrchr(haystack.data, needle.data[0], haystack.size);
-    size_t places = haystack.size - needle.size + 1, misses = 0, left = places;
+static NOINLINE const char *search_blocks_backward(Span haystack, Span needle, size_t places) {
+    size_t misses = 0, left = places;
     while (left >= BLOCK_SIZE) {
         left -= BLOCK_SIZE;
         unsigned mask = candidates(haystack.data + left, needle, block_of(needle.data[0]),
@@ -192,6 +201,15 @@ const char *search_backward(Span haystack, Span needle) {
         left -= skip_barren(haystack.data + left, left, places - left, needle, true);
     }
     return left > 0 ? last_match(haystack.data, last_candidates(haystack.data, left, needle), needle) : NULL;
+}
+
+const char *search_backward(Span haystack, Span needle) {
+    if (needle.size > haystack.size) return NULL;
+    if (needle.size == 0) return span_end(haystack);
+    if (needle.size == 1) return memrchr(haystack.data, needle.data[0], haystack.size);
+    size_t places = haystack.size - needle.size + 1;
+    if (haystack.size > SHORT_HAYSTACK) return search_blocks_backward(haystack, needle, places);
+    return last_match(haystack.data, short_candidates(haystack, needle), needle);
 }
 
 size_t search_count(Span haystack, Span needle, size_t limit) {

@@ -12,12 +12,13 @@ typedef struct Interpolation {
 } Interpolation;
 
 Value interpolation_new(Thread *t, Value value, Value expression, int conversion, Value spec) {
-    Interpolation *self = object_new(t, &interpolation_type, 0);
+    Interpolation *self = object_new_raw(t, &interpolation_type, POOL_CONTAINERS, sizeof *self);
     if (!self) return VALUE_ERROR;
     self->value = retain(value);
     self->expression = retain(expression);
     self->conversion = conversion ? str_from_latin1((uint8_t)conversion) : VALUE_NONE;
     self->format_spec = spec ? retain(spec) : EMPTY_STR;
+    object_track(self);
     return as_value(self);
 }
 
@@ -73,10 +74,11 @@ typedef struct Template {
 } Template;
 
 Value template_new(Thread *t, Value strings, Value interpolations) {
-    Template *self = object_new(t, &template_type, 0);
+    Template *self = object_new_raw(t, &template_type, POOL_CONTAINERS, sizeof *self);
     if (!self) return VALUE_ERROR;
     self->strings = retain(strings);
     self->interpolations = retain(interpolations);
+    object_track(self);
     return as_value(self);
 }
 

@@ -10,7 +10,7 @@ static const char *decode_run(Buffer *out, Span rest, size_t *size, bool *is_ope
     uint32_t bits = 0, high = 0;
     int bit_count = 0;
     size_t at = 1;
-    for (int value; at < rest.size && (value = base64_values[(uint8_t)rest.data[at]]) >= 0; at++) {
+    for (int8_t value; at < rest.size && (value = base64_values[(uint8_t)rest.data[at]]) >= 0; at++) {
         bits = bits << 6 | (uint32_t)value;
         if ((bit_count += 6) < 16) continue;
         bit_count -= 16;

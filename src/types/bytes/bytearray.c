@@ -75,7 +75,10 @@ static bool splice(Thread *t, Value self, size_t start, size_t end, Span data) {
 }
 
 static bool append_span(Thread *t, Value self, Span data) {
-    return splice(t, self, as_bytearray(self)->size, as_bytearray(self)->size, data);
+    size_t size = as_bytearray(self)->size;
+    if (!bytearray_resize(t, self, size + data.size)) return false;
+    copy_bytes(as_bytearray(self)->data + size, data.data, data.size);
+    return true;
 }
 
 static ALWAYS_INLINE bool append_byte(Thread *t, Value self, Value item) {
@@ -120,6 +123,13 @@ METHOD(bytearray_init, "bytearray", "Fill it from ints, a buffer or a str; or wi
     }
     OWNED Value contents = binary_contents(t, &bytearray_type, source, encoding, errors);
     return none_if(contents && splice(t, self, 0, as_bytearray(self)->size, bytes_span(contents)));
+}
+
+static Value bytearray_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
+    if (count == 1 && !names && is_exactly(args[0], &bytes_type))
+        return bytearray_from_span(t, bytes_span(args[0]));
+    OWNED Value array = new_empty(t, &bytearray_type);
+    return array && bytearray_init_entry(t, array, args, count, names) ? take(&array) : VALUE_ERROR;
 }
 
 // ---- Subscripts
@@ -221,6 +231,7 @@ METHOD(bytearray_pop, "pop", "Remove the byte at index, and return it.", POS_OR(
     size_t position = (size_t)index + (index < 0 ? data.size : 0);
     if (position >= data.size) return raise_index_error(t, "pop index out of range");
     Value byte = small_int((uint8_t)data.data[position]);
+    if (position == data.size - 1) return bytearray_resize(t, self, position) ? byte : VALUE_ERROR;
     return splice(t, self, position, position + 1, SPAN("")) ? byte : VALUE_ERROR;
 }
 
@@ -320,6 +331,7 @@ const Type bytearray_type = {
     .extra_size = bytearray_extra_size,
     .create = &bytearray_create_method,
     .init = &bytearray_init_method,
+    .construct = bytearray_construct,
     .repr = bytearray_repr,
     .str = binary_str,
     .hash = hash_refuse,
