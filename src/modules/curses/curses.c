@@ -88,10 +88,12 @@ static bool add_line_characters(Thread *t, Value module) {
 
 // ncurses's own `initscr` would end the process if it failed.
 FUNCTION(curses_initscr, "initscr", "Take over the terminal, and return the window that covers it.") {
+    struct term *described = *curses.cur_term;
     if (*curses.stdscr) {
         curses.wrefresh(*curses.stdscr);
     } else if (curses.newterm(NULL, stdout, stdin)) {
         curses.def_prog_mode();
+        if (described && described != *curses.cur_term) curses.del_curterm(described);
     }
     OWNED Value window = window_new(t, *curses.stdscr, VALUE_EMPTY, "initscr");
     if (window) reach(t, HAS_SCREEN);

@@ -12,11 +12,14 @@
 #include "modules/system_library.h"
 
 // Declared by term.h, along with macros for words as common as `lines`.
+extern struct term *cur_term;
 int setupterm(const char *name, int descriptor, int *status);
+int del_curterm(struct term *terminal);
 
 // clang-format off
 #define CURSES_SYMBOLS(X) \
     X(COLORS) X(COLOR_PAIRS) X(COLS) X(ESCDELAY) X(LINES) X(TABSIZE) X(acs_map) X(newscr) X(stdscr) \
+    X(cur_term) X(del_curterm) \
     X(assume_default_colors) X(baudrate) X(beep) X(can_change_color) X(cbreak) X(clearok) X(copywin) X(curs_set) \
     X(curses_version) X(def_prog_mode) X(def_shell_mode) X(delay_output) X(delwin) X(derwin) X(doupdate) X(echo) \
     X(endwin) X(erasechar) X(extended_color_content) X(extended_pair_content) X(filter) X(flash) X(flushinp) \
