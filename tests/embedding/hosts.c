@@ -177,6 +177,19 @@ TEST(a_script_cannot_pass_one_struct_for_another) {
           caught(o, "TypeError", "expected Leaf, not Node"));
 }
 
+TEST(the_explorer_sees_into_a_host_class) {
+    INTERPRETER(o, .grants = 0);
+    CHECK(ouro_class(o, OURO_MAIN, &node_class) &&
+          runs(o, "from ouro import objects\nclass Leak: pass\nnode = Node(1); node.hide([Leak()])"));
+    CHECK(gives(o, "objects.describe(node).type is Node, objects.describe(node).refcount", "(True, 1)"));
+    CHECK(gives(o, "objects.explain(node, '+', node).winner, objects.explain(node, 'twice').winner",
+                "('Node.__add__', 'Node.twice')"));
+    CHECK(gives(o, "[box.title for box in objects.object_graph(node).nodes]", "['Node', 'list', 'Leak']"));
+    CHECK(gives(o, "objects.census()[Node].objects", "1"));
+    CHECK(gives(o, "objects.why_alive(*objects.instances(Leak))",
+                "__main__.node -(internally)-> <list of 1 item>[0]"));
+}
+
 TEST(each_instance_is_finalized_once) {
     Ouro *o = ouro_new(NULL);
     finalized = 0;

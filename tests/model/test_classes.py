@@ -193,3 +193,10 @@ def test_a_class_that_holds_itself_is_collected():
     del Child
     gc.collect()
     assert Parent.__subclasses__() == []
+
+
+def test_an_exception_group_is_like_an_instance_of_a_class():
+    group = ExceptionGroup("both", [ValueError()])
+    reference = weakref.ref(group)
+    assert group.__weakref__ is reference and group.__module__ == "builtins"
+    assert isinstance(group, Exception) and isinstance(group, (int, BaseExceptionGroup))

@@ -377,6 +377,11 @@ def test_the_command_reports_what_holds_memory():
     assert any(line[:1] == ["Job"] and line[1].startswith("__main__.jobs[") for line in lines)
 
 
+def test_the_command_picks_its_examples_among_new_objects():
+    done = run_command("pairs = [(i, None) for i in range(100)]")
+    assert any(line.startswith("tuple") and "__main__.pairs[" in line for line in done.stdout.splitlines())
+
+
 def test_the_command_draws_globals_even_after_an_error():
     done = run_command("a = b = []\n1 / 0", "--draw", "-")
     assert done.returncode == 1 and "ZeroDivisionError" in done.stderr

@@ -4,6 +4,8 @@ import argparse
 import gc
 import os
 import sys
+from bisect import bisect_left
+from itertools import accumulate
 from types import ModuleType
 
 import _objects
@@ -45,18 +47,21 @@ def run(source: bytes, module: ModuleType) -> object:
     return 0
 
 
-def report(before: Census, limit: int | None) -> None:
+def example_of(cls: type, old_ids: set[int]) -> object:
+    """Of the new instances, the one at which half of their bytes are passed: the typical one, or a giant."""
+    found: list[object] = instances(cls, sys.maxsize)
+    new = sorted([each for each in found if id(each) not in old_ids] or found, key=_objects.size)
+    totals = list(accumulate(map(_objects.size, new)))
+    return new[bisect_left(totals, totals[-1] / 2)] if new else None
+
+
+def report(before: Census, old_ids: set[int], limit: int | None) -> None:
     gc.collect()
     growth = census() - before
     print(f"What the script left in memory:\n\n{growth.show(limit) if limit else growth}")
     types = {name_of(cls, with_module=True): cls for cls, _, _ in _objects.census(Census)}
-    rows = []
-    for name in [name for name in growth if growth[name].objects > 0 and name in types][:SUSPECTS]:
-        # The largest of a wide sample, and among equals the middle one, is seldom one that was there before.
-        sample: list[object] = sorted(instances(types[name], sys.maxsize), key=_objects.size)
-        typical = sample[-1] if len(sample) > 2 * growth[name].objects else sample[len(sample) // 2]
-        del sample
-        rows.append((name, str(why_alive(typical))))
+    suspects = [name for name in growth if growth[name].objects > 0 and name in types][:SUSPECTS]
+    rows = [(name, str(why_alive(example_of(types[name], old_ids)))) for name in suspects]
     if rows:
         print("", *table([("an example of", "is held by"), *rows], "<<"), sep="\n")
 
@@ -76,10 +81,11 @@ def main() -> object:
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = options.file
     gc.collect()
+    old_ids = set(map(id, _objects.instances(None, sys.maxsize)))
     before = census()
     status = run(source, module)
     if options.draw is None:
-        report(before, options.limit)
+        report(before, old_ids, options.limit)
         return status
     graph = object_graph(module, limit=options.limit or BOXES)
     if options.draw == "-":

@@ -173,7 +173,7 @@ def scopes_of(thing: FrameType | FunctionType) -> list[tuple[str, Names]]:
     """The namespaces in which its code looks names up. Of the outer two, only what the code mentions."""
     if type(thing) is FunctionType:
         code, variables = thing.__code__, list(closure_of(thing))
-        outer: tuple[Any, Any] = (thing.__globals__, thing.__builtins__)
+        outer: tuple[Any, Any] = (thing.__globals__, vars(FunctionType)["__builtins__"].__get__(thing))
     else:
         assert type(thing) is FrameType
         code, variables, outer = thing.f_code, variables_of(thing), (thing.f_globals, thing.f_builtins)

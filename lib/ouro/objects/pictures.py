@@ -117,7 +117,7 @@ class Graph(Report):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .dot, .svg or .png file. The last two need Graphviz."""
-        suffix = os.path.splitext(path)[1].lower()
+        suffix = os.path.splitext(os.fsdecode(path))[1].lower()
         if suffix not in (".dot", ".svg", ".png"):
             raise ValueError(f"cannot save {os.fspath(path)!r}: the name must end with .dot, .svg or .png")
         source = self.dot().encode()

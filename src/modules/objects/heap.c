@@ -133,18 +133,20 @@ typedef struct Sample {
 
 static void sample_object(Survey *survey, Value object) {
     Sample *sample = (Sample *)survey;
-    if (type_of(object) != sample->type || list_length(sample->list) >= sample->limit ||
+    if ((sample->type && type_of(object) != sample->type) || list_length(sample->list) >= sample->limit ||
         object == sample->list)
         return;
     if (object_is_garbage(as_object(object))) return;
     survey->search.has_failed |= !list_append(survey->search.t, sample->list, object);
 }
 
-FUNCTION(objects_instances, "instances", "List up to limit objects of exactly this type.", POS(Value, cls),
+FUNCTION(objects_instances, "instances",
+         "List up to limit objects of exactly this type, or with None of any.", POS(Value, cls),
          POS(Size, limit)) {
     OWNED Value list = list_new(t);
     if (!list) return VALUE_ERROR;
-    Sample sample = {{.take_note = sample_object}, as_type(cls), list, (size_t)MAX(limit, 0)};
+    Sample sample = {
+        {.take_note = sample_object}, cls == VALUE_NONE ? NULL : as_type(cls), list, (size_t)MAX(limit, 0)};
     // The list grows during the walk, so the walk must not enter it.
     object_untrack(as_object(list));
     bool is_done = survey_heap(t, &sample.survey);

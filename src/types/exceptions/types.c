@@ -1,5 +1,6 @@
 // The tables of the built-in exception classes. A family's root also has its fields and attributes.
 #include "types/exceptions/families.h"
+#include "types/type/class.h"
 
 // clang-format off
 #define SLOTS(Struct, create_slot, init_slot, str_slot, repr_slot)                              \
@@ -62,16 +63,19 @@
     .fields = FIELDS(UnicodeError, encoding, reason), .attributes = unicode_error_attributes
 
 #define FAMILY_GROUP_HEIR SLOTS(ExceptionGroup, group_create, exception_init, group_str, group_repr)
+#define FAMILY_GROUP_AS_CLASS FAMILY_GROUP_HEIR,                                                \
+    .attributes = ATTRIBUTES(GETTER("__weakref__", first_weak_reference)), .fill_dict = add_module_name
 #define FAMILY_GROUP FAMILY_GROUP_HEIR,                                                         \
     .fields = FIELDS(ExceptionGroup, message, exceptions_repr), .methods = group_methods,       \
     .attributes = ATTRIBUTES(MEMBER("message", ExceptionGroup, message),                        \
                              MEMBER("exceptions", ExceptionGroup, exceptions))
 
-#define AS_TYPE(stem, text, base_stem, family, docstring)                                       \
+#define AS_TYPE(...) TYPE_WITH_FLAGS(0, __VA_ARGS__)
+#define TYPE_WITH_FLAGS(more_flags, stem, text, base_stem, family, docstring)                   \
     const Type stem##_type = {                                                                  \
         STATIC_TYPE(stem##_type, text),                                                         \
         .base = &base_stem##_type,                                                              \
-        .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_IS_EXCEPTION,                        \
+        .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_IS_EXCEPTION | (more_flags),         \
         .dict_offset = offsetof(Exception, dict),                                               \
         .doc = (docstring),                                                                     \
         FAMILY_##family,                                                                        \
@@ -79,5 +83,10 @@
 // clang-format on
 
 EXCEPTION_TYPES(AS_TYPE)
-AS_TYPE(exception_group, "ExceptionGroup", base_exception_group, GROUP_HEIR,
-        "Several ordinary errors raised together.")
+
+// In CPython this one is an ordinary class, so it has what a class statement would give it.
+static bool add_module_name(Thread *t, const Type *type, Value dict) {
+    return dict_set(t, dict, NAME(__module__), NAME(builtins));
+}
+TYPE_WITH_FLAGS(TYPE_WEAKREFS, exception_group, "ExceptionGroup", base_exception_group, GROUP_AS_CLASS,
+                "Several ordinary errors raised together.")

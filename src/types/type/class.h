@@ -98,6 +98,7 @@ bool class_set_bases(Thread *t, Class *class, Value bases);
 
 extern const Method type_create_method;
 bool check_class_name(Thread *t, Value name);
+Value first_weak_reference(Thread *t, Value self);  // `__weakref__`
 
 // ---- type.c
 

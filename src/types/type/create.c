@@ -149,7 +149,7 @@ static void lay_out(Class *class, Additions additions) {
     class->head.instance_size = type->size;
 }
 
-static Value get_first_weak_reference(Thread *t, Value self) {
+Value first_weak_reference(Thread *t, Value self) {
     return retain_or_none(as_value(weak_references_to(t->vm, self)));
 }
 
@@ -163,7 +163,7 @@ static bool add_descriptor(Thread *t, Class *class, Value name, const Attribute 
 static bool add_descriptors(Thread *t, Class *class, Additions additions) {
     static const Attribute dict = {
         .get = generic_get_dict, .set = generic_set_dict, .doc = "dictionary for instance variables"};
-    static const Attribute weakref = {.get = get_first_weak_reference,
+    static const Attribute weakref = {.get = first_weak_reference,
                                       .doc = "list of weak references to the object"};
 
     for (size_t i = 0; class->slot_names && i < tuple_length(class->slot_names); i++) {
