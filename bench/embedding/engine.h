@@ -17,5 +17,6 @@ void engine_work(Engine *engine);  // A fixed amount of it, on any thread.
 void engine_measure_more(void);
 
 double seconds_now(void);
+double resident_kilobytes(void);
 void report(const char *name, double value);
 void require(bool holds, const char *what);

@@ -24,7 +24,7 @@ void require(bool holds, const char *what) {
     exit(EXIT_FAILURE);
 }
 
-static double resident_kilobytes(void) {
+double resident_kilobytes(void) {
     FILE *status = fopen("/proc/self/status", "r");
     require(status, "reading the process's status");
     char line[200];

@@ -107,7 +107,15 @@ static void measure_armed_limits(void) {
     report("Cost of armed limits, %", (best[1] / best[0] - 1) * 100);
 }
 
+static void measure_growth(void) {
+    engine_free(engine_new());
+    double before = resident_kilobytes();
+    for (int i = 0; i < 1000000; i++) engine_free(engine_new());
+    report("Growth after a million interpreters, KB", resident_kilobytes() - before);
+}
+
 void engine_measure_more(void) {
+    measure_growth();
     measure_rollback();
     measure_stops();
     measure_armed_limits();

@@ -1,4 +1,5 @@
 import random
+import signal
 import sys
 
 sys.path.insert(0, __file__.rpartition("/")[0] + "/../system")
@@ -34,3 +35,14 @@ def test_a_c_extension_is_refused_with_the_reason_unless_there_is_source():
 
 def test_starting_runs_no_python_code():
     assert output_of("-c", "import sys; print(sorted(sys.modules))") == "['__main__', 'builtins', 'sys']"
+
+
+def test_a_kill_or_a_full_disk_while_a_cache_is_written_leaves_no_bad_cache():
+    # A limit on the size of files cuts the write short, and then fails it or kills the process.
+    source = "import resource as r, signal as s; s.signal(s.SIGXFSZ, s.{}); r.setrlimit(r.RLIMIT_CORE, (0, 0))\n"
+    source += "r.setrlimit(r.RLIMIT_FSIZE, (100, 100)); import big"
+    for action, status in ("SIG_DFL", -signal.SIGXFSZ), ("SIG_IGN", 0):
+        with folder_of({"big.py": f"text = {'x' * 5000!r}"}) as folder:
+            assert run("-c", source.format(action), cwd=folder).returncode == status
+            assert not list(folder.rglob("*.pyc"))
+            assert output_of("-c", "import big; print(len(big.text))", cwd=folder) == "5000"

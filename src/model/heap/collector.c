@@ -16,6 +16,7 @@ enum {
     BYTES_PER_THRESHOLD_UNIT = 128,  // `gc` counts objects, and the heap counts bytes.
     SMALLEST_FULL_GROWTH = 1 << 20,
     LONGEST_YOUNG_IN_SMALL_HEAP = 2 << 20,
+    MOST_FINALIZER_LAYERS = 5,
     STRESS_COLLECTIONS_PER_FULL = 64,
 };
 
@@ -64,13 +65,39 @@ static bool cut_weak_references(Thread *t, const ObjectArray *garbage, bool with
     return callbacks != NULL;
 }
 
+static bool awaits_finalizer(const Object *object) { return object->type->finalize && !(object->flags & OBJECT_FINALIZED); }
+
+static void mark_as_needed(Visitor *visitor, Value v) {
+    if (object_is_garbage(as_object(v)) && awaits_finalizer(as_object(v))) as_object(v)->flags |= OBJECT_MARK_A;
+}
+
+// Classes' finalisers go first. The others go from the outside in, as far as they refer straight to one another, so
+// that a text file is flushed before its descriptor is closed.
 static bool run_finalizers(Thread *t, const ObjectArray *garbage) {
-    bool ran = false;
-    for (size_t i = 0; i < garbage->count; i++) {
-        const Object *object = garbage->items[i];
-        if (!object->type->finalize || (object->flags & OBJECT_FINALIZED)) continue;
-        object_finalize(t, as_value(object));
+    Object **first = garbage->items, **end = first + garbage->count;
+    bool ran = false, remains = false;
+    for (Object **at = first; at < end; at++) {
+        if (!awaits_finalizer(*at)) continue;
         ran = true;
+        if ((*at)->type->flags & TYPE_HEAP) {
+            object_finalize(t, as_value(*at));
+        } else {
+            remains = true;
+        }
+    }
+    for (int layer = 1; remains; layer++) {
+        for (Object **at = first; at < end && layer < MOST_FINALIZER_LAYERS; at++) {
+            if (awaits_finalizer(*at)) object_traverse(as_value(*at), &(Visitor){mark_as_needed});
+        }
+        remains = false;
+        for (Object **at = first; at < end; at++) {
+            if ((*at)->flags & OBJECT_MARK_A) {
+                (*at)->flags &= ~OBJECT_MARK_A;
+                remains = true;
+            } else {
+                object_finalize(t, as_value(*at));
+            }
+        }
     }
     return ran;
 }
