@@ -20,7 +20,7 @@ def test_freed_memory_goes_back_to_the_system():
 
 def test_a_file_in_a_dead_cycle_is_flushed_before_it_is_closed():
     with tempfile.NamedTemporaryFile() as target, warnings.catch_warnings(action="ignore"):
-        cycle = [open(target.name, "w")]  # noqa: SIM115
+        cycle = [open(target.name, "w")]
         cycle[0].write("kept")
         cycle.append(cycle)
         del cycle
