@@ -78,14 +78,18 @@ METHOD(type_init, "type", "", REST(args), KEYWORDS(keywords)) {
                                               : raise_type_error(t, "type.__init__() takes 1 or 3 arguments");
 }
 
-static Value type_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
-    if (count == 1)
-        return names ? raise_type_error(t, "type() takes no keyword arguments")
-                     : retain(as_value(type_of(args[0])));
+static NOINLINE Value type_construct_class(Thread *t, Value self, const Value *args, size_t count,
+                                           Value names) {
+    if (count == 1) return raise_type_error(t, "type() takes no keyword arguments");
     if (count != 3) return raise_type_error(t, "type() takes 1 or 3 arguments");
     OWNED Value made = type_create_method.entry(t, self, args, count, names);
     const Method *init = made && is_type(made) ? type_of(made)->init : NULL;
     return !init || succeeded(init->entry(t, made, args, count, names)) ? take(&made) : VALUE_ERROR;
+}
+
+static Value type_construct(Thread *t, Value self, const Value *args, size_t count, Value names) {
+    return count == 1 && !names ? retain(as_value(type_of(args[0])))
+                                : type_construct_class(t, self, args, count, names);
 }
 
 // ---- Reading and changing attributes
