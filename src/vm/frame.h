@@ -27,6 +27,10 @@ typedef enum {
     FRAME_STALE = 256,           // What machine code knows of the frame may no longer be true.
     FRAME_ANNOUNCED = 512,       // Tools have been told that it started.
     FRAME_CLEARED = 1024,        // By `frame.clear()`, so its free variables are hidden.
+    // A generator that adds what it yields to the list in `held`, and goes on. See `generator_gather`.
+    FRAME_GATHERS_ALL = 2048,
+    FRAME_GATHERS_NUMBERS = 4096,
+    FRAME_SKIPS = 8192,  // It goes on if it yields `held`, a bool.
 } FrameState;
 
 struct Frame {

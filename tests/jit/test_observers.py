@@ -224,3 +224,45 @@ def test_both_sides_of_a_fork_go_on_compiling():
         os._exit(0 if work(TURNS, 0.5) == (TURNS + 1) / 2 else 1)
     assert work(TURNS, "a") == "a" * (TURNS + 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_generator_that_is_summed_or_listed_runs_in_step_with_what_can_watch_it():
+    log = []
+
+    class Watcher:
+        def __radd__(self, total):
+            log.append("first")
+            return self
+
+        def __add__(self, item):
+            log.append(f"added {item}")
+            return self
+
+    def items(count, *more):
+        for n in range(count):
+            assert (yield n if n % 3 else n + 0.5) is None
+        for item in more:
+            log.append("made")
+            yield item
+
+    assert sum(items(TURNS)) == sum([*items(TURNS)]) == sum(tuple(items(TURNS)))
+    assert (min(items(TURNS, -1)), max(items(TURNS, 2**70, 5))) == (-1, 2**70)
+    log.clear()
+    sum(items(TURNS, Watcher(), 1, 2))
+    assert log == ["made", "first", "made", "added 1", "made", "added 2"]
+    failing = (1 // n for n in range(TURNS, -1, -1))
+    with raises(ZeroDivisionError):
+        sum(failing)
+    assert list(failing) == []
+
+
+def test_any_and_all_stop_a_generator_at_the_deciding_item():
+    for decide, test in [
+        (any, lambda n: n == TURNS),
+        (all, lambda n: n != TURNS),
+        (any, lambda n: n // TURNS),
+    ]:
+        numbers = iter(range(2 * TURNS))
+        assert decide(test(n) for n in numbers) is (decide is any)
+        assert next(numbers) == TURNS + 1
+    assert sum(n % 2 == 0 for n in range(TURNS)) == TURNS // 2

@@ -245,7 +245,7 @@ static bool return_from_inlined(Compiler *c, Term *result) {
 
 uint32_t expect_frame_state(Compiler *c) {
     c->lacks_sample |= !c->frame;
-    if (!c->frame || c->attempt >= MOST_ATTEMPTS) return UINT32_MAX;
+    if (!c->frame) return UINT32_MAX;
     guard_equal(c, FIELD(REG_FRAME, Frame, state), imm(c->frame->state));
     return c->frame->state;
 }

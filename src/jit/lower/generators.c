@@ -1,6 +1,6 @@
 // Making, resuming and suspending generators, as vm/generators/generator.h does.
 #include "jit/lower/lower.h"
-#include "vm/generators/generator.h"
+#include "vm/handlers/suspension.h"
 
 #define IN_GENERATOR(member)                                                                              \
     sized(word_at(REG_FRAME, (int64_t)offsetof(Generator, member) - (int64_t)offsetof(Generator, frame)), \
@@ -116,12 +116,45 @@ bool lower_start_of_delegation(Compiler *c, Term *operand, const Type *type) {
     return give_result(c, operand);
 }
 
+static bool go_on_after_yield(Compiler *c) {
+    count_step(c);
+    return has_flag(c, FLAG_IMPLICIT) ? go_on(c) : give_result(c, constant_term(c, VALUE_NONE));
+}
+
+static bool skip_item(Compiler *c, Term *item) {
+    asm_compare(c->a, reg(in_register(c, item)), FIELD(REG_FRAME, Frame, held));
+    guard_specialty(c, IF_NOT_EQUAL);
+    return go_on_after_yield(c);
+}
+
+static bool gather_item(Compiler *c, Term *item, bool only_numbers) {
+    Assembler *a = c->a;
+    make_value(c, item);
+    if (only_numbers && !is_small_int_term(item) && item->kind != TERM_FLOAT &&
+        known_type(item) != &bool_type) {
+        asm_test(a, reg(in_register(c, item)), imm(3));
+        guard_specialty(c, IF_EQUAL);
+    }
+    Reg list = term_from(c, TERM_OBJECT, FIELD(REG_FRAME, Frame, held), VALUE_EMPTY)->reg;
+    asm_move(a, reg(REG_A), FIELD(list, List, length));
+    asm_compare(a, reg(REG_A), FIELD(list, List, capacity));
+    guard_specialty(c, IF_EQUAL);
+    asm_move(a, reg(REG_B), FIELD(list, List, items));
+    asm_add(a, FIELD(list, List, length), 1);
+    store_reference(c, indexed(REG_B, REG_A, 3, 0), item, has_flag(c, CONSUME_B));
+    return go_on_after_yield(c);
+}
+
 bool lower_yield(Compiler *c) {
     Assembler *a = c->a;
+
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
-    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) &&
-        state != (FRAME_IN_GENERATOR | EXIT_TO_C))
-        return false;
+    bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
+    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) && !goes_to_c) return false;
+    if ((state & FRAME_RUNS_AHEAD) && c->attempt < MOST_ATTEMPTS) {
+        return state & FRAME_SKIPS ? skip_item(c, term_b(c))
+                                   : gather_item(c, term_b(c), state & FRAME_GATHERS_NUMBERS);
+    }
     Term *item = term_b(c);
     FOR_EACH_TERM(term, &c->state) make_value(c, term);
     store_reference(c, word_at(REG_NATIVE_STACK, 0), item, has_flag(c, CONSUME_B));

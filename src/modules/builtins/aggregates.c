@@ -2,10 +2,20 @@
 #include <math.h>
 
 #include "modules/builtins/builtins.h"
+#include "types/gathering.h"
 #include "types/keys.h"
 #include "types/sequence.h"
 
+static Value generates_item_with_truth(Thread *t, Value generator, bool wanted) {
+    for (Value item; (item = generator_next_except(t, generator, bool_from(!wanted)));) {
+        int truth = is_true_steal(t, item);
+        if (truth < 0 || truth == wanted) return bool_from_status(truth);
+    }
+    return error_pending(t) ? VALUE_ERROR : bool_from(!wanted);
+}
+
 static Value has_item_with_truth(Thread *t, Value iterable, bool wanted) {
+    if (is_exactly(iterable, &generator_type)) return generates_item_with_truth(t, iterable, wanted);
     ITERATION(items, t, iterable);
     while (iteration_step(t, &items)) {
         int truth = is_exact_str(items.item) ? str_size(items.item) != 0 : is_true(t, items.item);
@@ -21,6 +31,43 @@ FUNCTION(builtin_all, "all", "Return whether no item is false.", POS(Value, iter
 
 FUNCTION(builtin_any, "any", "Return whether some item is true.", POS(Value, iterable)) {
     return has_item_with_truth(t, iterable, true);
+}
+
+// An iteration that can let a generator run ahead by a few numbers, while dealing with them runs no Python
+// code.
+typedef struct Numbers {
+    Iteration all;
+    List ahead;
+    size_t taken;
+    Value following;  // What the generator gave after those. Owned.
+    Value room[32];
+} Numbers;
+
+static void numbers_end(Numbers *numbers) {
+    release(numbers->following);
+    iteration_end(&numbers->all);
+}
+
+#define NUMBERS(name, t, iterable)                      \
+    __attribute__((cleanup(numbers_end))) Numbers name; \
+    (name).all = iteration_start(t, iterable);          \
+    (name).ahead.length = (name).taken = (name).following = 0
+
+static ALWAYS_INLINE bool numbers_step(Thread *t, Numbers *numbers, bool may_run_ahead) {
+    Iteration *all = &numbers->all;
+    if (all->index >= 0 || !all->source || !is_exactly(all->source, &generator_type))
+        return iteration_step(t, all);
+    if (numbers->taken == numbers->ahead.length && !numbers->following) {
+        if (!may_run_ahead) return iteration_step(t, all);
+        clear(&all->item);
+        numbers->ahead = (List){.items = numbers->room, .capacity = COUNT_OF(numbers->room)};
+        numbers->taken = 0;
+        numbers->following = generator_gather(t, all->source, &numbers->ahead, true);
+        if (error_pending(t)) return false;
+    }
+    replace_steal(&all->item, numbers->taken < numbers->ahead.length ? numbers->room[numbers->taken++]
+                                                                     : take(&numbers->following));
+    return all->item != VALUE_EMPTY;
 }
 
 // The best item so far in a search for the least (COMPARE_LT) or the greatest.
@@ -64,9 +111,9 @@ static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Valu
         }
         return take(&contest.item);
     }
-    ITERATION(items, t, args.items[0]);
-    while (iteration_step(t, &items)) {
-        if (!contest_enter(t, &contest, items.item)) return VALUE_ERROR;
+    NUMBERS(items, t, args.items[0]);
+    while (numbers_step(t, &items, key == VALUE_NONE && !is_object(contest.item))) {
+        if (!contest_enter(t, &contest, items.all.item)) return VALUE_ERROR;
     }
     if (error_pending(t)) return VALUE_ERROR;
     if (contest.item) return take(&contest.item);
@@ -102,21 +149,21 @@ static double float_sum_result(FloatSum sum) {
     return sum.lost != 0 && isfinite(sum.lost) ? sum.total + sum.lost : sum.total;
 }
 
-// Each of these three goes on from `total` for as long as the items suit it. `items->item` is then the first
-// that does not, or VALUE_EMPTY at the end.
+// Each of these three goes on from `total` for as long as the items suit it. `items->all.item` is then the
+// first that does not, or VALUE_EMPTY at the end.
 
-static Value sum_ints(Thread *t, Value total, Iteration *items) {
+static Value sum_ints(Thread *t, Value total, Numbers *items) {
     __int128 sum = small_int_value(total);
-    while (iteration_step(t, items)) {
-        if (is_small_int(items->item)) {
-            sum += small_int_value(items->item);
-        } else if (is_bool(items->item)) {
-            sum += items->item == VALUE_TRUE;
+    while (numbers_step(t, items, true)) {
+        if (is_small_int(items->all.item)) {
+            sum += small_int_value(items->all.item);
+        } else if (is_bool(items->all.item)) {
+            sum += items->all.item == VALUE_TRUE;
         } else {
             return int_from_int128(t, sum);
         }
     }
-    clear(&items->item);
+    clear(&items->all.item);
     return error_pending(t) ? VALUE_ERROR : int_from_int128(t, sum);
 }
 
@@ -134,44 +181,43 @@ static ALWAYS_INLINE int add_real(Thread *t, FloatSum *sum, Value item) {
     return 1;
 }
 
-static Value sum_floats(Thread *t, Value total, Iteration *items) {
+static Value sum_floats(Thread *t, Value total, Numbers *items) {
     FloatSum sum = {float_value(total), 0};
-    while (iteration_step(t, items)) {
-        int added = add_real(t, &sum, items->item);
+    while (numbers_step(t, items, true)) {
+        int added = add_real(t, &sum, items->all.item);
         if (added <= 0) return added < 0 ? VALUE_ERROR : float_new(t, float_sum_result(sum));
     }
-    clear(&items->item);
+    clear(&items->all.item);
     return error_pending(t) ? VALUE_ERROR : float_new(t, float_sum_result(sum));
 }
 
-static Value sum_complexes(Thread *t, Value total, Iteration *items) {
+static Value sum_complexes(Thread *t, Value total, Numbers *items) {
     FloatSum real = {((Complex *)total)->real, 0}, imaginary = {((Complex *)total)->imaginary, 0};
     int added = 1;
-    while (added > 0 && iteration_step(t, items)) {
-        if (is_exactly(items->item, &complex_type)) {
-            float_sum_add(&real, ((Complex *)items->item)->real);
-            float_sum_add(&imaginary, ((Complex *)items->item)->imaginary);
+    while (added > 0 && numbers_step(t, items, true)) {
+        if (is_exactly(items->all.item, &complex_type)) {
+            float_sum_add(&real, ((Complex *)items->all.item)->real);
+            float_sum_add(&imaginary, ((Complex *)items->all.item)->imaginary);
         } else {
-            added = add_real(t, &real, items->item);
+            added = add_real(t, &real, items->all.item);
         }
     }
-    if (added) clear(&items->item);
+    if (added) clear(&items->all.item);
     return error_pending(t) ? VALUE_ERROR
                             : complex_new(t, float_sum_result(real), float_sum_result(imaginary));
 }
 
 // Runs one of those, and adds the item that stopped it. False once there is no more to do.
-static bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, Iteration *), Value *total,
-                      Iteration *items) {
+static bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, Numbers *), Value *total, Numbers *items) {
     replace_steal(total, stage(t, *total, items));
-    if (!*total || !items->item) return false;
-    replace_steal(total, binary_operation(t, BINARY_ADD, *total, items->item));
+    if (!*total || !items->all.item) return false;
+    replace_steal(total, binary_operation(t, BINARY_ADD, *total, items->all.item));
     return *total != VALUE_ERROR;
 }
 
 FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iterable),
          ARG_OR(Value, start, SMALL_INT(0))) {
-    ITERATION(items, t, iterable);
+    NUMBERS(items, t, iterable);
     if (error_pending(t)) return VALUE_ERROR;
     if (is_str(start)) return raise_type_error(t, "sum() can't sum strings [use ''.join(seq) instead]");
     if (is_bytes(start) || is_bytearray(start)) {
@@ -182,8 +228,8 @@ FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iter
     if (is_small_int(total) && !sum_stage(t, sum_ints, &total, &items)) return take(&total);
     if (is_exact_float(total) && !sum_stage(t, sum_floats, &total, &items)) return take(&total);
     if (is_exactly(total, &complex_type) && !sum_stage(t, sum_complexes, &total, &items)) return take(&total);
-    while (total && iteration_step(t, &items))
-        replace_steal(&total, binary_operation(t, BINARY_ADD, total, items.item));
+    while (total && numbers_step(t, &items, false))
+        replace_steal(&total, binary_operation(t, BINARY_ADD, total, items.all.item));
     return error_pending(t) ? VALUE_ERROR : take(&total);
 }
 

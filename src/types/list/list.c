@@ -2,6 +2,7 @@
 //
 // Releasing an item may run Python code, so every change leaves the list sound before it releases any.
 #include "types/dict/slots.h"
+#include "types/gathering.h"
 #include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
@@ -154,12 +155,23 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     return true;
 }
 
+// Nobody else has the list yet, so the generator cannot tell when its items arrive.
+static bool gather_into(Thread *t, Value list, Value generator) {
+    for (Value item; (item = generator_gather(t, generator, as_list(list), false));) {
+        if (!list_append_steal(t, list, item)) return false;
+    }
+    return !error_pending(t);
+}
+
 Value list_from_iterable(Thread *t, Value iterable) {
     if (is_exact_list_or_tuple(iterable)) {
         return list_from_values(t, sequence_items(iterable), sequence_length(iterable));
     }
     OWNED Value list = list_new(t);
-    return list && list_extend(t, list, iterable) ? take(&list) : VALUE_ERROR;
+    if (!list) return VALUE_ERROR;
+    return (is_exactly(iterable, &generator_type) ? gather_into : list_extend)(t, list, iterable)
+               ? take(&list)
+               : VALUE_ERROR;
 }
 
 bool list_insert(Thread *t, Value list, ptrdiff_t index, Value item) {

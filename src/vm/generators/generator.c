@@ -1,6 +1,7 @@
 // The life of a generator's frame: creation, `send`, `throw`, `close` and death. Also the `generator` type.
 #include "vm/generators/generator.h"
 
+#include "types/gathering.h"
 #include "vm/frames/frame_object.h"
 #include "vm/monitoring/monitoring.h"
 
@@ -345,6 +346,29 @@ static Value generator_next(Thread *t, Value self) {
                             : generator_send(t, self, VALUE_NONE, &result);
     if (likely(status == SEND_YIELDED)) return result;
     return result == VALUE_NONE ? VALUE_EMPTY : item_or_stop(t, status, result);
+}
+
+static Value run_ahead(Thread *t, Value generator, FrameState manner, Value held) {
+    Generator *self = as_generator(generator);
+    Frame *frame = generator_frame(self);
+    bool is_plain = generator_can_resume(t, self) && !stack_is_low(&t->allocator) && !t->vm->monitoring &&
+                    !(frame->state & FRAME_HAS_NAMESPACE);
+    if (!is_plain) return iterator_next(t, generator);
+    Instruction *at = generator_enter(t, self, VALUE_NONE, EXIT_TO_C);
+    frame->state |= manner;
+    frame->held = held;
+    Value result;
+    if (run(t, self, at, &result) == SEND_YIELDED && poll_step(t)) return result;
+    release(result);
+    return VALUE_EMPTY;
+}
+
+Value generator_gather(Thread *t, Value generator, List *list, bool only_numbers) {
+    return run_ahead(t, generator, only_numbers ? FRAME_GATHERS_NUMBERS : FRAME_GATHERS_ALL, as_value(list));
+}
+
+Value generator_next_except(Thread *t, Value generator, Value skipped) {
+    return run_ahead(t, generator, FRAME_SKIPS, skipped);
 }
 
 Value generator_repr(Thread *t, Value self) {

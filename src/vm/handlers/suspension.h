@@ -29,7 +29,30 @@ static ALWAYS_INLINE Instruction *yield_item(Thread *t, Frame *frame, GeneratorS
     return poll_then(t, caller, loop, jump_by(loop, loop->c));
 }
 
+enum { FRAME_RUNS_AHEAD = FRAME_GATHERS_ALL | FRAME_GATHERS_NUMBERS | FRAME_SKIPS };
+
+// Whether the item has been dealt with, so that the generator need not stop. A full list is left to the
+// consumer, so that running out of memory is its failure and not the generator's.
+static ALWAYS_INLINE bool pass_item_on(const Machine *m, Value item) {
+    uint32_t state = m->frame->state;
+    if (!(state & FRAME_RUNS_AHEAD) || m->t->vm->monitoring) return false;
+    if (state & FRAME_SKIPS) return item == m->frame->held;
+    List *list = as_list(m->frame->held);
+    if (list->length == list->capacity ||
+        ((state & FRAME_GATHERS_NUMBERS) && is_pointer(item) && !is_bool(item)))
+        return false;
+    list->items[list->length++] = own_b(m->frame, m->at);
+    return true;
+}
+
 HANDLER(YIELD) {
+    if (pass_item_on(m, operand_b(m))) {
+        consume(m->frame, m->at, CONSUME_B);
+        m->t->steps++;
+        if (!(m->at->flags & FLAG_IMPLICIT)) return produce(m, VALUE_NONE, 1);
+        m->at++;
+        return;
+    }
     save_position(m);
     m->at = yield_item(m->t, m->frame, GENERATOR_SUSPENDED, own_b(m->frame, m->at));
     m->frame = m->t->frame;
