@@ -10,11 +10,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = "pytest networkx toolz mpmath sympy jinja2 pygments rich click attrs flask"
+PACKAGES = "pytest networkx toolz sympy hypothesis jinja2 pygments rich click attrs flask"
 SUITES = {
     "toolz": ["--pyargs", "toolz"],
     "networkx": ["--pyargs", "networkx"],
-    "mpmath": ["--pyargs", "mpmath"],
     "sympy.core": ["--pyargs", "sympy.core", "-m", "not slow and not tooslow"],
     "everyday": [str(ROOT / "tests/ecosystem/everyday_use.py")],
 }
@@ -89,6 +88,8 @@ def main() -> int:
         )
         missed = sorted(expected.passed - actual.passed)
         count = len(expected.passed)
+        if not count:
+            sys.exit(f"No test of {name} passes on CPython: {expected.reasons}")
         print(
             f"| {name} | {count} | {count - len(missed)} | {expected.seconds:.1f} | {actual.seconds:.1f} |",
             flush=True,

@@ -317,7 +317,7 @@ METHOD(zip_create, "zip", "", REST(iterables), KEY_OR(Bool, strict, false)) {
     return adapter_new_steal(t, as_type(self), iterators_of(t, iterables), VALUE_EMPTY, strict);
 }
 
-METHOD(map_create, "map", "", REST(args), KEY_OR(Bool, strict, false)) {
+METHOD(map_create_from, "map", "", REST(args), KEY_OR(Bool, strict, false)) {
     if (args.count < 2) return raise_type_error(t, "map() must have at least two arguments.");
     Value iterators = iterators_of(t, (Rest){args.items + 1, args.count - 1});
     return adapter_new_steal(t, as_type(self), iterators, args.items[0], strict);
@@ -347,9 +347,25 @@ const Type zip_type = {
         "It ends with the shortest; if strict, unequal lengths raise ValueError.",
 };
 
+// The signature names the first two arguments, which the function above takes along with the rest.
+static const Method map_create_method = {
+    .entry = map_create_from_entry,
+    .name = "map",
+    .doc = "",
+    .parameters = (const Parameter[]){{"function", NULL, PASS_POS},
+                                      {"iterable", NULL, PASS_POS},
+                                      {"iterables", NULL, PASS_REST},
+                                      {"strict", "false", PASS_KEY}},
+    .parameter_count = 4,
+};
+
 const Type map_type = {
     STATIC_TYPE(map_type, "map"),
-    ADAPTER_SLOTS(map),
+    ITERATOR_SLOTS(Adapter, source, operand, map_next),
+    .flags = SUBCLASSABLE_ITERATOR,
+    .dealloc = adapter_dealloc,
+    .create = &map_create_method,
+    .construct = map_create_from_entry,
     .methods = METHODS(&in_step_reduce_method, &in_step_setstate_method),
     .doc =
         "An iterator of the results of a function, called with the next item of every iterable.\n\n"

@@ -110,3 +110,13 @@ def test_keywords_pass_through_with_no_other_argument():
 def test_getters_have_signatures():
     assert str(inspect.signature(operator.itemgetter)) == "(item, /, *items)"
     assert operator.methodcaller("split", ",", maxsplit=1)("a,b,c") == ["a", "b,c"]
+
+
+def test_map_and_zip_have_signatures():
+    from inspect import signature
+
+    assert str(signature(map)) == "(function, iterable, /, *iterables, strict=False)"
+    assert [parameter.kind.name for parameter in signature(zip).parameters.values()] == [
+        "VAR_POSITIONAL",
+        "KEYWORD_ONLY",
+    ]
