@@ -52,11 +52,11 @@ static int die_of_interrupt(void) {
 }
 
 static void confine(Ouro *ouro, const Options *options) {
+    if (options->is_sandboxed) sandbox_confine_files(&options->config);
+    // A deadline starts a thread, which inherits the first wall and could not start behind the second.
     ouro_set_limits(ouro, &(OuroLimits){.memory = options->max_memory, .seconds = options->max_seconds});
     if (options->max_seconds > 0) sandbox_set_last_resort(options->max_seconds + 1, OURO_STATUS_STOPPED);
-    if (!options->is_sandboxed) return;
-    sandbox_confine_files(&options->config);
-    sandbox_confine_system_calls();
+    if (options->is_sandboxed) sandbox_confine_system_calls();
 }
 
 // Otherwise the interpreter is left for the system to free, which is quicker.

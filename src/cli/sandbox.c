@@ -94,7 +94,7 @@ void sandbox_confine_system_calls(void) {
         ALLOW(getrusage), ALLOW(sched_yield), ALLOW(sched_getaffinity), ALLOW(getrandom), ALLOW(uname),
         ALLOW(getpid), ALLOW(gettid), ALLOW(getuid), ALLOW(geteuid), ALLOW(getgid), ALLOW(getegid),
         ALLOW(rt_sigaction), ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn), ALLOW(restart_syscall),
-        ALLOW(exit), ALLOW(exit_group),
+        ALLOW(exit), ALLOW(exit_group), ALLOW(rseq), ALLOW(set_robust_list),
         ALLOW_ONLY_IF(tgkill, 0, (unsigned)getpid()), ALLOW_ONLY_IF(prlimit64, 0, 0),
         // Descriptors that are open, and those that lead nowhere.
         ALLOW(read), ALLOW(write), ALLOW(readv), ALLOW(writev), ALLOW(pread64), ALLOW(pwrite64), ALLOW(lseek),
@@ -113,7 +113,9 @@ void sandbox_confine_system_calls(void) {
     };
     // clang-format on
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) {
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program);
+    }
 }
 
 #else

@@ -124,23 +124,22 @@ static void stress_collector(Thread *t) {
     collect_for_stress(t);
 }
 
-// The watchdog covers the main thread. Any other, or all if there is no watchdog, must read the clock often.
+// With no watchdog, the clock must be read often.
 static void schedule_poll(Thread *t) {
     Limits *limits = t->vm->limits;
     uint64_t interval = MIN((uint64_t)POLL_INTERVAL, limits->last_step - limits->steps);
     t->poll_at = t->steps + interval;
     if (limits->stop) return ask_for_attention(t);
-    if (limits->deadline == NEVER ||
-        (t == t->vm->main_thread && alarm_set(&limits->alarm, limits->deadline, &t->poll_at)))
-        return;
+    if (limits->deadline == NEVER || alarm_set(&limits->alarm, limits->deadline, &t->poll_at)) return;
     if (t->poll_at) t->poll_at = t->steps + MIN(interval, (uint64_t)UNWATCHED_POLL_INTERVAL);
 }
 
-// Whoever needs something done zeroes `poll_at`. Time limits and thread switches need a real poll each time.
+// Whoever needs something done zeroes `poll_at`. Thread switches need a real poll each time.
 bool thread_skip_poll(Thread *t) {
     VM *vm = t->vm;
     uint64_t due = atomic_load_explicit(&t->poll_at, memory_order_relaxed);
-    if (!due || vm->limits->stop || vm->limits->last_step != UINT64_MAX || vm->main_thread->next)
+    if (!due || vm->limits->stop || vm_steps_used(vm) + POLL_INTERVAL >= vm->limits->last_step ||
+        vm->main_thread->next)
         return false;
     if (vm->limits->deadline != NEVER && !vm->limits->alarm.is_listed) return false;
     trim_if_due(vm);
@@ -187,6 +186,8 @@ void vm_limit_time(VM *vm, double seconds) {
     const double longest = 1e9;
     vm->limits->deadline =
         seconds > 0 && seconds < longest ? clock_now() + (int64_t)(seconds * NANOSECONDS_PER_SECOND) : NEVER;
+    if (vm->limits->deadline != NEVER)
+        alarm_set(&vm->limits->alarm, vm->limits->deadline, &vm->running->poll_at);
     limits_changed(vm);
 }
 

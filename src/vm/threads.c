@@ -83,7 +83,11 @@ void thread_enter_vm(Thread *t) {
         sem_wait(&t->extra->wake);
         lock_acquire(t);
     }
-    if (t->vm->limits->stop) atomic_store_explicit(&t->poll_at, 0, memory_order_relaxed);
+    // The poll turns the watchdog to this thread.
+    const Limits *limits = t->vm->limits;
+    if (limits->stop ||
+        (limits->deadline != NEVER && (limits->alarm.poll_at != &t->poll_at || !limits->alarm.is_listed)))
+        atomic_store_explicit(&t->poll_at, 0, memory_order_relaxed);
     errno = error;
 }
 
@@ -262,6 +266,7 @@ static void *run_spawned(void *start) {
         return NULL;
     }
     vm->limits->steps += t->steps - t->steps_counted;
+    alarm_cancel(&vm->limits->alarm);
     thread_finish(t);
     unlink_thread(t);
     if (vm->limits->stop) thread_unpark(vm->main_thread);

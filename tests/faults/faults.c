@@ -67,7 +67,7 @@ static bool stems_from_memory(Ouro *ouro, OuroValue exception) {
 }
 
 static bool fail_allocation(const Trial *trial) {
-    // If the failure ends a thread, another may wait for it for ever.
+    // If the failure ends a thread or a task, another may wait for it for ever.
     ouro_set_limits(trial->ouro, &(OuroLimits){.seconds = PATIENCE_SECONDS / 10.0});
     vm_fail_allocation(vm_in(trial), trial->point);
     bool passes = run_test(trial);
@@ -76,7 +76,7 @@ static bool fail_allocation(const Trial *trial) {
     if (passes) return !ouro_failed(trial->ouro) || complain(trial, "it succeeded with an error set");
     const OuroError *error = ouro_catch(trial->ouro);
     if (!error) return complain(trial, "it failed with no error set");
-    if (error->kind == OURO_ERROR_TIME && trial->ouro->thread->vm->threads) return true;
+    if (error->kind == OURO_ERROR_TIME) return true;
     if (stems_from_memory(trial->ouro, error->exception)) return true;
     fprintf(stderr, "the wrong error\n%s", error->traceback);
     return false;

@@ -13,9 +13,6 @@ enum {
     IDLE_KEPT_BY_TRIM = 256 << 10,
     IDLE_MAPPINGS_SEARCHED = 8,
     SPARING_ALLOCATIONS = 300,
-    HUGE_PAGE_SIZE = 2 << 20,
-    HUGE_CHUNKS_FROM = 8 << 20,  // What the heap uses.
-    HUGE_MAPPINGS_FROM = 4 << 20,
     SPARE_HOMES = 4,
     LARGEST_SPARE_HOME = 512 << 10,
     PREFAULT_PAGES = 16,
@@ -78,16 +75,14 @@ static void set_free_pages(Pools *pools, Region *region, PageSet free) {
 
 // ---- The system
 
-// One fault for a huge page costs a fraction of those that it replaces, and walking a large heap misses the TLB less.
-static void *map_aligned(size_t size, bool is_huge) {
-    size_t alignment = is_huge ? HUGE_PAGE_SIZE : CHUNK_SIZE, padded = size + alignment - SYSTEM_PAGE_SIZE;
+static void *map_aligned(size_t size) {
+    size_t padded = size + CHUNK_SIZE - SYSTEM_PAGE_SIZE;
     char *start = mmap(NULL, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
-    char *aligned = (char *)ALIGN_UP((uintptr_t)start, alignment);
+    char *aligned = (char *)ALIGN_UP((uintptr_t)start, CHUNK_SIZE);
     size_t before = (size_t)(aligned - start), after = padded - size - before;
     if (before) munmap(start, before);
     if (after) munmap(aligned + size, after);
-    if (is_huge) madvise(aligned, size, MADV_HUGEPAGE);
     return aligned;
 }
 
@@ -111,7 +106,7 @@ static void region_start(VM *vm, Region *region, size_t size) {
 // Idle memory makes way, so that keeping it does not raise the peak.
 static Region *region_new(VM *vm, size_t size) {
     heap_release_idle(vm->heap.pools, size);
-    Region *region = map_aligned(size, size >= HUGE_MAPPINGS_FROM);
+    Region *region = map_aligned(size);
     if (region) region_start(vm, region, size);
     return region;
 }
@@ -138,7 +133,7 @@ static bool keep_spare_home(Home *home) {
 }
 
 VM *heap_new(void) {
-    Home *home = take_spare_home() ?: map_aligned(CHUNK_SIZE, false);
+    Home *home = take_spare_home() ?: map_aligned(CHUNK_SIZE);
     if (!home) return NULL;
     VM *vm = &home->vm;
     vm->heap.pools = &home->pools;
@@ -179,7 +174,6 @@ void region_adopt_empty(VM *vm, Region *region, PageSet dirty) {
     region_start(vm, region, CHUNK_SIZE);
     set_free_pages(vm->heap.pools, region, ALL_BUT_HEADER);
     region->dirty = dirty & ALL_BUT_HEADER;
-    vm->heap.pools->idle += page_set_size(region->dirty);
 }
 
 static void reduce_idle(Pools *pools, size_t size) {
@@ -288,23 +282,12 @@ static PageSet run_starts(PageSet set, size_t count) {
     return set;
 }
 
-// The whole of a huge page becomes resident at its first touch, so it counts as idle from the start.
-static Region *add_huge_page(VM *vm) {
-    heap_release_idle(vm->heap.pools, HUGE_PAGE_SIZE);
-    char *start = map_aligned(HUGE_PAGE_SIZE, true);
-    for (size_t offset = 0; start && offset < HUGE_PAGE_SIZE; offset += CHUNK_SIZE) {
-        region_adopt_empty(vm, (Region *)(start + offset), ALL_BUT_HEADER);
-    }
-    return (Region *)start;
-}
-
 // The fullest chunk that is sure to have room, so that the emptier ones can drain.
 static Region *region_with_room(VM *vm, size_t count) {
     Pools *pools = vm->heap.pools;
     for (unsigned bin = 0; bin < NO_BIN; bin++) {
         if (pools->bins[bin] && count <= 1U << bin) return pools->bins[bin];
     }
-    if (pools->used >= HUGE_CHUNKS_FROM) return add_huge_page(vm);
     Region *region = region_new(vm, CHUNK_SIZE);
     if (region) set_free_pages(pools, region, ALL_BUT_HEADER);
     return region;
@@ -430,9 +413,8 @@ void mapping_give_back(Page *page) {
 // Moves page tables rather than bytes. NULL on failure.
 static Region *remap(Region *region, size_t size) {
     size_t old_size = region->size;
-    if (old_size < HUGE_MAPPINGS_FROM && size >= HUGE_MAPPINGS_FROM) madvise(region, old_size, MADV_HUGEPAGE);
     if (mremap(region, old_size, size, 0) != MAP_FAILED) return region;
-    void *target = map_aligned(size, size >= HUGE_MAPPINGS_FROM);
+    void *target = map_aligned(size);
     if (!target) return NULL;
     if (mremap(region, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, target) != MAP_FAILED) return target;
     munmap(target, size);
