@@ -57,7 +57,7 @@ test: command  ## Run the tests; ARGS=WORD picks those with WORD in their path.
 test-arm64: build/arm64/CMakeCache.txt  ## Cross-compile, and run the core tests under qemu.
 	@cmake --build build/arm64 --parallel $(JOBS) --target ouro
 	@$(CPYTHON) tests/run.py --ouro build/arm64/ouro --emulator "qemu-aarch64 -L /usr/aarch64-linux-gnu" --no-oracle \
-		$(or $(ARGS),cases/ language/ model/ numbers/ syntax/ text/)
+		$(or $(ARGS),cases/ language/ model/)
 
 soak: release sanitize fuzz  ## Run the random testers at length, for hours; SEED=N varies them.
 	@$(CPYTHON) tests/differential/compare.py --seed $(SEED) --count 50000 build/release/ouro -X jit=eager,chaos

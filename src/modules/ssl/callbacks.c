@@ -1,5 +1,5 @@
 // What OpenSSL calls during a handshake. An exception that a callback leaves pending ends the operation.
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include "modules/ssl/ssl.h"
 
 static SslConnection *connection_of(const SSL *ssl) { return openssl.SSL_get_ex_data(ssl, 0); }

@@ -1,6 +1,6 @@
 // X.509 certificates as Python sees them: dicts of their fields, or their encodings.
 
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include "modules/ssl/ssl.h"
 
 #define SCRATCH_BIO(name) __attribute__((cleanup(free_local_bio))) BIO *name

@@ -1,5 +1,5 @@
 // `_SSLSocket`: one TLS connection, over a socket or over memory.
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include <arpa/inet.h>
 
 #include "modules/socket/socket.h"

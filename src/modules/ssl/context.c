@@ -1,5 +1,5 @@
 // `_SSLContext`: the settings that connections are made from. A client's checks certificates and host names.
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include "modules/socket/socket.h"
 #include "modules/ssl/ssl.h"
 

@@ -1,5 +1,5 @@
 // The `_ssl` module: its errors, constants, small types and functions.
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include "base/ascii.h"
 #include "modules/ssl/ssl.h"
 #include "types/native_descriptors.h"

@@ -1,5 +1,5 @@
 // Loading a context's own certificate and key, and the certificates that it trusts.
-#if __has_include(<openssl/core_names.h>)
+#if __has_include(<openssl/core_names.h>) && __has_include(<openssl/opensslconf.h>)
 #include "modules/ssl/ssl.h"
 
 Value readable_path(Thread *t, Value path, const char *complaint) {
