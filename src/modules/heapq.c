@@ -10,8 +10,23 @@ static bool check_heap(Thread *t, const char *argument, Value heap) {
     return likely(is_list(heap)) || raise_type_error(t, "%s must be list, not %T", argument, heap);
 }
 
+// Which child wins is a toss-up, so the usual entries, (priority, tie-breaker, ...), are compared with no
+// jump.
+static ALWAYS_INLINE int entry_less(Thread *t, Value a, Value b) {
+    Value mine = a, theirs = b;
+    if (is_exact_tuple(a) && is_exact_tuple(b) && tuple_length(a) >= 2 && tuple_length(b) >= 2) {
+        size_t deciding = tuple_peek(a, 0) == tuple_peek(b, 0);
+        mine = tuple_peek(a, deciding);
+        theirs = tuple_peek(b, deciding);
+    }
+    if (likely(is_small_int(mine & theirs) && mine != theirs)) return (int64_t)mine < (int64_t)theirs;
+    if (!is_small_float(mine) || !is_small_float(theirs)) return key_less(t, a, b);
+    double first = small_float_value(mine), second = small_float_value(theirs);
+    return unlikely(first == second) ? key_less(t, a, b) : first < second;
+}
+
 static ALWAYS_INLINE int outranks(Thread *t, HeapKind kind, Value a, Value b) {
-    return kind == MIN_HEAP ? key_less(t, a, b) : key_less(t, b, a);
+    return kind == MIN_HEAP ? entry_less(t, a, b) : entry_less(t, b, a);
 }
 
 // Whether the item at `a` belongs above the one at `b`.
@@ -44,6 +59,12 @@ static ALWAYS_INLINE bool raise_item(Thread *t, HeapKind kind, const List *heap,
 static ALWAYS_INLINE bool sink_item(Thread *t, HeapKind kind, const List *heap, size_t top) {
     size_t at = top;
     for (size_t child; (child = 2 * at + 1) < heap->length; at = child) {
+        if (2 * child + 4 < heap->length) {  // The next level's entries are scattered, and slow to come.
+            for (size_t i = 1; i <= 4; i++) {
+                Value next = heap->items[2 * child + i];
+                if (is_pointer(next)) __builtin_prefetch((const char *)next + offsetof(Tuple, length));
+            }
+        }
         int left_wins = child + 1 < heap->length ? is_above(t, kind, heap, child, child + 1) : 1;
         if (left_wins < 0) return false;
         child += !left_wins;

@@ -12,6 +12,7 @@ MODULES = [
     "builtins",
     "_abc",
     "_ast",
+    "_asyncio",
     "_bisect",
     "_blake2",
     "_bz2",

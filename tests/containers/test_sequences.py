@@ -82,6 +82,16 @@ def test_heaps_and_bisection_agree_with_sorting():
     assert [heapq.heappop_max(high) for _ in items] == ordered[::-1]
 
 
+def test_heaps_of_tuples_break_ties_item_by_item():
+    rng = random.Random(4)
+    parts = [0, 1, -1, 0.0, -0.0, 0.5, 1.0, 2**70]
+    items = [tuple(rng.choices(parts, k=rng.randint(1, 3))) for _ in range(400)]
+    heap = []
+    for item in items:
+        heapq.heappush(heap, item)
+    assert [heapq.heappop(heap) for _ in items] == sorted(items)
+
+
 def test_iterators_pickle_where_they_stand():
     for iterator in (iter([1, 2, 3]), reversed([3, 2, 1]), iter({1: 0, 2: 0, 3: 0}), map(abs, (1, 2, 3))):
         next(iterator)

@@ -1,6 +1,8 @@
 import collections
 import functools
+import gc
 import random
+import weakref
 
 from harness import raises
 
@@ -29,8 +31,9 @@ def test_dicts_keep_their_order_through_any_changes():
 
 def test_set_algebra_agrees_with_membership():
     rng = random.Random(2)
-    for _ in range(100):
-        a, b = (rng.sample(KEYS, rng.randrange(40)) for _ in "ab")
+    for turn in range(100):
+        pool = KEYS if turn % 2 else [key for key in KEYS if type(key) in (int, str) and key != 2**70]
+        a, b = (rng.sample(pool, rng.randrange(40)) for _ in "ab")
         for result, rule in (
             (set(a) & set(b), all),
             (set(a) | set(b), any),
@@ -38,6 +41,27 @@ def test_set_algebra_agrees_with_membership():
         ):
             assert [key in result for key in KEYS] == [rule((key in a, key in b)) for key in KEYS]
             assert len(result) == sum(key in result for key in KEYS)
+
+
+def test_a_small_set_of_text_merges_with_a_large_one():
+    for size in range(3, 400, 7):
+        own = "".join(["1", "0"])
+        large = {str(n) for n in range(size)} | {2.0}
+        merged = {own, "x", 2} | large
+        assert sorted(map(repr, merged)) == sorted(map(repr, {*map(str, range(size)), "10", "x", 2}))
+        assert any(key is own for key in merged)
+
+
+def test_a_cycle_through_a_copied_set_is_collected():
+    class Node:
+        pass
+
+    node = Node()
+    node.peers = {"text"} | {node}
+    watcher = weakref.ref(node)
+    del node
+    gc.collect()
+    assert watcher() is None
 
 
 def test_equal_numbers_are_one_key():

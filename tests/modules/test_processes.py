@@ -88,6 +88,14 @@ def test_sockets_time_out_and_become_ready():
             assert client.recv(9) == b"x"
 
 
+def test_receiving_needs_buffers_that_can_be_written():
+    near, far = socket.socketpair()
+    with near, far, raises(TypeError, "read-write buffers"):
+        near.recvmsg_into([b"fixed"])
+    with raises(OverflowError):
+        socket.CMSG_SPACE(2**31 - socket.CMSG_SPACE(1))
+
+
 def test_users_by_id_and_by_name():
     assert pwd.getpwnam(pwd.getpwuid(0).pw_name).pw_uid == 0
     with raises(KeyError, "name not found"):

@@ -255,6 +255,7 @@ Value future_iter(Thread *t, Value self) {
 // ---- The type
 
 void future_report(Thread *t, Value self, Value message, Value key, Value exception) {
+    if (!as_future(self)->loop) return;
     OWNED Value loop = retain(as_future(self)->loop);
     OWNED Value source = retain(as_future(self)->source_traceback);
     OWNED Value context = message ? dict_new(t) : VALUE_ERROR;

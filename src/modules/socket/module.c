@@ -145,7 +145,8 @@ FUNCTION(socket_cmsg_len, "CMSG_LEN", "Return the size of an ancillary item, wit
 
 FUNCTION(socket_cmsg_space, "CMSG_SPACE", "Return the size of an ancillary item, with padding.",
          POS(Size, length)) {
-    if (length >= 0 && CMSG_SPACE((size_t)length) <= INT_MAX)
+    // It leaves room for another item to follow.
+    if (length >= 0 && (size_t)length <= INT_MAX - CMSG_SPACE(1))
         return small_int((int64_t)CMSG_SPACE((size_t)length));
     return raise_overflow_error(t, "CMSG_SPACE() argument out of range");
 }

@@ -215,6 +215,10 @@ METHOD(socket_recvmsg_into, "recvmsg_into",
        "Receive into buffers, and return (count, ancdata, flags, address).", POS(Value, buffers),
        POS_OR(Size, ancbufsize, 0), POS_OR(Int, flags, 0)) {
     VECTOR(vector);
-    if (!vector_read(t, &vector, buffers, BUFFER_WRITABLE)) return VALUE_ERROR;
+    if (!vector_read(t, &vector, buffers, BUFFER_WRITABLE)) {
+        if (!error_catch(t, &buffer_error_type)) return VALUE_ERROR;
+        return raise_type_error(
+            t, "recvmsg_into() argument 1 must be an iterable of single-segment read-write buffers");
+    }
     return receive_message(t, self, vector.pieces, vector.count, ancbufsize, flags);
 }

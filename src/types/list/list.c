@@ -121,8 +121,8 @@ static int extend_with_table(Thread *t, Value list, Value source) {
     }
     if (type != &set_type && type != &frozenset_type) return 0;
     if (!list_reserve(t, list, set_length(source))) return -1;
-    size_t position = 0;
-    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));)
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(as_set(source), &sweep));)
         append_values(list, &entry->key, 1);
     return 1;
 }

@@ -357,7 +357,9 @@ static void set_dealloc(Value self) {
 }
 
 static void set_traverse(Value self, Visitor *visitor) {
-    for (size_t i = 0; i < as_set(self)->size; i++) visit(visitor, as_set(self)->entries[i].key);
+    if (!(as_set(self)->kinds & HOLDS_OTHERS)) return;
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(as_set(self), &sweep));) visit(visitor, entry->key);
 }
 
 static size_t set_extra_size(Value self) { return as_set(self)->size * sizeof(SetEntry); }

@@ -7,7 +7,14 @@
 #include "types/keys.h"
 #include "types/sequence.h"
 
-enum { FEWEST_ENTRIES = 8, MOST_ENTRIES = 1 << 30, NEIGHBOURS = 9, QUADRUPLE_UP_TO = 50000, VACATED = -1 };
+enum {
+    FEWEST_ENTRIES = 8,
+    MOST_ENTRIES = 1 << 30,
+    NEIGHBOURS = 9,
+    QUADRUPLE_UP_TO = 50000,
+    TEXT_QUADRUPLES_UP_TO = 400,
+    VACATED = -1
+};
 
 size_t set_length(Value set) { return as_set(set)->length; }
 
@@ -114,12 +121,12 @@ int set_contains(Thread *t, Value set, Value item) {
 }
 
 int set_any_key(Thread *t, Value source, Value container, bool wanted) {
-    size_t position = 0;
-    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));) {
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(as_set(source), &sweep));) {
         int found = has(t, container, entry->key, entry->hash);
         if (found < 0 || found == wanted) return found < 0 ? -1 : 1;
     }
-    return poll_after(t, position / 4) ? 0 : -1;
+    return poll_after(t, sweep.block_end / 4) ? 0 : -1;
 }
 
 // ---- Growing
@@ -144,9 +151,8 @@ static NOINLINE bool resize(Thread *t, Set *set, size_t least) {
         for (size_t i = 0; i < FEWEST_ENTRIES; i++) entries[i] = (SetEntry){0};
     }
     Set grown = {.entries = entries, .size = (uint32_t)size};
-    for (size_t i = 0, old_size = set->size; i < old_size; i++) {
-        if (set->entries[i].key) place_new(&grown, set->entries[i]);
-    }
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(set, &sweep));) place_new(&grown, *entry);
     memory_free(set->entries);
     set->entries = entries;
     set->size = grown.size;
@@ -159,10 +165,17 @@ static ALWAYS_INLINE bool is_crowded(const Set *set, size_t extra) {
 }
 
 static bool resize_for_length(Thread *t, Set *set) {
-    return resize(t, set, (size_t)set->length * (set->length > QUADRUPLE_UP_TO ? 2 : 4));
+    return resize(
+        t, set,
+        (size_t)set->length *
+            (set->length > (set->kinds & HOLDS_TEXT ? TEXT_QUADRUPLES_UP_TO : QUADRUPLE_UP_TO) ? 2 : 4));
 }
 
 static bool reserve(Thread *t, Set *set, size_t extra) {
+    if (set->kinds & HOLDS_TEXT) {  // The new keys may all be there already.
+        size_t least = MAX(set->length, extra) * 5 / 3 + 2;
+        return set->size > least || resize(t, set, least);
+    }
     if (is_crowded(set, extra)) return resize(t, set, (set->length + extra) * 2);
     return set->entries || resize(t, set, 0);
 }
@@ -174,6 +187,12 @@ bool set_drop_vacated(Thread *t, Value set) {
 
 // ---- Adding
 
+static ALWAYS_INLINE Value admit(Set *set, Value key) {
+    unsigned kind = !is_pointer(key) ? 0 : is_exact_str(key) ? HOLDS_TEXT : HOLDS_OTHERS;
+    if (unlikely(kind & ~set->kinds)) set->kinds |= kind;
+    return retain(key);
+}
+
 static NOINLINE bool add_slowly(Thread *t, Set *set, Value key, Hash hash) {
     OWNED Value held = retain(key);
     SetEntry *entry;
@@ -184,7 +203,7 @@ static NOINLINE bool add_slowly(Thread *t, Set *set, Value key, Hash hash) {
         entry = probe_start(set, hash).entry;
     }
     SetEntry previous = *entry;
-    *entry = (SetEntry){retain(key), hash};
+    *entry = (SetEntry){admit(set, key), hash};
     set->length++;
     if (!is_free(&previous)) return true;
     set->filled++;
@@ -201,21 +220,53 @@ static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
     SetEntry *entry = locate_at_once(set, key, hash);
     if (entry && entry->key) return true;
     if (unlikely(!entry || is_crowded(set, 1))) return add_slowly(t, set, key, hash);
-    *entry = (SetEntry){retain(key), hash};
+    *entry = (SetEntry){admit(set, key), hash};
     set->length++;
     set->filled++;
     return true;
 }
 
+// For a new set of strs and numbers, whose comparisons run no code: the keys are gathered first, so that the
+// table is made once and they need no comparing with each other.
+static bool gather_selected(Thread *t, Set *set, const Set *source, Value container, bool wanted) {
+    SCOPED_MEMORY SetEntry *chosen = memory_allocate(t, (source->length + 1) * sizeof(SetEntry));
+    if (!chosen) return false;
+    enum { LOOK_AHEAD = 12 };
+    size_t total = 0, count = 0;
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(source, &sweep));) {
+        chosen[total++] = *entry;
+    }
+    for (size_t i = 0; i < total; i++) {
+        if (i + LOOK_AHEAD < total)
+            __builtin_prefetch(probe_start(as_set(container), chosen[i + LOOK_AHEAD].hash).entry);
+        int found = has(t, container, chosen[i].key, chosen[i].hash);
+        if (found < 0) return false;
+        chosen[count] = chosen[i];
+        count += found == wanted;
+    }
+    if (count && !resize(t, set, count * 2)) return false;
+    Set target = *set;
+    for (size_t i = 0; i < count; i++)
+        place_new(&target, (SetEntry){admit(set, chosen[i].key), chosen[i].hash});
+    set->length = set->filled = (uint32_t)count;
+    return poll_after(t, sweep.block_end / 4);
+}
+
 bool set_add_selected(Thread *t, Value set, Value source, Value container, bool wanted) {
-    size_t position = 0;
-    for (const SetEntry *entry; (entry = set_entry_after(as_set(source), &position));) {
+    if (container && set_length(container) && !as_set(set)->entries &&
+        (as_set(source)->kinds | as_set(container)->kinds) == HOLDS_TEXT && as_set(source)->kinds &&
+        set_length(source) > FEWEST_ENTRIES) {
+        return gather_selected(t, as_set(set), as_set(source), container, wanted);
+    }
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(as_set(source), &sweep));) {
         Hash hash = entry->hash;
         OWNED Value key = retain(entry->key);
         int found = container ? has(t, container, key, hash) : wanted;
         if (found < 0 || (found == wanted && !add(t, as_set(set), key, hash))) return false;
     }
-    return poll_after(t, position / 4);
+    return poll_after(t, sweep.block_end / 4);
 }
 
 bool set_add_hashed(Thread *t, Value set, Value key, Hash hash) { return add(t, as_set(set), key, hash); }
@@ -242,15 +293,47 @@ static void copy_keys(Set *set, const Set *source) {
     bool same_places = set->size == source->size && source->filled == source->length;
     Set target = *set;
     if (same_places) memcpy(target.entries, source->entries, target.size * sizeof(SetEntry));
-    for (const SetEntry *entry = source->entries, *end = entry + source->size; entry < end; entry++) {
-        if (retain(entry->key) && !same_places) place_new(&target, *entry);
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(source, &sweep));) {
+        retain(entry->key);
+        if (!same_places) place_new(&target, *entry);
     }
     set->length = set->filled = source->length;
+}
+
+// Copying a table needs no probing, so a small set of strs goes into a copy of the large one.
+static bool merge_into_copy(Thread *t, Set *set, const Set *source) {
+    Set small = *set;
+    SetEntry *entries = memory_allocate(t, source->size * sizeof(SetEntry));
+    if (!entries) return false;
+    set->entries = entries;
+    set->size = source->size;
+    copy_keys(set, source);
+    Sweep sweep = {0};
+    for (const SetEntry *entry; (entry = set_sweep(&small, &sweep));) {
+        SetEntry *place = locate_at_once(set, entry->key, entry->hash);
+        int found = place ? place->key != VALUE_EMPTY : locate(t, set, entry->key, entry->hash, &place);
+        set->length = set->filled += !found;
+        release(place->key);  // Of two equal keys the set's own stays. The source still holds the other.
+        *place = *entry;
+    }
+    memory_free(small.entries);
+    return !error_pending(t);
+}
+
+static bool can_merge_into_copy(const Set *set, const Set *source) {
+    return (set->kinds | source->kinds) == HOLDS_TEXT && set->length && set->length < source->length / 2 &&
+           source->filled == source->length && !is_crowded(source, set->length);
 }
 
 static bool add_hashed_keys(Thread *t, Value set, Value source) {
     size_t count = is_dict(source) ? dict_length(source) : set_length(source), position = 0;
     if (set == source || count == 0) return true;
+    if (is_any_set(source)) {
+        as_set(set)->kinds |= as_set(source)->kinds;
+        if (can_merge_into_copy(as_set(set), as_set(source)))
+            return merge_into_copy(t, as_set(set), as_set(source));
+    }
     if (!reserve(t, as_set(set), count)) return false;
     if (is_any_set(source)) {
         if (as_set(set)->filled) return set_add_selected(t, set, source, VALUE_EMPTY, true);
@@ -318,22 +401,16 @@ Value set_take_any(Value set) {
 
 void set_swap_tables(Value a, Value b) {
     Set *first = as_set(a), *second = as_set(b), saved = *first;
-    *first =
-        (Set){first->header, second->entries, second->size, second->length, second->filled, first->finger, 0};
-    *second = (Set){second->header, saved.entries, saved.size, saved.length, saved.filled, second->finger, 0};
+    *first = (Set){first->header,  second->entries, second->size,  second->length,
+                   second->filled, first->finger,   second->kinds, 0};
+    *second = (Set){second->header, saved.entries,  saved.size,  saved.length,
+                    saved.filled,   second->finger, saved.kinds, 0};
 }
 
 void set_clear(Value set) {
-    Set *self = as_set(set);
-    SetEntry *entries = self->entries;
-    size_t size = self->size;
+    Set *self = as_set(set), old = *self;
     *self = (Set){self->header, .finger = self->finger};
-    for (size_t i = 0; i < size; i += 2) {
-        // Most entries are free or hold numbers, and a test of each would be mispredicted.
-        Value first = entries[i].key, second = entries[i + 1].key;
-        if (!(is_object(first) | is_object(second))) continue;
-        release(first);
-        release(second);
-    }
-    memory_free(entries);
+    Sweep sweep = {0};
+    for (const SetEntry *entry; old.kinds && (entry = set_sweep(&old, &sweep));) release(entry->key);
+    memory_free(old.entries);
 }

@@ -1,6 +1,7 @@
 // The storage of a set: an open-addressed table of keys and their hashes.
 //
 // Programs print sets of numbers, so the order of probing and the moments of growth are CPython's.
+// A set that has held a str has no fixed order anyway, and grows more thriftily.
 #pragma once
 
 #include "types/dict.h"
@@ -16,10 +17,13 @@ typedef struct Set {
     SetEntry *entries;  // NULL until the first key.
     uint32_t size;      // A power of two, or 0.
     uint32_t length;
-    uint32_t filled;  // Keys and vacated entries.
-    uint32_t finger;  // Where `pop` looks next.
-    Hash hash;        // Of a frozenset; 0 until it is needed.
+    uint32_t filled;       // Keys and vacated entries.
+    uint32_t finger : 30;  // Where `pop` looks next.
+    uint32_t kinds : 2;    // Of the objects that it has held: HOLDS_* bits.
+    Hash hash;             // Of a frozenset; 0 until it is needed.
 } Set;
+
+enum { HOLDS_TEXT = 1, HOLDS_OTHERS = 2 };
 
 static inline Set *as_set(Value v) { return (Set *)v; }
 
@@ -31,6 +35,37 @@ static ALWAYS_INLINE SetEntry *set_entry_after(const Set *set, size_t *position)
         return &set->entries[at];
     }
     return NULL;
+}
+
+// Lends each key too, for a loop in C. Which entries are in use is too irregular to be predicted, so it finds
+// those of a whole block first. It stays safe if the set changes on the way.
+typedef struct Sweep {
+    size_t block_end;
+    uint64_t left;  // A bit for each key of the block that is still to come.
+} Sweep;
+
+static ALWAYS_INLINE SetEntry *set_sweep(const Set *set, Sweep *sweep) {
+    enum { BLOCK = 64, GROUP = 8 };
+    for (;;) {
+        for (; !sweep->left; sweep->block_end += BLOCK) {
+            if (sweep->block_end >= set->size) return NULL;
+            const SetEntry *block = set->entries + sweep->block_end;
+            for (size_t at = 0, end = MIN(set->size, (size_t)BLOCK); at < end; at += GROUP) {
+                uint64_t bits = 0;
+                if (sweep->block_end + 2 * BLOCK < set->size) {  // A large table is seldom in the cache.
+                    __builtin_prefetch(block + at + 2 * BLOCK);
+                    __builtin_prefetch(block + at + 2 * BLOCK + GROUP / 2);
+                }
+#pragma GCC unroll 8
+                for (size_t i = 1; i <= GROUP; i++)
+                    bits = 2 * bits + (block[at + GROUP - i].key != VALUE_EMPTY);
+                sweep->left |= bits << at;
+            }
+        }
+        size_t at = sweep->block_end - BLOCK + (size_t)__builtin_ctzll(sweep->left);
+        sweep->left &= sweep->left - 1;
+        if (likely(at < set->size && set->entries[at].key)) return &set->entries[at];
+    }
 }
 
 Hash set_key_hash(Thread *t, Value key);  // Raises set's own error for an unhashable key.
