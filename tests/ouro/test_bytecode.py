@@ -1,5 +1,6 @@
 """The verifier, and what `dis` shows."""
 
+import contextlib
 import dis
 import marshal
 import random
@@ -80,6 +81,7 @@ def test_damaged_code_that_passes_the_verifier_runs_safely():
 
     # The sample has no handler, so an error from the tracer ends any loop that the damage makes.
     def tracer(frame, event, argument):
+        frame.f_trace_opcodes = True
         next(patience)
         return tracer
 
@@ -89,13 +91,12 @@ def test_damaged_code_that_passes_the_verifier_runs_safely():
         place = chance.randrange(len(damaged))
         damaged[place] = (damaged[place] + chance.choice((-8, -2, -1, 1, 2, 8))) % 256
         function = types.FunctionType(code.replace(co_code=bytes(damaged)), {}, None, (2,))
-        patience = iter(range(100))
-        sys.settrace(tracer)
-        try:
-            function([1, 2, 3])
+        patience = iter(range(300))
+        with contextlib.suppress(Exception):
+            sys.settrace(tracer)
+            try:
+                function([1, 2, 3])
+            finally:
+                sys.settrace(None)
             finished += 1
-        except Exception:
-            pass
-        finally:
-            sys.settrace(None)
     assert 50 < finished < 1500
