@@ -129,7 +129,9 @@ TEST(interpreters_run_side_by_side_and_move_between_threads) {
     INTERPRETER(b, .grants = 0);
     pthread_attr_t small_stack;
     pthread_attr_init(&small_stack);
+#ifndef __SANITIZE_THREAD__  // Its own state would take all of that.
     pthread_attr_setstacksize(&small_stack, 256 << 10);
+#endif
     pthread_t thread;
     void *result;
     pthread_create(&thread, &small_stack, work, a);

@@ -22,7 +22,7 @@ static inline Exact exact_ordered_sum(double larger, double smaller) {
 static inline Exact exact_product(double a, double b) { return (Exact){a * b, fma(a, b, -(a * b))}; }
 
 // Where `fma` is not an instruction of every processor, these get a second copy for those that have it.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(OURO_SANITIZE)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(OURO_SANITIZE) && !defined(__SANITIZE_THREAD__)
 #define WITH_FMA __attribute__((target_clones("fma", "default")))
 #else
 #define WITH_FMA
