@@ -45,7 +45,7 @@ def test_set_algebra_agrees_with_membership():
 
 def test_a_small_set_of_text_merges_with_a_large_one():
     for size in range(3, 400, 7):
-        own = "".join(["1", "0"])
+        own = str(10)
         large = {str(n) for n in range(size)} | {2.0}
         merged = {own, "x", 2} | large
         assert sorted(map(repr, merged)) == sorted(map(repr, {*map(str, range(size)), "10", "x", 2}))

@@ -8,29 +8,28 @@
 #include "modules/system_library.h"
 #include "vm/gate.h"
 
-#define CRYPTO_FUNCTIONS(X)                                                                            \
-    X(ERR_clear_error)                                                                                 \
-    X(ERR_peek_last_error)                                                                             \
-    X(ERR_reason_error_string)                                                                         \
-    X(EVP_DigestFinalXOF)                                                                              \
-    X(EVP_DigestFinal_ex)                                                                              \
-    X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_MAC_CTX_dup) X(EVP_MAC_CTX_free) X(EVP_MAC_CTX_new) \
-        X(EVP_MAC_fetch) X(EVP_MAC_final) X(EVP_MAC_free) X(EVP_MAC_init) X(EVP_MAC_update)            \
-            X(EVP_MD_CTX_copy_ex) X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_MD_fetch) X(EVP_MD_free)  \
-                X(EVP_MD_get0_name) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) X(EVP_MD_get_size)    \
-                    X(EVP_MD_is_a) X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled)         \
-                        X(EVP_get_digestbyname) X(PKCS5_PBKDF2_HMAC)
+// clang-format off
+#define CRYPTO_FUNCTIONS(X) \
+    X(ERR_clear_error) X(ERR_peek_last_error) X(ERR_reason_error_string) X(EVP_DigestFinalXOF) \
+    X(EVP_DigestFinal_ex) X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_MAC_CTX_dup) X(EVP_MAC_CTX_free) \
+    X(EVP_MAC_CTX_new) X(EVP_MAC_fetch) X(EVP_MAC_final) X(EVP_MAC_free) X(EVP_MAC_init) X(EVP_MAC_update) \
+    X(EVP_MD_CTX_copy_ex) X(EVP_MD_CTX_free) X(EVP_MD_CTX_new) X(EVP_MD_fetch) X(EVP_MD_free) \
+    X(EVP_MD_get0_name) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) X(EVP_MD_get_size) X(EVP_MD_is_a) \
+    X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled) X(EVP_get_digestbyname) \
+    X(PKCS5_PBKDF2_HMAC)
+// clang-format on
 SYSTEM_LIBRARY(static, crypto, CRYPTO_FUNCTIONS, "libcrypto.so.3");
 
 // X(Python's name, OpenSSL's)
-#define WITH_CONSTRUCTORS(X)                                                                      \
-    X(md5, "MD5")                                                                                 \
-    X(sha1, "SHA1")                                                                               \
-    X(sha224, "SHA2-224")                                                                         \
-    X(sha256, "SHA2-256")                                                                         \
-    X(sha384, "SHA2-384")                                                                         \
-    X(sha512, "SHA2-512") X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") \
-        X(sha3_512, "SHA3-512") X(shake_128, "SHAKE-128") X(shake_256, "SHAKE-256")
+#define WITH_CONSTRUCTORS(X)                                                                        \
+    X(md5, "MD5")                                                                                   \
+    X(sha1, "SHA1")                                                                                 \
+    X(sha224, "SHA2-224")                                                                           \
+    X(sha256, "SHA2-256")                                                                           \
+    X(sha384, "SHA2-384")                                                                           \
+    X(sha512, "SHA2-512")                                                                           \
+    X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512") \
+        X(shake_128, "SHAKE-128") X(shake_256, "SHAKE-256")
 #define KNOWN_HASHES(X)           \
     WITH_CONSTRUCTORS(X)          \
     X(sha512_224, "SHA2-512/224") \
