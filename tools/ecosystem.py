@@ -10,7 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = "pytest networkx toolz sympy hypothesis jinja2 pygments rich click attrs flask"
+# The newest versions of hypothesis need a C extension.
+PACKAGES = "pytest networkx toolz sympy hypothesis=6.148 jinja2 pygments rich click attrs flask"
 SUITES = {
     "toolz": ["--pyargs", "toolz"],
     "networkx": ["--pyargs", "networkx"],
