@@ -8,7 +8,7 @@
 
 #include "engine.h"
 
-enum { ROUNDS = 7, CALLS = 500000 };
+enum { ROUNDS = 7, CALL_ROUNDS = 100, CALLS = 50000 };
 
 double seconds_now(void) {
     struct timespec now;
@@ -61,7 +61,7 @@ static void measure_life(void) {
 static void measure_calls(const char *name, long (*calls)(Engine *, long)) {
     Engine *engine = engine_new();
     double best = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < CALL_ROUNDS; round++) {
         double start = seconds_now();
         require(calls(engine, CALLS) == (long)CALLS * (CALLS + 1) / 2, name);
         best = fmin(best, seconds_now() - start);

@@ -93,14 +93,30 @@ OuroValue ouro_next(Ouro *ouro, OuroValue iterator) { return apply(ouro, checked
 
 // ---- Calls
 
+NOINLINE static Value call_through_handles(const Caller *caller, Value callable, const OuroValue *args,
+                                           size_t count) {
+    OWNED Value held = retain(callable);
+    ARGUMENTS(values);
+    return arguments_read(caller, &values, args, count)
+               ? call(caller->thread, held, values.items, count, VALUE_EMPTY)
+               : VALUE_ERROR;
+}
+
+static ALWAYS_INLINE bool are_immediate(const OuroValue *handles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!handles || is_pointer(handles[i])) return false;
+    }
+    return true;
+}
+
 OuroValue ouro_call(Ouro *ouro, OuroValue callable, const OuroValue *args, size_t count) {
     ENTER(ouro);
-    OWNED Value function = handle_value(caller, callable);
-    ARGUMENTS(values);
-    if (!function || !arguments_read(caller, &values, args, count)) return 0;
-    return handle_steal(caller, is_function(function) ? vm_call_function(t, function, VALUE_EMPTY,
-                                                                         values.items, count, VALUE_EMPTY)
-                                                      : call(t, function, values.items, count, VALUE_EMPTY));
+    Value function = handle_peek(caller, callable);
+    if (unlikely(!function)) return 0;
+    // Such handles are their own values, and the frame holds the function.
+    return handle_steal(caller, is_function(function) && are_immediate(args, count)
+                                    ? vm_call_function(t, function, VALUE_EMPTY, args, count, VALUE_EMPTY)
+                                    : call_through_handles(caller, function, args, count));
 }
 
 OuroValue ouro_call_with_keywords(Ouro *ouro, OuroValue callable, const OuroValue *args, size_t count,
