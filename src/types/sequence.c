@@ -25,15 +25,15 @@ void values_retain_many(const Value *items, size_t count) {
 }
 
 void values_release_many(const Value *items, size_t count) {
-    const Value *end = items + count;
-    for (; end - items >= 4; items += 4) {
-        if (are_four_numbers(items)) continue;
-        release(items[0]);
-        release(items[1]);
-        release(items[2]);
-        release(items[3]);
+    for (; count >= 4; count -= 4) {
+        const Value *four = items + count - 4;
+        if (are_four_numbers(four)) continue;
+        release(four[3]);
+        release(four[2]);
+        release(four[1]);
+        release(four[0]);
     }
-    for (; items < end; items++) release(*items);
+    while (count--) release(items[count]);
 }
 
 void values_reverse(Value *items, size_t count) {

@@ -29,9 +29,10 @@ static ALWAYS_INLINE void values_copy(Value *to, const Value *from, size_t count
     for (size_t i = 0; i < count; i++) to[i] = retain(from[i]);
 }
 
+// From the last to the first, which finalisers can tell and CPython does too.
 static ALWAYS_INLINE void values_release(const Value *items, size_t count) {
     if (count >= LONG_RUN) return values_release_many(items, count);
-    for (size_t i = 0; i < count; i++) release(items[i]);
+    while (count--) release(items[count]);
 }
 
 static inline void values_visit(Visitor *visitor, const Value *items, size_t count) {

@@ -266,3 +266,15 @@ def test_any_and_all_stop_a_generator_at_the_deciding_item():
         assert decide(test(n) for n in numbers) is (decide is any)
         assert next(numbers) == TURNS + 1
     assert sum(n % 2 == 0 for n in range(TURNS)) == TURNS // 2
+
+
+def test_tracing_that_a_native_call_turns_on_lets_the_call_finish():
+    def store(table, tracer):
+        table[sys.settrace(tracer)] = 1
+        for item in map(sys.settrace, [tracer]):
+            table[item] += 1
+        sys.settrace(None)
+        return table
+
+    for turn in range(TURNS):
+        assert store({}, (lambda *_: None) if turn % 1000 == 999 else None) == {None: 2}

@@ -152,3 +152,29 @@ result = outer({", ".join(map(str, range(200)))})
         "".join(map(str, numbers)),
         dict(zip(names, numbers)),
     )
+
+
+def test_what_an_object_holds_is_finalised_in_cpythons_order():
+    log = []
+
+    class Noisy:
+        def __init__(self, name):
+            self.name = name
+
+        def __del__(self):
+            log.append(self.name)
+
+    def with_locals(parameter):
+        first, second = Noisy(1), Noisy(2)
+        return first is second
+
+    def order_after(action):
+        log.clear()
+        action()
+        return log
+
+    for _ in range(2000):
+        assert order_after(lambda: with_locals(Noisy(0))) == [2, 1, 0]
+        assert order_after(lambda: (Noisy(0), Noisy(1), Noisy(2))) == [2, 1, 0]
+        assert order_after(lambda: {0: Noisy(0), 1: Noisy(1)}) == [0, 1]
+    assert order_after(lambda: [Noisy(i) for i in range(41)]) == list(range(40, -1, -1))

@@ -227,7 +227,7 @@ static bool is_ordinary_result(Compiler *c, FrameState exit, Term *result) {
 
 static void drop_registers(Compiler *c, const Level *level) {
     c->pinned = 0;
-    for (unsigned slot = first_register(level); slot < level->end; slot++) drop(c, slot);
+    for (unsigned slot = level->end; slot-- > first_register(level);) drop(c, slot);
 }
 
 static bool return_from_inlined(Compiler *c, Term *result) {

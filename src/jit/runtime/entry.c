@@ -5,6 +5,7 @@
 #include "jit/compiler.h"
 #include "vm/handlers/calls.h"
 #include "vm/handlers/iteration.h"
+#include "vm/monitoring/monitoring.h"
 #include "vm/vm.h"
 
 enum {
@@ -95,7 +96,7 @@ static const uint8_t *leave_for(Thread *t, const Generation *generation, Instruc
 static Instruction *finish_instruction(Thread *t, Value result) {
     Frame *frame = t->frame;
     Instruction *at = frame->at;
-    switch (generic_opcode(at->opcode)) {
+    switch (monitored_opcode(frame->code->body, at)) {  // The call may have turned tracing on.
         case OP_FOR_NEXT:
             if (!result) return step_for_end(t, frame, at);
             write_register(frame, at->a, result);

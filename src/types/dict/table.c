@@ -428,7 +428,10 @@ DictEntry *dict_entry_before(Value dict, size_t *position) {
 // ---- Freeing
 
 static ALWAYS_INLINE void table_free(DictTable *table) {
-    values_release(&table->entries[table->first].key, 2 * (size_t)(table->used - table->first));
+    for (size_t i = table->first; i < table->used; i++) {
+        release(table->entries[i].key);
+        release(table->entries[i].value);
+    }
     heap_free(table_memory(table));
 }
 

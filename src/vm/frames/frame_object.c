@@ -78,7 +78,7 @@ static void frame_object_traverse(Value self, Visitor *visitor) {
 
 static void clear_locals(Frame *frame) {
     frame->state |= FRAME_CLEARED;
-    for (size_t i = 0; i < frame->local_count; i++) clear(&frame->registers[i]);
+    for (size_t i = frame->local_count; i-- > 0;) clear(&frame->registers[i]);
 }
 
 static void frame_object_clear(Value self) {

@@ -57,7 +57,8 @@ static ALWAYS_INLINE void frame_unlink(Thread *t, const Frame *frame) {
 
 // Releases the locals, the function and the code. The temporaries are already dead.
 static ALWAYS_INLINE void frame_release_locals(Frame *frame) {
-    for (size_t i = 0, count = frame->local_count; i < count; i++) release(frame->registers[i]);
+    for (size_t i = frame->local_count; i-- > 0;)
+        release(frame->registers[i]);  // last first, as CPython does
     release(as_value(frame->code));
     release(frame->function);
 }
