@@ -93,3 +93,10 @@ def test_a_remembered_key_with_a_quote_does_not_excuse_bad_text():
     json.loads(json.dumps([{"a": 1, 'b"c': 2}] * 40))
     with raises(json.JSONDecodeError):
         json.loads('[{"a": 1, "b"c": 2}]')
+
+
+def test_an_unterminated_string_at_the_very_start_has_its_quote_before_the_text():
+    for text in "a", "é", "":
+        with raises(json.JSONDecodeError, "Unterminated string") as caught:
+            json.decoder.scanstring(text, 0)
+        assert caught.value.pos == -1

@@ -23,6 +23,8 @@ typedef struct Reader {
 } Reader;
 
 static Value position_of(const Reader *r, const char *at) {
+    // `scanstring` may start at 0, which puts the opening quote before the text.
+    if (at < str_text(r->document)) return SMALL_INT(-1);
     return small_int((int64_t)str_index_of(r->t, r->document, (size_t)(at - str_text(r->document))));
 }
 
