@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
 import peers
 from common import BENCH, CPYTHON, Interpreter, format_mean, is_chosen, make_parser, measure, print_table
 
@@ -61,8 +62,12 @@ def score_all(
     }
 
 
+def speed(baseline: Score, own: Score) -> float:
+    return baseline.seconds / own.seconds
+
+
 def speeds(scores: Scores) -> Ratios:
-    ratios = relative(scores, lambda baseline, own: baseline.seconds / own.seconds)
+    ratios = relative(scores, speed)
     rivals = [ratio for name, ratio in ratios.items() if ratio and not name.startswith(OURO)]
     own = ratios[OURO]
     return ratios | {"Ouro / fastest peer": own and own / max([1, *rivals])}
@@ -106,6 +111,21 @@ def print_ratios(
     print_table(title, ["workload", CPYTHON.name, *names], rows)
 
 
+def draw_speeds(results: dict[Path, Scores]) -> str:
+    groups = {}
+    for set_name in SETS:
+        members = [
+            relative(scores, speed) for path, scores in results.items() if path.parent.name == set_name
+        ]
+        if members:
+            groups[f"{set_name} ({len(members)} programs)"] = {
+                name: statistics.geometric_mean(known)
+                for name in members[0]
+                if (known := [ratio for ratios in members if (ratio := ratios[name])])
+            } | {CPYTHON.name: 1.0}
+    return chart.draw("Whole-process speed relative to CPython 3.14 (geometric means)", groups, OURO)
+
+
 def print_start_up(interpreters: list[Interpreter]) -> bool:
     """Tells whether the first interpreter started every time."""
     rows = []
@@ -144,6 +164,7 @@ def main() -> int:
     )
     parser.add_argument("--quick", action="store_true", help="only Ouro and CPython")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, which suits a busy machine")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speeds too")
     options = parser.parse_args()
     ours = [
         Interpreter(OURO, (options.ouro,)),
@@ -169,6 +190,8 @@ def main() -> int:
             peaks,
             lambda baseline: f"{baseline.peak_bytes / MIB:.0f} MiB",
         )
+    if options.chart:
+        options.chart.write_text(draw_speeds(results), encoding="utf-8")
     starters = [ours[0], CPYTHON, *others, *peers.installed([peers.MICROPYTHON])]
     did_start = not wants_start_up or print_start_up(starters)
     return 0 if did_start and all(scores[each.name] for scores in results.values() for each in ours) else 1
