@@ -21,20 +21,16 @@
 SYSTEM_LIBRARY(static, crypto, CRYPTO_FUNCTIONS, "libcrypto.so.3");
 
 // X(Python's name, OpenSSL's)
-#define WITH_CONSTRUCTORS(X)                                                                        \
-    X(md5, "MD5")                                                                                   \
-    X(sha1, "SHA1")                                                                                 \
-    X(sha224, "SHA2-224")                                                                           \
-    X(sha256, "SHA2-256")                                                                           \
-    X(sha384, "SHA2-384")                                                                           \
-    X(sha512, "SHA2-512")                                                                           \
+// clang-format off
+#define WITH_CONSTRUCTORS(X) \
+    X(md5, "MD5") X(sha1, "SHA1") \
+    X(sha224, "SHA2-224") X(sha256, "SHA2-256") X(sha384, "SHA2-384") X(sha512, "SHA2-512") \
     X(sha3_224, "SHA3-224") X(sha3_256, "SHA3-256") X(sha3_384, "SHA3-384") X(sha3_512, "SHA3-512") \
-        X(shake_128, "SHAKE-128") X(shake_256, "SHAKE-256")
-#define KNOWN_HASHES(X)           \
-    WITH_CONSTRUCTORS(X)          \
-    X(sha512_224, "SHA2-512/224") \
-    X(sha512_256, "SHA2-512/256") \
+    X(shake_128, "SHAKE-128") X(shake_256, "SHAKE-256")
+#define KNOWN_HASHES(X) \
+    WITH_CONSTRUCTORS(X) X(sha512_224, "SHA2-512/224") X(sha512_256, "SHA2-512/256") \
     X(blake2s, "BLAKE2S-256") X(blake2b, "BLAKE2B-512") X(sm3, "SM3") X(ripemd160, "RIPEMD-160")
+// clang-format on
 #define AS_ID(name, official) HASH_##name,
 #define AS_NAMES(name, official) {#name, official},
 enum { KNOWN_HASHES(AS_ID) HASH_COUNT };
