@@ -48,8 +48,12 @@ static inline void buffer_append_byte(Buffer *buffer, int byte) {
     if (buffer_reserve(buffer, 1)) buffer->data[buffer->size++] = (char)byte;
 }
 
-static inline void buffer_append_span(Buffer *buffer, Span span) { buffer_append(buffer, span.data, span.size); }
-static inline void buffer_append_c(Buffer *buffer, const char *text) { buffer_append(buffer, text, strlen(text)); }
+static inline void buffer_append_span(Buffer *buffer, Span span) {
+    buffer_append(buffer, span.data, span.size);
+}
+static inline void buffer_append_c(Buffer *buffer, const char *text) {
+    buffer_append(buffer, text, strlen(text));
+}
 static inline Span buffer_span(const Buffer *buffer) { return (Span){buffer->data, buffer->size}; }
 
 void buffer_append_repeated(Buffer *buffer, int byte, size_t count);

@@ -20,7 +20,26 @@ from contextlib import suppress
 
 warnings.simplefilter("ignore")
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-7", "utf-16", "utf-16-be", "utf-32", "latin-1", "ascii", "cp1252", "unicode-escape", "raw-unicode-escape", "shift-jis", "euc-jp", "euc-kr", "gb18030", "big5hkscs", "iso2022-jp-2", "hz"]
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-7",
+    "utf-16",
+    "utf-16-be",
+    "utf-32",
+    "latin-1",
+    "ascii",
+    "cp1252",
+    "unicode-escape",
+    "raw-unicode-escape",
+    "shift-jis",
+    "euc-jp",
+    "euc-kr",
+    "gb18030",
+    "big5hkscs",
+    "iso2022-jp-2",
+    "hz",
+]
 ERROR_HANDLERS = ["strict", "ignore", "replace", "backslashreplace", "surrogateescape", "surrogatepass"]
 CODECS = [codecs.lookup(name) for name in ENCODINGS]
 VALUES = (0, -(2**70), 1.5, float("nan"), 2j, "é", [1])

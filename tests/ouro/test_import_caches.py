@@ -39,7 +39,9 @@ def test_starting_runs_no_python_code():
 
 def test_a_kill_or_a_full_disk_while_a_cache_is_written_leaves_no_bad_cache():
     # A limit on the size of files cuts the write short, and then fails it or kills the process.
-    source = "import resource as r, signal as s; s.signal(s.SIGXFSZ, s.{}); r.setrlimit(r.RLIMIT_CORE, (0, 0))\n"
+    source = (
+        "import resource as r, signal as s; s.signal(s.SIGXFSZ, s.{}); r.setrlimit(r.RLIMIT_CORE, (0, 0))\n"
+    )
     source += "r.setrlimit(r.RLIMIT_FSIZE, (100, 100)); import big"
     for action, status in ("SIG_DFL", -signal.SIGXFSZ), ("SIG_IGN", 0):
         with folder_of({"big.py": f"text = {'x' * 5000!r}"}) as folder:

@@ -9,7 +9,24 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-STATELESS = ["big5", "big5hkscs", "cp932", "cp949", "cp950", "euc_jis_2004", "euc_jisx0213", "euc_jp", "euc_kr", "gb18030", "gb2312", "gbk", "johab", "shift_jis", "shift_jis_2004", "shift_jisx0213"]
+STATELESS = [
+    "big5",
+    "big5hkscs",
+    "cp932",
+    "cp949",
+    "cp950",
+    "euc_jis_2004",
+    "euc_jisx0213",
+    "euc_jp",
+    "euc_kr",
+    "gb18030",
+    "gb2312",
+    "gbk",
+    "johab",
+    "shift_jis",
+    "shift_jis_2004",
+    "shift_jisx0213",
+]
 # The final bytes of the escapes of each codec's double-byte sets, then of its single-byte sets.
 ISO_2022 = {
     "iso2022_jp": ("B@", "J"),

@@ -65,14 +65,17 @@ static bool cut_weak_references(Thread *t, const ObjectArray *garbage, bool with
     return callbacks != NULL;
 }
 
-static bool awaits_finalizer(const Object *object) { return object->type->finalize && !(object->flags & OBJECT_FINALIZED); }
-
-static void mark_as_needed(Visitor *visitor, Value v) {
-    if (object_is_garbage(as_object(v)) && awaits_finalizer(as_object(v))) as_object(v)->flags |= OBJECT_MARK_A;
+static bool awaits_finalizer(const Object *object) {
+    return object->type->finalize && !(object->flags & OBJECT_FINALIZED);
 }
 
-// Classes' finalisers go first. The others go from the outside in, as far as they refer straight to one another, so
-// that a text file is flushed before its descriptor is closed.
+static void mark_as_needed(Visitor *visitor, Value v) {
+    if (object_is_garbage(as_object(v)) && awaits_finalizer(as_object(v)))
+        as_object(v)->flags |= OBJECT_MARK_A;
+}
+
+// Classes' finalisers go first. The others go from the outside in, as far as they refer straight to one
+// another, so that a text file is flushed before its descriptor is closed.
 static bool run_finalizers(Thread *t, const ObjectArray *garbage) {
     Object **first = garbage->items, **end = first + garbage->count;
     bool ran = false, remains = false;

@@ -162,12 +162,11 @@ Value decimal_abs(Thread *t, Value self);
     X(etiny)                   \
     X(etop)                    \
     X(clear_flags) X(clear_traps) X(copy) X(copy_hook) X(reduce) X(create_decimal) X(create_from_float)
-#define DECIMAL_OWN_METHODS(X)                                                                            \
-    X(from_float)                                                                                         \
-    X(from_number)                                                                                        \
-    X(as_tuple)                                                                                           \
-    X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) X(deepcopy_hook) X(reduce) X(round) X(ceil) \
-        X(floor) X(trunc) X(complex)
+// clang-format off
+#define DECIMAL_OWN_METHODS(X) \
+    X(from_float) X(from_number) X(as_tuple) X(as_integer_ratio) X(adjusted) X(conjugate) X(copy_hook) \
+    X(deepcopy_hook) X(reduce) X(round) X(ceil) X(floor) X(trunc) X(complex)
+// clang-format on
 #define AS_CONTEXT_DECLARATION(id) extern const Method decimal_context_##id##_method;
 #define AS_DECIMAL_DECLARATION(id) extern const Method decimal_##id##_method;
 CONTEXT_OWN_METHODS(AS_CONTEXT_DECLARATION)

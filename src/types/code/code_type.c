@@ -224,15 +224,14 @@ METHOD(code_branches, "co_branches", "Yields (offset, next offset, target offset
 // ---- Building
 
 // The arguments of `code(...)`, in order. X(name, type)
-#define CODE_FIELDS(X)                                                                                 \
-    X(argcount, int)                                                                                   \
-    X(posonlyargcount, int)                                                                            \
-    X(kwonlyargcount, int)                                                                             \
-    X(nlocals, int)                                                                                    \
-    X(stacksize, int)                                                                                  \
-    X(flags, int) X(code, bytes) X(consts, tuple) X(names, tuple) X(varnames, tuple) X(filename, str)  \
-        X(name, str) X(qualname, str) X(firstlineno, int) X(linetable, bytes) X(exceptiontable, bytes) \
-            X(freevars, tuple) X(cellvars, tuple)
+// clang-format off
+#define CODE_FIELDS(X) \
+    X(argcount, int) X(posonlyargcount, int) X(kwonlyargcount, int) X(nlocals, int) \
+    X(stacksize, int) X(flags, int) X(code, bytes) X(consts, tuple) \
+    X(names, tuple) X(varnames, tuple) X(filename, str) X(name, str) \
+    X(qualname, str) X(firstlineno, int) X(linetable, bytes) X(exceptiontable, bytes) \
+    X(freevars, tuple) X(cellvars, tuple)
+// clang-format on
 
 #define AS_FIELD_INDEX(name, type) FIELD_##name,
 enum { CODE_FIELDS(AS_FIELD_INDEX) FIELD_COUNT };

@@ -7,13 +7,13 @@
 #include "vm/machine.h"
 
 // The ones up to STOP_ITERATION belong to an instruction, where a tool can turn them off.
-#define EVENTS(X)                                                                                    \
-    X(PY_START)                                                                                      \
-    X(PY_RESUME)                                                                                     \
-    X(PY_RETURN)                                                                                     \
-    X(PY_YIELD)                                                                                      \
-    X(CALL) X(LINE) X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT) X(STOP_ITERATION) X(RAISE) \
-        X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) X(BRANCH)
+// clang-format off
+#define EVENTS(X) \
+    X(PY_START) X(PY_RESUME) X(PY_RETURN) X(PY_YIELD) X(CALL) X(LINE) \
+    X(INSTRUCTION) X(JUMP) X(BRANCH_LEFT) X(BRANCH_RIGHT) X(STOP_ITERATION) X(RAISE) \
+    X(EXCEPTION_HANDLED) X(PY_UNWIND) X(PY_THROW) X(RERAISE) X(C_RETURN) X(C_RAISE) \
+    X(BRANCH)
+// clang-format on
 #define AS_EVENT(name) EVENT_##name,
 typedef enum { EVENTS(AS_EVENT) EVENT_COUNT } Event;
 
