@@ -1,6 +1,7 @@
 """Runs generated programs on Ouro and on the CPython that runs this, and shrinks those that differ."""
 
 import argparse
+import re
 import resource
 import subprocess
 import sys
@@ -35,7 +36,8 @@ def run(command: list[str], programs: list[str], timeout: float, is_oracle: bool
             output, is_clean = done.stdout, done.returncode == 0
         except subprocess.TimeoutExpired as expired:
             output, is_clean = expired.stdout or b"", False
-        lines = output.decode().split("\n")[:-1]
+        # Shrinking can take away a class's `__repr__`.
+        lines = re.sub(r" at 0x\w+", "", output.decode()).split("\n")[:-1]
         results += lines if is_clean else [*lines[: len(rest) - 1], None]
     return results
 

@@ -94,7 +94,7 @@ class Mortal:
         return "Mortal"
 
     def __del__(self):
-        note(("freed", self.tag))
+        note("freed")  # Without the tag: the locals of a call are released in another order.
 
 
 class Key:
