@@ -45,7 +45,7 @@ struct Ouro {
     bool has_prompted;     // Until then, `-i` keeps SystemExit from ending the program.
 };
 
-static inline Ouro *ouro_of(const Thread *t) { return (Ouro *)t->vm->host; }
+static inline Ouro *ouro_of(const Thread *t) { return t->vm->host; }
 
 // ---- entry.c
 

@@ -38,7 +38,7 @@ Ouro *ouro_new(const OuroConfig *config) {
     Ouro *ouro = memory_allocate_zeroed(t, sizeof *ouro);
     if (ouro)
         *ouro = (Ouro){.thread = t, .caller = {.ouro = ouro, .thread = t}, .lasting.data = config->data};
-    t->vm->host = (struct Host *)ouro;
+    t->vm->host = ouro;
     if (!ouro || !gate_start(t, config) || !sys_start(t, config) || !add_main_module(ouro) ||
         !configure_jit(t) || !handles_start(ouro) ||
         (config->hooks.module_source && !install_module_source(ouro))) {

@@ -80,7 +80,6 @@ Value exception_class_new(Thread *t, const char *name, const Type *base, const c
 
 // ---- Exception groups, for `except*`
 
-const Type *exception_group_class(Thread *t);  // Made per VM, since it has two bases. NULL on failure.
 // Splits `exception` (or None) by `pattern`. Gives two owned values, each of which may be None.
 bool exception_group_match(Thread *t, Value exception, Value pattern, Value *matched, Value *rest);
 // What the statement raises at its end, or None. `raised` lists what each clause raised, and the rest.

@@ -59,7 +59,6 @@ struct VM {
     Thread *running;  // The holder of the lock.
     Thread *main_thread;
     Value spare_memory_error;  // Raised when there is no room even for a new one.
-    Value exception_group;     // The class, once it is needed.
     Value builtins, sys;       // The dicts of those modules.
     Value modules;             // The dict that `sys.modules` starts as.
     uint32_t last_dict_version;
@@ -83,7 +82,7 @@ struct VM {
     struct Threads *threads;
     struct Limits *limits;
     struct Gate *gate;
-    struct Host *host;
+    struct Ouro *host;
     struct Jit *jit;
     struct VMExtra *extra;  // What only the model's own files need.
 };
