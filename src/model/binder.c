@@ -136,13 +136,21 @@ static COLD bool raise_unexpected_keyword(Thread *t, const Method *method, Signa
                             method->name, keyword, (int)suggestion.best.size, suggestion.best.data);
 }
 
+static ALWAYS_INLINE bool is_named(const Parameter *parameter, Value keyword) {
+    const char *name = parameter->name, *text = str_text(keyword);
+    if (name[0] != text[0]) return false;
+    size_t size = 1;
+    while (name[size] && name[size] == text[size]) size++;
+    if (size != str_size(keyword)) return false;
+    return name[size] ? name[size] == '_' && !name[size + 1] : name[size - 1] != '_';
+}
+
 // The keyword's place in `bound`, or SIZE_MAX.
 static size_t find_parameter(const Method *method, Value keyword) {
     size_t index = 0;
     for (const Parameter *parameter = method->parameters; parameter->name; parameter++) {
         if (parameter->passing > PASS_KEY) continue;
-        if (parameter->passing != PASS_POS && parameter->name[0] == str_text(keyword)[0] &&
-            span_equals(parameter_name(parameter), str_span(keyword))) {
+        if (parameter->passing != PASS_POS && is_named(parameter, keyword)) {
             return index;
         }
         index++;
@@ -161,8 +169,8 @@ static bool check_none_missing(Thread *t, const Method *method, const Value *bou
     return true;
 }
 
-bool bind_arguments(Thread *t, const Method *method, Value self, const Value *args, size_t count, Value names,
-                    Value *bound) {
+static NOINLINE bool bind_or_complain(Thread *t, const Method *method, Value self, const Value *args,
+                                      size_t count, Value names, Value *bound) {
     Signature signature = read_signature(method);
     size_t by_position = MIN(count, signature.positional);
     for (size_t i = 0; i < signature.bound; i++) bound[i] = i < by_position ? args[i] : VALUE_EMPTY;
@@ -185,6 +193,33 @@ bool bind_arguments(Thread *t, const Method *method, Value self, const Value *ar
     if (index == SIZE_MAX) return raise_unexpected_keyword(t, method, signature, stray);
     return raise_type_error(t, "argument for %s() given by name ('%S') and position (%zu)", method->name,
                             stray, index + 1);
+}
+
+// Binds a call that has nothing wrong with it, in one pass.
+static ALWAYS_INLINE bool bind_at_once(const Method *method, const Value *args, size_t count, Value names,
+                                       Value *bound) {
+    size_t taken = 0, keywords = keyword_count(names), unmatched = keywords;
+    for (const Parameter *parameter = method->parameters; parameter->name; parameter++) {
+        if (parameter->passing > PASS_KEY) {
+            if (parameter->passing == PASS_REST) taken = count;
+            continue;
+        }
+        Value given = taken < count && parameter->passing != PASS_KEY ? args[taken++] : VALUE_EMPTY;
+        for (size_t i = 0; !given && unmatched && parameter->passing != PASS_POS && i < keywords; i++) {
+            if (!is_named(parameter, tuple_peek(names, i))) continue;
+            given = args[count + i];
+            unmatched--;
+        }
+        if (!given && !parameter->default_text) return false;
+        *bound++ = given;
+    }
+    return taken == count && unmatched == 0;
+}
+
+bool bind_arguments(Thread *t, const Method *method, Value self, const Value *args, size_t count, Value names,
+                    Value *bound) {
+    return likely(bind_at_once(method, args, count, names, bound)) ||
+           bind_or_complain(t, method, self, args, count, names, bound);
 }
 
 Value keywords_to_dict(Thread *t, Keywords keywords) {

@@ -10,7 +10,8 @@ const Instruction signal_instructions[] = {SIGNALS(AS_SIGNAL_INSTRUCTION)};
 
 Opcode generic_opcode(unsigned opcode) {
 #define AS_GENERIC(name, generic) [OP_##name] = OP_##generic,
-    static const uint8_t generic[OP_TOTAL] = {QUICK_OPCODES(AS_GENERIC)};
+#define AS_FUSED_GENERIC(name, generic, alone) AS_GENERIC(name, generic)
+    static const uint8_t generic[OP_TOTAL] = {QUICK_OPCODES(AS_GENERIC) FUSED_OPCODES(AS_FUSED_GENERIC)};
     return opcode < OP_COUNT ? opcode : generic[opcode];
 }
 
@@ -21,13 +22,14 @@ Opcode generic_opcode(unsigned opcode) {
     goto *dispatch[m.at->opcode];
 
 static NOINLINE Value interpret(Thread *t, Instruction *at) {
-    static const void *const dispatch[OP_TOTAL] = {OPCODES(AS_LABEL) QUICK_OPCODES(AS_LABEL)
-                                                       SIGNALS(AS_SIGNAL_LABEL) AS_LABEL(MONITORED, ~)};
+    static const void *const dispatch[OP_TOTAL] = {OPCODES(AS_LABEL) QUICK_OPCODES(AS_LABEL) FUSED_OPCODES(
+        AS_LABEL) SIGNALS(AS_SIGNAL_LABEL) AS_LABEL(MONITORED, ~)};
     Machine m = {t, t->frame, at};
     goto *dispatch[m.at->opcode];
 
     OPCODES(AS_CASE)
     QUICK_OPCODES(AS_CASE)
+    FUSED_OPCODES(AS_CASE)
     AS_CASE(UNWIND, ~)
     AS_CASE(UNWIND_AGAIN, ~)
     AS_CASE(RESUME_DELEGATE, ~)

@@ -38,11 +38,26 @@
     X(CALL_PYTHON,          CALL)             \
     X(CALL_CLASS,           CALL)             \
     X(CALL_NATIVE,          CALL)             \
+    X(CALL_NATIVE_1,        CALL)             \
+    X(CALL_NATIVE_2,        CALL)             \
     X(CALL_NATIVE_METHOD,   CALL)             \
+    X(CALL_NATIVE_METHOD_1, CALL)             \
     X(CALL_CONSTRUCTOR,     CALL)             \
+    X(CALL_CONSTRUCTOR_1,   CALL)             \
     X(CALL_LEN,             CALL)             \
     X(CALL_ISINSTANCE,      CALL)             \
     X(CALL_APPEND,          CALL)
+
+// These run the next instruction too. X(name, the opcode that it stands in for, the handler of that alone)
+#define FUSED_OPCODES(X)                                      \
+    X(INVOKE_METHOD_0,      LOAD_METHOD, METHOD_CACHED)       \
+    X(INVOKE_METHOD_1,      LOAD_METHOD, METHOD_CACHED)       \
+    X(INVOKE_METHOD_2,      LOAD_METHOD, METHOD_CACHED)       \
+    X(INVOKE_APPEND,        LOAD_METHOD, METHOD_CACHED)       \
+    X(INVOKE_BUILTIN_1,     LOAD_GLOBAL, LOAD_BUILTIN_CACHED) \
+    X(INVOKE_BUILTIN_2,     LOAD_GLOBAL, LOAD_BUILTIN_CACHED) \
+    X(INVOKE_LEN,           LOAD_GLOBAL, LOAD_BUILTIN_CACHED) \
+    X(INVOKE_CONSTRUCTOR_1, LOAD_GLOBAL, LOAD_BUILTIN_CACHED)
 
 // Instructions that are in no code. A handler goes to one to steer the loop.
 #define SIGNALS(X)                                                                  \
@@ -54,11 +69,11 @@
     X(LEAVE)           /* `vm_run` returns `t->result` */
 // clang-format on
 
-#define AS_QUICK_OPCODE(name, generic) OP_##name,
+#define AS_QUICK_OPCODE(name, ...) OP_##name,
 #define AS_SIGNAL_OPCODE(name) OP_##name,
 enum {
     OP_MONITORED = OP_COUNT,  // Stands in for any instruction that a tool watches.
-    SIGNALS(AS_SIGNAL_OPCODE) QUICK_OPCODES(AS_QUICK_OPCODE) OP_TOTAL
+    SIGNALS(AS_SIGNAL_OPCODE) QUICK_OPCODES(AS_QUICK_OPCODE) FUSED_OPCODES(AS_QUICK_OPCODE) OP_TOTAL
 };
 
 extern const Instruction signal_instructions[];
@@ -160,14 +175,21 @@ static ALWAYS_INLINE Value own_listed(Frame *frame, int32_t entry) {
     return own_operand(frame, entry & ~LIST_CONSUME, entry & LIST_CONSUME);
 }
 
+// The first two are written out, so that a count that is known as a handler is compiled leaves no loop.
 static ALWAYS_INLINE void read_list(Frame *frame, const int32_t *list, size_t count, Value *values) {
-    for (size_t i = 0; i < count; i++) values[i] = read_listed(frame, list[i]);
+    if (count > 0) values[0] = read_listed(frame, list[0]);
+    if (count > 1) values[1] = read_listed(frame, list[1]);
+    for (size_t i = 2; i < count; i++) values[i] = read_listed(frame, list[i]);
+}
+
+static ALWAYS_INLINE void consume_listed(Frame *frame, int32_t entry) {
+    if (entry & LIST_CONSUME) clear(register_at(frame, entry - LIST_CONSUME));
 }
 
 static ALWAYS_INLINE void consume_list(Frame *frame, const int32_t *list, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (list[i] & LIST_CONSUME) clear(register_at(frame, list[i] - LIST_CONSUME));
-    }
+    if (count > 0) consume_listed(frame, list[0]);
+    if (count > 1) consume_listed(frame, list[1]);
+    for (size_t i = 2; i < count; i++) consume_listed(frame, list[i]);
 }
 
 // ---- Steps

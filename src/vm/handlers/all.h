@@ -7,6 +7,7 @@
 #include "vm/handlers/exceptions.h"
 #include "vm/handlers/items.h"
 #include "vm/handlers/iteration.h"
+#include "vm/handlers/natives.h"
 #include "vm/handlers/operators.h"
 #include "vm/handlers/suspension.h"
 #include "vm/handlers/tests.h"

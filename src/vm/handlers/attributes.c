@@ -1,6 +1,8 @@
 // Attributes: the general cases, and choosing what an instruction specialises to.
 #include "vm/handlers/attributes.h"
 
+#include "vm/handlers/natives.h"
+
 static void install(Instruction *at, unsigned opcode, Cache cache) {
     *cache_of(at) = cache;
     specialize(at, opcode);
@@ -183,7 +185,8 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
         if (plan.offset) {
             install(at, OP_METHOD_ANY, (Cache){.value = name});
         } else {
-            install_unless_polymorphic(at, OP_METHOD_CACHED, cache, OP_METHOD_ANY, name);
+            install_unless_polymorphic(at, choose_method_load(t, at, cache.value, object), cache,
+                                       OP_METHOD_ANY, name);
         }
         set_method_and_self(frame, at, cache.value);
         return at + 2;

@@ -167,10 +167,14 @@ HANDLER(SET_ANY) {
     store_field(m, object, plan.offset);
 }
 
+static ALWAYS_INLINE bool consumes_receiver(const Instruction *at) {
+    return at->a == at->b || (at->flags & CONSUME_B);
+}
+
 // Ends LOAD_METHOD with r[b] as the method's self.
 static ALWAYS_INLINE void set_method_and_self(Frame *frame, const Instruction *at, Value method) {
     Value *pair = register_at(frame, at->a);
-    pair[1] = own_operand(frame, at->b, at->a == at->b || (at->flags & CONSUME_B));
+    pair[1] = own_operand(frame, at->b, consumes_receiver(at));
     pair[0] = retain(method);
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/lookup.h"
 #include "vm/generators/generator.h"
+#include "vm/handlers/natives.h"
 #include "vm/monitoring/monitoring.h"
 
 Value plain_initializer(Thread *t, Value callable) {
@@ -76,19 +77,6 @@ static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction
     return enter_frame(t, callee);
 }
 
-static bool is_builtin(const Thread *t, Value callable, Value name) {
-    const NativeFunction *function = (NativeFunction *)callable;
-    return function->self && is_exactly(function->self, &module_type) &&
-           module_dict_peek(function->self) == t->vm->builtins && str_equals_c(name, function->method->name);
-}
-
-static unsigned choose_for_native(Thread *t, Instruction *at, Value callable) {
-    if (at->flags & FLAG_WITH_SELF) return OP_CALL_NATIVE;
-    cache_of(at)->method = ((NativeFunction *)callable)->method;
-    if (at->c == 1 && is_builtin(t, callable, NAME(len))) return OP_CALL_LEN;
-    return at->c == 2 && is_builtin(t, callable, NAME(isinstance)) ? OP_CALL_ISINSTANCE : OP_CALL_NATIVE;
-}
-
 static ALWAYS_INLINE unsigned choose_for_python(Instruction *at, Value callable, Target target) {
     const CodeBody *body = function_code(target.function)->body;
     if (body && body->simple_arity == UINT32_MAX) return OP_CALL;
@@ -103,24 +91,11 @@ static ALWAYS_INLINE unsigned choose_for_python(Instruction *at, Value callable,
     return target.self ? OP_CALL_METHOD : OP_CALL_FUNCTION;
 }
 
-static unsigned choose_call(Thread *t, Instruction *at, Value callable, Value self) {
-    if (at->c > MOST_INLINE_ARGUMENTS) return OP_CALL;
-    cache_of(at)->value = callable;
-    if (self) {
-        if (!is_exactly(callable, &method_descriptor_type)) return OP_CALL;
-        bool appends =
-            at->c == 1 && is_exact_list(self) && callable == type_lookup(t, &list_type, NAME(append));
-        return appends ? OP_CALL_APPEND : OP_CALL_NATIVE_METHOD;
-    }
-    if (is_exactly(callable, &native_function_type)) return choose_for_native(t, at, callable);
-    return is_type(callable) && !(as_type(callable)->flags & TYPE_HEAP) ? OP_CALL_CONSTRUCTOR : OP_CALL;
-}
-
 Instruction *step_call(Thread *t, Frame *frame, Instruction *at) {
     Value callable = read_register(frame, at->b), self = pending_self(frame, at);
     Target target = find_target(t, callable, self);
-    specialize(
-        at, target.function ? choose_for_python(at, callable, target) : choose_call(t, at, callable, self));
+    specialize(at, target.function ? choose_for_python(at, callable, target)
+                                   : choose_native_call(t, at, callable, self));
     return make_call(t, frame, at, target, false);
 }
 

@@ -1,4 +1,4 @@
-// Calls and returns. A call of Python code switches frames inside the loop.
+// Calls and returns. A call of Python code switches frames inside the loop; native calls are in natives.h.
 #pragma once
 
 #include "model/shape.h"
@@ -20,8 +20,6 @@ OUT_OF_LINE(CALL, step_call)
 OUT_OF_LINE(CALL_KEYWORDS, step_call_keywords)
 OUT_OF_LINE(CALL_SPREAD, step_call_spread)
 OUT_OF_LINE(MERGE_KEYWORDS, step_merge_keywords)
-
-enum { MOST_INLINE_ARGUMENTS = 6 };
 
 static ALWAYS_INLINE void switch_to(Machine *m, Frame *callee) {
     save_position(m);
@@ -56,19 +54,6 @@ static ALWAYS_INLINE void consume_call(Frame *frame, const Instruction *at) {
     if (at->flags & FLAG_WITH_SELF) clear(&callee[1]);
     consume_list(frame, call_list(at), (size_t)at->c);
     if (consumes_callee(at)) clear(callee);
-}
-
-static ALWAYS_INLINE void finish_native_call(Machine *m, Value result) {
-    if (unlikely(!result)) return fail(m);
-    consume_call(m->frame, m->at);
-    produce(m, result, m->at->units);
-}
-
-static ALWAYS_INLINE void call_entry(Machine *m, NativeEntry entry, Value self) {
-    Value args[MOST_INLINE_ARGUMENTS];
-    read_list(m->frame, call_list(m->at), (size_t)m->at->c, args);
-    save_position(m);
-    finish_native_call(m, entry(m->t, self, args, (size_t)m->at->c, VALUE_EMPTY));
 }
 
 HANDLER(CALL_FUNCTION) {
@@ -131,76 +116,6 @@ HANDLER(CALL_CLASS) {
     move_arguments(m->frame, m->at, callee->registers + 1);
     fill_defaults(callee, (size_t)m->at->c + 1);
     switch_to(m, callee);
-}
-
-HANDLER(CALL_NATIVE) {
-    Value callable = operand_b(m);
-    GUARD(is_exactly(callable, &native_function_type) && !pending_self(m->frame, m->at), step_call);
-    call_entry(m, ((NativeFunction *)callable)->method->entry, ((NativeFunction *)callable)->self);
-}
-
-HANDLER(CALL_NATIVE_METHOD) {
-    Value callable = operand_b(m), self = register_at(m->frame, m->at->b)[1];
-    GUARD(self && is_exactly(callable, &method_descriptor_type) &&
-              is_instance(self, ((MethodDescriptor *)callable)->owner),
-          step_call);
-    call_entry(m, ((MethodDescriptor *)callable)->method->entry, self);
-}
-
-// A static type.
-HANDLER(CALL_CONSTRUCTOR) {
-    GUARD(operand_b(m) == cache_of(m->at)->value && !pending_self(m->frame, m->at), step_call);
-    NativeEntry construct = as_type(operand_b(m))->construct;
-    call_entry(m, construct ? construct : type_type.call, operand_b(m));
-}
-
-static ALWAYS_INLINE bool calls_cached_builtin(const Machine *m) {
-    Value callable = operand_b(m);
-    return is_exactly(callable, &native_function_type) &&
-           ((NativeFunction *)callable)->method == cache_of(m->at)->method;
-}
-
-// Ends a call, with no FLAG_WITH_SELF, whose `count` arguments are known as the handler is compiled.
-static ALWAYS_INLINE void finish_builtin(Machine *m, size_t count, Value result) {
-    consume_list(m->frame, call_list(m->at), count);
-    consume(m->frame, m->at, CONSUME_B);
-    produce(m, result, 3);
-}
-
-HANDLER(CALL_LEN) {
-    GUARD(calls_cached_builtin(m), step_call);
-    Value object = read_listed(m->frame, call_list(m->at)[0]);
-    const Type *type = type_of(object);
-    if (type == &list_type || type == &tuple_type)
-        return finish_builtin(m, 1, small_int((int64_t)list_length(object)));
-    if (type == &str_type) return finish_builtin(m, 1, small_int((int64_t)str_length(object)));
-    save_position(m);
-    ptrdiff_t length = object_length(m->t, object);
-    Value result = length < 0 ? VALUE_ERROR : int_from_int64(m->t, length);
-    if (unlikely(!result)) return fail(m);
-    finish_builtin(m, 1, result);
-}
-
-HANDLER(CALL_ISINSTANCE) {
-    GUARD(calls_cached_builtin(m), step_call);
-    Value object = read_listed(m->frame, call_list(m->at)[0]),
-          classes = read_listed(m->frame, call_list(m->at)[1]);
-    save_position(m);
-    int outcome = as_value(type_of(object)) == classes ? 1 : object_is_instance(m->t, object, classes);
-    if (unlikely(outcome < 0)) return fail(m);
-    finish_builtin(m, 2, bool_from(outcome));
-}
-
-// The cache has the descriptor of `list.append`, which lives as long as the VM.
-HANDLER(CALL_APPEND) {
-    Value *pair = register_at(m->frame, m->at->b);
-    GUARD(pair[0] == cache_of(m->at)->value && pair[1] && is_exact_list(pair[1]), step_call);
-    save_position(m);
-    if (unlikely(!list_append_steal(m->t, pair[1], own_listed(m->frame, call_list(m->at)[0]))))
-        return fail(m);
-    clear(&pair[0]);
-    clear(&pair[1]);
-    produce(m, VALUE_NONE, 3);
 }
 
 // Pops a frame whose state is no more than a FrameExit.

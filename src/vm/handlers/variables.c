@@ -2,6 +2,7 @@
 #include "vm/handlers/variables.h"
 
 #include "jit/jit.h"
+#include "vm/handlers/natives.h"
 #include "vm/import.h"
 
 static Value raise_undefined(Thread *t, Value name) {
@@ -93,6 +94,7 @@ static Value *cache_global(Thread *t, const Frame *frame, Instruction *at, unsig
 
 Instruction *step_load_global(Thread *t, Frame *frame, Instruction *at) {
     const Value *place = cache_global(t, frame, at, OP_LOAD_GLOBAL_CACHED, OP_LOAD_BUILTIN_CACHED);
+    if (place && at->opcode == OP_LOAD_BUILTIN_CACHED) specialize(at, choose_builtin_load(t, at, *place));
     return finish_with(frame, at, place ? retain(*place) : load_global(t, frame, name_operand(frame, at)));
 }
 

@@ -38,6 +38,7 @@ HANDLER(LOAD_CONSTANT) {
 HANDLER(CLEAR) {
     save_position(m);
     Value *first = register_at(m->frame, m->at->a);
+    if (likely(m->at->b == 1)) return produce(m, VALUE_EMPTY, 1);
     for (int32_t i = m->at->b; i > 0; i--) clear(&first[i - 1]);
     m->at++;
 }
