@@ -26,6 +26,8 @@ foreach(kind shared static)
     target_link_options(ouro_${kind} PUBLIC ${OURO_SANITIZERS})
 endforeach()
 set_target_properties(ouro_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# SQLite and OpenSSL keep pointers to its allocator.
+target_link_options(ouro_shared PRIVATE -Wl,-z,nodelete)
 add_custom_target(libraries DEPENDS ouro_shared ouro_static)
 
 execute_process(

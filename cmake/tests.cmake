@@ -9,7 +9,7 @@ function(ouro_add_test_program name)
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
-ouro_add_test_program(unit_tests ${unit_tests})
+ouro_add_test_program(unit_tests ${unit_tests} src/cli/sandbox.c)
 
 # The tests and the examples of the embedding API. Each example checks its own results, so it is a test too.
 file(GLOB embedding_tests CONFIGURE_DEPENDS tests/embedding/*.c)

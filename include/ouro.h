@@ -36,6 +36,9 @@ typedef enum OuroGrant {
     OURO_GRANT_ENVIRONMENT = 1 << 2, /* Its variables, and facts such as the user and the host's name. */
     OURO_GRANT_NETWORK = 1 << 3,
     OURO_GRANT_THREADS = 1 << 4,
+    /* Databases in memory. A stop cannot interrupt one of SQLite's own functions, and some can take minutes.
+     */
+    OURO_GRANT_SQLITE = 1 << 5,
     /* All of those, and the process itself: exiting, forking, signals, other programs, any descriptor. */
     OURO_GRANT_EVERYTHING = 0xff
 } OuroGrant;
@@ -77,6 +80,9 @@ typedef struct OuroConfig {
     unsigned grants; /* OuroGrant bits. */
     /* Folders or files that scripts may read, or also change, with no way out through `..` or links. */
     const char *const *readable_paths, *const *writable_paths;
+    /* If set, the only modules and packages that a script's own imports find. The library's are not affected.
+     */
+    const char *const *modules;
     OuroLimits limits;
     OuroHooks hooks;
     void *data; /* For `ouro_host_data`. */

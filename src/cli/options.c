@@ -252,7 +252,7 @@ static void close_sandbox(Options *options) {
     if (!options->max_memory) options->max_memory = DEFAULT_MEMORY;
     if (options->max_seconds == 0) options->max_seconds = DEFAULT_SECONDS;
     if (options->program == OURO_PROGRAM_PATH) append(&options->readable_paths, options->argument);
-    options->config.grants = OURO_GRANT_STREAMS;
+    options->config.grants = OURO_GRANT_STREAMS | OURO_GRANT_SQLITE;
     options->config.readable_paths = options->readable_paths.items;
     options->config.writable_paths = options->writable_paths.items;
     // Importing from a writable folder leaves nothing behind.

@@ -20,7 +20,8 @@ bool gate_start(Thread *t, const OuroConfig *settings);
 void gate_finish(VM *vm);
 
 bool gate_allows(const Thread *t, OuroGrant grant);
-bool gate_require(Thread *t, OuroGrant grant);  // Raises PermissionError.
+bool gate_allows_module(const Thread *t, Span name);  // By the first part of a dotted name.
+bool gate_require(Thread *t, OuroGrant grant);        // Raises PermissionError.
 
 // Raises the OSError for errno, unless an exception is pending already. `filename` may be VALUE_EMPTY.
 COLD Value raise_os_error(Thread *t, Value filename);

@@ -231,7 +231,7 @@ void vm_resume(Thread *t) {
     limits_changed(t->vm);
 }
 
-size_t vm_memory_used(const VM *vm) { return vm->heap.pools->used; }
+size_t vm_memory_used(const VM *vm) { return heap_used_in_all(vm->heap.pools); }
 
 uint64_t vm_steps_used(const VM *vm) {
     return vm->limits->steps + vm->running->steps - vm->running->steps_counted;

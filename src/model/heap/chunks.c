@@ -229,12 +229,12 @@ static void add_idle(Pools *pools, size_t size) {
 
 // ---- The limit
 
-static size_t reserve_size(const Pools *pools) { return MIN(pools->limit / 8, (size_t)LARGEST_RESERVE); }
+size_t heap_reserve_size(const Pools *pools) { return MIN(pools->limit / 8, (size_t)LARGEST_RESERVE); }
 
 static bool fits_limit(const Pools *pools, size_t size) {
     if (pools->exemptions) return true;
-    size_t ceiling = pools->limit - (pools->in_reserve ? 0 : reserve_size(pools));
-    return size <= ceiling && pools->used <= ceiling - size;
+    size_t ceiling = pools->limit - (pools->in_reserve ? 0 : heap_reserve_size(pools));
+    return size <= ceiling && heap_used_in_all(pools) <= ceiling - size;
 }
 
 static void request_collection(Thread *t) {
@@ -258,7 +258,8 @@ void memory_refund(VM *vm, size_t size) {
     Pools *pools = vm->heap.pools;
     pools->used -= size;
     pools->least_used = MIN(pools->least_used, pools->used);
-    if (pools->in_reserve && pools->used < pools->limit - 2 * reserve_size(pools)) pools->in_reserve = false;
+    if (pools->in_reserve && heap_used_in_all(pools) < pools->limit - 2 * heap_reserve_size(pools))
+        pools->in_reserve = false;
 }
 
 void memory_exempt_begin(Thread *t) { t->vm->heap.pools->exemptions++; }

@@ -194,9 +194,17 @@ static void plan_next(VM *vm, bool is_full, bool was_fruitful) {
     collector_schedule(vm);
 }
 
+// A collection cannot be cut short, so none starts that might run well past the deadline.
+static bool would_delay_stop(const Thread *t, int generation) {
+    const double seconds_per_byte = 1.5e-9, tolerance = 0.005;
+    const Pools *pools = t->vm->heap.pools;
+    size_t size = pools->used - (generation == OLDEST_GENERATION ? 0 : pools->least_used);
+    return (double)size * seconds_per_byte > thread_time_left(t) + tolerance;
+}
+
 size_t collect(Thread *t, int generation) {
     Collector *collector = t->vm->collector;
-    if (collector->is_running) return 0;
+    if (collector->is_running || would_delay_stop(t, generation)) return 0;
     collector->is_running = true;
     Value pending = error_take(t);
     run_callbacks(t, NAME(start), generation, 0);

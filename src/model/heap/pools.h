@@ -64,12 +64,13 @@ typedef struct Pools {
     Region *idle_mappings;  // Freed large allocations, which wait here for reuse.
     Region *deferred;
 
-    size_t used;         // Pages and mappings in use, and what has been charged.
-    size_t idle;         // Resident, but free.
-    size_t least_idle;   // Since the last trim.
-    size_t limit;        // SIZE_MAX for none.
-    size_t least_used;   // Since the last collection.
-    size_t young_limit;  // Growth by this much asks for a collection.
+    size_t used;                              // Pages and mappings in use, and what has been charged.
+    const _Atomic size_t *used_by_libraries;  // Or NULL. It counts against the limit too.
+    size_t idle;                              // Resident, but free.
+    size_t least_idle;                        // Since the last trim.
+    size_t limit;                             // SIZE_MAX for none.
+    size_t least_used;                        // Since the last collection.
+    size_t young_limit;                       // Growth by this much asks for a collection.
     bool wants_collection;
     bool in_reserve;  // The limit has been met, so its last part is open for the unwinding.
     bool is_raising;  // A MemoryError is being made.
@@ -109,6 +110,11 @@ static inline Cells page_cells(const Page *page) {
 // A heap of one chunk, whose header also holds the zeroed VM and its main thread. NULL on failure.
 VM *heap_new(void);
 void heap_delete(VM *vm);
+
+size_t heap_reserve_size(const Pools *pools);  // The last part of the limit, which is kept for unwinding.
+static inline size_t heap_used_in_all(const Pools *pools) {
+    return pools->used + (pools->used_by_libraries ? *pools->used_by_libraries : 0);
+}
 
 // These raise MemoryError.
 Page *pages_take(Thread *t, Pool pool, size_t count);

@@ -5,6 +5,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "modules/meter.h"
 #include "modules/system_library.h"
 #include "vm/gate.h"
 
@@ -69,7 +70,9 @@ static const EVP_MD *known_algorithm(Thread *t, size_t id) {
     if (*place) return *place;
     EVP_MD *algorithm = crypto.EVP_MD_fetch(NULL, names[id].official, NULL);
     if (!algorithm) return refuse_algorithm(t, names[id].python);
-    return *place = resource_add(t, algorithm, free_algorithm) ? algorithm : NULL;
+    ResourceId resource = resource_add(t, algorithm, free_algorithm);
+    if (resource) resource_set_unchanging(t->vm, resource);
+    return *place = resource ? algorithm : NULL;
 }
 
 static const EVP_MD *algorithm_named(Thread *t, const char *name) {
@@ -119,7 +122,7 @@ static void digester_clear(Value self) {
 static Value digester_new(Thread *t, const Type *type, const EVP_MD *algorithm, void *context) {
     ResourceId resource =
         context ? resource_add(t, context, type == &hmac_type ? free_mac : free_hash) : raise_openssl(t);
-    Digester *self = resource ? object_new(t, type, 0) : NULL;
+    Digester *self = resource && meter_check(t) ? object_new(t, type, 0) : NULL;
     if (self) *self = (Digester){self->header, algorithm, context, resource};
     if (!self && resource) resource_release(t->vm, resource);
     return as_value(self);
@@ -144,6 +147,7 @@ METHOD(digester_update, "update", "Feed it more bytes.", ARG(Value, msg)) {
 }
 
 METHOD(digester_copy, "copy", "Return another in the same state.") {
+    METERED(t);
     const Digester *source = as_digester(self);
     OWNED Value copy = digester_new(
         t, type_of(self), source->algorithm,
@@ -237,6 +241,7 @@ static const Type extendable_type = {
 // ---- Constructors
 
 static Value hash_new(Thread *t, const EVP_MD *algorithm, Value data, Value string) {
+    METERED(t);
     if (!algorithm) return VALUE_ERROR;
     if (data && string)
         return raise_type_error(t,
@@ -268,12 +273,16 @@ FUNCTION(hashlib_new, "new", "Return a new hash object of the named kind, fed wi
 
 FUNCTION(hashlib_hmac_new, "hmac_new", "Return a new HMAC object.", ARG(Bytes, key),
          ARG_OR(Value, msg, VALUE_NONE), ARG_OR(Value, digestmod, VALUE_EMPTY)) {
+    METERED(t);
     if (!digestmod) return raise_type_error(t, "Missing required parameter 'digestmod'.");
     const EVP_MD *algorithm = algorithm_from(t, digestmod);
     if (!algorithm) return VALUE_ERROR;
     EVP_MAC *mac = state_of(t)->hmac;
-    if (!mac && (mac = crypto.EVP_MAC_fetch(NULL, "HMAC", NULL)) && !resource_add(t, mac, free_mac_algorithm))
-        return VALUE_ERROR;
+    if (!mac && (mac = crypto.EVP_MAC_fetch(NULL, "HMAC", NULL))) {
+        ResourceId resource = resource_add(t, mac, free_mac_algorithm);
+        if (!resource) return VALUE_ERROR;
+        resource_set_unchanging(t->vm, resource);
+    }
     state_of(t)->hmac = mac;
     OWNED Value result = digester_new(t, &hmac_type, algorithm, mac ? crypto.EVP_MAC_CTX_new(mac) : NULL);
     const char *name = crypto.EVP_MD_get0_name(algorithm);
@@ -356,6 +365,7 @@ FUNCTION(hashlib_get_fips_mode, "get_fips_mode", "Return 1 if OpenSSL is in FIPS
 
 static bool fill(Thread *t, Value module) {
     HashlibState *state = state_of(t);
+    meter_install_in_openssl();
     if (!LOAD_SYSTEM_LIBRARY(t, crypto)) return false;
     if (!state->unsupported_error)
         state->unsupported_error =

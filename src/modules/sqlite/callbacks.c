@@ -2,6 +2,8 @@
 //
 // An ordinary exception becomes an SQL error. One that is left pending, such as a stop, ends the statement.
 #if __has_include(<sqlite3.h>)
+#include <strings.h>
+
 #include "base/ascii.h"
 #include "modules/sqlite/sqlite.h"
 #include "modules/waiting.h"
@@ -227,14 +229,23 @@ static int on_progress(void *pointer) {
     return aborts;
 }
 
-void database_install_handlers(Database *database) {
-    sqlite.sqlite3_busy_handler(database->db, on_busy, database);
-    sqlite.sqlite3_progress_handler(database->db, INSTRUCTIONS_BETWEEN_POLLS, on_progress, database);
+// SQL can name files, and change settings of the whole process. A name that is computed comes here as NULL.
+static bool is_granted(const Thread *t, int action, const char *name) {
+    static const char *const pragmas[] = {"data_store_directory", "hard_heap_limit", "soft_heap_limit",
+                                          "temp_store_directory", "threads"};
+    bool has_files = gate_allows(t, OURO_GRANT_FILES);
+    if (action == SQLITE_ATTACH) return has_files || names_no_file(name);
+    if (action != SQLITE_PRAGMA || gate_allows(t, OURO_GRANT_EVERYTHING)) return true;
+    for (size_t i = 0; i < COUNT_OF(pragmas); i++) {
+        if (strcasecmp(name, pragmas[i]) == 0) return false;
+    }
+    return has_files || strcasecmp(name, "temp_store") != 0;
 }
 
 static int on_access(void *pointer, int action, const char *first, const char *second, const char *schema,
                      const char *trigger) {
     Thread *t = thread_of(pointer);
+    if (!is_granted(t, action, first)) return SQLITE_DENY;
     OWNED Value authorizer = retain(((Database *)pointer)->authorizer);
     if (!authorizer || error_pending(t)) return authorizer ? SQLITE_DENY : SQLITE_OK;
     OWNED Value arguments = TUPLE_STEAL(t, small_int(action), text_or_none(t, first), text_or_none(t, second),
@@ -246,6 +257,17 @@ static int on_access(void *pointer, int action, const char *first, const char *s
     if (answer && (!is_int(answer) || index_to_int(t, answer, &verdict))) return verdict;
     swallow_error(t, authorizer);
     return SQLITE_DENY;
+}
+
+static void install_authorizer(Database *database, bool is_wanted) {
+    bool is_needed = is_wanted || !gate_allows(thread_of(database), OURO_GRANT_EVERYTHING);
+    sqlite.sqlite3_set_authorizer(database->db, is_needed ? on_access : NULL, database);
+}
+
+void database_install_handlers(Database *database) {
+    install_authorizer(database, false);
+    sqlite.sqlite3_busy_handler(database->db, on_busy, database);
+    sqlite.sqlite3_progress_handler(database->db, INSTRUCTIONS_BETWEEN_POLLS, on_progress, database);
 }
 
 static int on_statement(unsigned event, void *pointer, void *statement, void *sql) {
@@ -268,8 +290,7 @@ static Value unless_none(Value callback) { return callback == VALUE_NONE ? VALUE
 METHOD(plain_set_authorizer, "set_authorizer", "", ARG(Value, authorizer_callback)) {
     USING(database, t, self);
     if (!database) return VALUE_ERROR;
-    sqlite.sqlite3_set_authorizer(database->db, unless_none(authorizer_callback) ? on_access : NULL,
-                                  database);
+    install_authorizer(database, authorizer_callback != VALUE_NONE);
     replace(&database->authorizer, unless_none(authorizer_callback));
     return VALUE_NONE;
 }

@@ -51,7 +51,9 @@ static void use_end(Use *use) {
     database_leave(&use->database);
 }
 
-#define USE(name, t, self) __attribute__((cleanup(use_end))) Use name = use_start(t, self)
+#define USE(name, t, self) \
+    METERED(t);            \
+    __attribute__((cleanup(use_end))) Use name = use_start(t, self)
 
 // ---- Columns
 

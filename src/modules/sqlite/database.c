@@ -39,6 +39,7 @@ Database *database_enter(Thread *t, Value self) {
 static void close_handle(void *db) {
     sqlite.sqlite3_progress_handler(db, 0, NULL, NULL);
     sqlite.sqlite3_busy_handler(db, NULL, NULL);
+    sqlite.sqlite3_set_authorizer(db, NULL, NULL);
     sqlite.sqlite3_trace_v2(db, 0, NULL, NULL);
     sqlite.sqlite3_close_v2(db);
 }
@@ -116,8 +117,11 @@ static void database_finalize(Thread *t, Value self) {
 
 static bool open_file(Thread *t, Database *database, const char *name, bool is_uri) {
     sqlite3 *db = NULL;
-    // SQL can name any other file, so a database in memory needs the grant too.
-    if (!gate_require(t, OURO_GRANT_FILES)) return false;
+    METERED(t);
+    bool is_in_memory = !is_uri && names_no_file(name);
+    if (!gate_allows(t, OURO_GRANT_FILES) &&
+        !gate_require(t, is_in_memory ? OURO_GRANT_SQLITE : OURO_GRANT_FILES))
+        return false;
     if (sqlite.sqlite3_open_v2(
             name, &db,
             SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | (is_uri ? SQLITE_OPEN_URI : 0),
@@ -130,6 +134,9 @@ static bool open_file(Thread *t, Database *database, const char *name, bool is_u
     // The two-argument form of fts3_tokenizer() takes an address from SQL.
     if (!gate_allows(t, OURO_GRANT_EVERYTHING))
         sqlite.sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, false, NULL);
+    bool is_ready = gate_allows(t, OURO_GRANT_FILES) ||
+                    sqlite.sqlite3_exec(db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
+    if (!is_ready) return raise_sqlite(t, db);
     database->db = db;
     database->claim = strstr(name, "cache=shared") ? &sqlite_state(t)->shared_claim : &database->own_claim;
     database->is_open = database->is_initialized = true;
@@ -156,6 +163,7 @@ METHOD(open_database, "Connection", "", ARG(Value, database), ARG_OR(Double, tim
     replace(&d->text_factory, as_value(&str_type));
     clear(&d->row_factory);
     clear(&d->progress_handler);
+    clear(&d->authorizer);
     bool is_open = read_isolation_level(t, isolation_level, &d->isolation_level) &&
                    read_autocommit(t, autocommit, &d->autocommit) &&
                    (d->statements || (d->statements = dict_new(t))) &&

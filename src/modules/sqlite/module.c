@@ -1,5 +1,7 @@
 // The `_sqlite3` module: its errors, constants and functions.
 #if __has_include(<sqlite3.h>)
+#include <dlfcn.h>
+
 #include "modules/sqlite/sqlite.h"
 
 DEFINE_SYSTEM_LIBRARY(, sqlite, SQLITE_FUNCTIONS, "libsqlite3.so.0");
@@ -282,7 +284,22 @@ static bool make_state(Thread *t, SqliteState *state) {
            (state->converters || (state->converters = dict_new(t)));
 }
 
+static void *allocate(int size) { return metered_allocate((size_t)size); }
+static void *resize(void *memory, int size) { return metered_resize(memory, (size_t)size); }
+static int size_of(void *memory) { return (int)metered_size(memory); }
+static int round_up(int size) { return ALIGN_UP(size, 8); }
+static int start_allocator(void *unused) { return SQLITE_OK; }
+static void end_allocator(void *unused) {}
+
+static void install_allocator(void *library) {
+    __typeof__(sqlite3_config) *configure = dlsym(library, "sqlite3_config");
+    sqlite3_mem_methods methods = {allocate, metered_free,    resize,        size_of,
+                                   round_up, start_allocator, end_allocator, NULL};
+    if (configure) configure(SQLITE_CONFIG_MALLOC, &methods);
+}
+
 static bool fill(Thread *t, Value module) {
+    meter_install("libsqlite3.so.0", install_allocator);
     SqliteState *state = sqlite_state(t);
     return LOAD_SYSTEM_LIBRARY(t, sqlite) && make_state(t, state) &&
            database_type.fill_dict(t, &database_type, module_dict_peek(module)) &&

@@ -6,6 +6,7 @@
 
 #include <sqlite3.h>
 
+#include "modules/meter.h"
 #include "modules/os_arguments.h"
 #include "modules/system_library.h"
 #include "vm/audit.h"
@@ -89,13 +90,18 @@ static inline Database *as_database(Value v) { return (Database *)v; }
 // Checks that it is open and that this thread may use it, and claims it. NULL on failure, or for VALUE_ERROR.
 Database *database_enter(Thread *t, Value self);
 void database_leave(Database **database);
-#define USING(name, t, self) __attribute__((cleanup(database_leave))) Database *name = database_enter(t, self)
+#define USING(name, t, self) \
+    METERED(t);              \
+    __attribute__((cleanup(database_leave))) Database *name = database_enter(t, self)
 
 bool database_run(Thread *t, const Database *database, const char *sql);
 static inline bool in_transaction(const Database *database) {
     return !sqlite.sqlite3_get_autocommit(database->db);
 }
 bool warn_of_positional_options(Thread *t, const char *function, size_t count);
+static inline bool names_no_file(const char *name) {
+    return name && (!*name || strcmp(name, ":memory:") == 0);
+}
 void database_install_handlers(Database *database);
 void blob_close(Value blob);
 

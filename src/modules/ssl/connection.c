@@ -122,6 +122,7 @@ static void choose_side(SSL *ssl, const SslContext *settings, bool is_server) {
 
 Value ssl_connection_new(Thread *t, Value context, Value socket, const Value memory[2], bool is_server,
                          Value hostname, Value owner, Value session) {
+    METERED(t);
     const SslContext *settings = as_ssl_context(context);
     if (settings->protocol == (is_server ? PROTOCOL_TLS_CLIENT : PROTOCOL_TLS_SERVER)) {
         return raise_ssl_failure(t, is_server
@@ -193,6 +194,8 @@ static int attempt(SslConnection *connection, Operation operation, void *bytes, 
 
 // `*size` becomes the number of bytes moved.
 static bool perform(Thread *t, Value self, Operation operation, void *bytes, size_t *size) {
+    METERED(t);
+    if (!meter_check(t)) return false;
     static const char *const names[] = {"handshake", "read", "write", "read"};
     SslConnection *connection = as_ssl_connection(self);
     OWNED Value socket = connection->socket ? retain(weak_reference_peek(connection->socket)) : VALUE_EMPTY;

@@ -30,6 +30,7 @@ static int fixed_version(int protocol) {
 }
 
 METHOD(ssl_context_create, "_SSLContext", "", POS(Int, protocol)) {
+    METERED(t);
     static const char *const old_names[] = {"TLS", "TLSv1", "TLSv1_1", "TLSv1_2"};
     bool is_client = protocol == PROTOCOL_TLS_CLIENT,
          is_old = protocol >= PROTOCOL_TLS && protocol <= PROTOCOL_TLSv1_2;
@@ -86,6 +87,7 @@ METHOD(ssl_context_wrap_bio, "_wrap_bio", "Return a connection over two MemoryBI
 
 METHOD(ssl_context_set_ciphers, "set_ciphers", "Choose the ciphers for TLS 1.2 and older.",
        POS(Text, cipherlist)) {
+    METERED(t);
     if (openssl.SSL_CTX_set_cipher_list(held_by(self), cipherlist)) return VALUE_NONE;
     openssl.ERR_clear_error();
     return raise_error(t, as_type(ssl_state(t)->errors[ERROR_PLAIN]), "No cipher can be selected.");

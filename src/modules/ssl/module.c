@@ -116,7 +116,7 @@ static bool add_errors(Thread *t, Value module) {
 
 Value holder_new(Thread *t, const Type *type, void *pointer, ResourceRelease release_function) {
     ResourceId resource = pointer ? resource_add(t, pointer, release_function) : raise_ssl_failure(t, NULL);
-    Holder *holder = resource ? object_new(t, type, 0) : NULL;
+    Holder *holder = resource && meter_check(t) ? object_new(t, type, 0) : NULL;
     if (holder) *holder = (Holder){holder->header, pointer, resource};
     if (!holder && resource) resource_release(t->vm, resource);
     return as_value(holder);
@@ -134,6 +134,7 @@ static void free_bio(void *bio) { openssl.BIO_free(bio); }
 static bool has_ended(Value bio) { return as_object(bio)->flags & OBJECT_SPECIAL; }
 
 METHOD(memory_bio_create, "MemoryBIO", "") {
+    METERED(t);
     Value bio = holder_new(t, as_type(self), openssl.BIO_new(openssl.BIO_s_mem()), free_bio);
     if (!bio) return VALUE_ERROR;
     openssl.BIO_set_flags(held_by(bio), BIO_FLAGS_READ | BIO_FLAGS_SHOULD_RETRY);
@@ -149,12 +150,10 @@ METHOD(memory_bio_read, "read", "Take up to size bytes, or all of them.", POS_OR
 }
 
 METHOD(memory_bio_write, "write", "Add bytes, and return how many.", POS(Bytes, b)) {
+    METERED(t);
     if (b.size > INT32_MAX) return raise_overflow_error(t, "string longer than %d bytes", INT32_MAX);
     if (has_ended(self)) return raise_ssl_failure(t, "cannot write() after write_eof()");
-    // OpenSSL holds the bytes, so they are only tried against the limit on memory.
-    size_t total = openssl.BIO_ctrl_pending(held_by(self)) + b.size;
-    if (!memory_charge(t, total)) return VALUE_ERROR;
-    memory_refund(t->vm, total);
+    if (!meter_check(t)) return VALUE_ERROR;
     return !b.size || openssl.BIO_write(held_by(self), b.data, (int)b.size) >= 0 ? small_int((int64_t)b.size)
                                                                                  : raise_ssl_failure(t, NULL);
 }
@@ -396,6 +395,7 @@ static bool fill(Thread *t, Value module) {
         {"HAS_SNI", 1},     {"HAS_TLS_UNIQUE", 1}, {"HAS_ECDH", 1},  {"HAS_NPN", 0},     {"HAS_ALPN", 1},
         {"HAS_SSLv2", 0},   {"HAS_SSLv3", 0},      {"HAS_TLSv1", 1}, {"HAS_TLSv1_1", 1}, {"HAS_TLSv1_2", 1},
         {"HAS_TLSv1_3", 1}, {"HAS_PSK", 1},        {"HAS_PHA", 1}};
+    meter_install_in_openssl();
     if (!LOAD_SYSTEM_LIBRARY(t, openssl)) return false;
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         if (!module_add_steal(t, module, features[i].name, bool_from(features[i].value))) return false;

@@ -9,6 +9,7 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include "modules/meter.h"
 #include "modules/os_arguments.h"
 #include "modules/system_library.h"
 

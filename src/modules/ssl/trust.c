@@ -42,6 +42,7 @@ static int supply_password(char *out, int room, int is_writing, void *context) {
 
 METHOD(ssl_load_cert_chain, "load_cert_chain", "Load this side's certificates and private key.",
        ARG(Value, certfile), ARG_OR(Value, keyfile, VALUE_NONE), ARG_OR(Value, password, VALUE_NONE)) {
+    METERED(t);
     SSL_CTX *context = held_by(self);
     OWNED Value chain = readable_path(t, certfile, "certfile should be a valid filesystem path");
     OWNED Value key = !chain || keyfile == VALUE_NONE
@@ -68,6 +69,7 @@ METHOD(ssl_load_cert_chain, "load_cert_chain", "Load this side's certificates an
 }
 
 static bool trust_data(Thread *t, Value self, Span data, bool is_pem) {
+    if (!meter_check(t)) return false;
     if (!data.size) return raise_value_error(t, "Empty certificate data");
     if (data.size > INT32_MAX) return raise_overflow_error(t, "Certificate data is too long.");
     BIO *source = openssl.BIO_new_mem_buf(data.data, (int)data.size);
@@ -95,6 +97,7 @@ static bool trust_data(Thread *t, Value self, Span data, bool is_pem) {
 METHOD(ssl_load_verify_locations, "load_verify_locations",
        "Trust the certificates in a file, a folder or data.", ARG_OR(Value, cafile, VALUE_NONE),
        ARG_OR(Value, capath, VALUE_NONE), ARG_OR(Value, cadata, VALUE_NONE)) {
+    METERED(t);
     if (cafile == VALUE_NONE && capath == VALUE_NONE && cadata == VALUE_NONE)
         return raise_type_error(t, "cafile, capath and cadata cannot be all omitted");
     OWNED Value file = cafile == VALUE_NONE
@@ -130,6 +133,7 @@ METHOD(ssl_set_default_verify_paths, "set_default_verify_paths",
 
 METHOD(ssl_load_dh_params, "load_dh_params", "Load the parameters for Diffie-Hellman key exchange.",
        POS(Value, path)) {
+    METERED(t);
     OWNED Value name = readable_path(t, path, NULL);
     if (!name) return VALUE_ERROR;
     openssl.ERR_clear_error();

@@ -8,6 +8,27 @@
 
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
+static bool modules_grant(Gate *gate, const char *const *names) {
+    if (!names) return true;
+    size_t size = sizeof " ";
+    for (const char *const *name = names; *name; name++) size += strlen(*name) + 1;
+    char *end = gate->modules = malloc(size);
+    if (end) end = stpcpy(end, " ");
+    for (; end && *names; names++) end = stpcpy(stpcpy(end, *names), " ");
+    return end;
+}
+
+bool gate_allows_module(const Thread *t, Span name) {
+    const char *granted = t->vm->gate ? t->vm->gate->modules : NULL;
+    if (!granted) return true;
+    const char *dot = memchr(name.data, '.', name.size);
+    if (dot) name.size = (size_t)(dot - name.data);
+    for (const char *at = granted + 1; *at; at += strcspn(at, " ") + 1) {
+        if (span_equals((Span){at, strcspn(at, " ")}, name)) return true;
+    }
+    return false;
+}
+
 bool gate_start(Thread *t, const OuroConfig *settings) {
     Gate *gate = calloc(1, sizeof *gate);
     if (!gate) return raise_memory_error(t);
@@ -17,9 +38,14 @@ bool gate_start(Thread *t, const OuroConfig *settings) {
                                   .flags = settings->flags,
                                   .buffer_output = settings->buffer_output};
     t->vm->gate = gate;
-    return (folders_grant(gate, settings->readable_paths, INTENT_READ) &&
+    return (modules_grant(gate, settings->modules) &&
+            folders_grant(gate, settings->readable_paths, INTENT_READ) &&
             folders_grant(gate, settings->writable_paths, INTENT_WRITE)) ||
            raise_memory_error(t);
+}
+
+void meter_refund(Meter *meter, size_t size) {
+    if (meter && atomic_fetch_sub(&meter->used, size) == size) free(meter);
 }
 
 void gate_finish(VM *vm) {
@@ -30,6 +56,8 @@ void gate_finish(VM *vm) {
         if (gate->resources[i].release) gate->resources[i].release(gate->resources[i].resource);
     }
     folders_finish(gate);
+    meter_refund(gate->meter, 1);
+    free(gate->modules);
     free(gate->resources);
     free(gate->descriptors);
     free(gate);

@@ -17,6 +17,15 @@ typedef struct Folder {
     Intent intent;
 } Folder;
 
+// What libraries have allocated for a VM. See modules/meter.h.
+typedef struct Meter {
+    _Atomic size_t used;  // One more while the VM lives.
+    _Atomic size_t ceiling;
+    _Atomic bool has_refused;
+} Meter;
+
+void meter_refund(Meter *meter, size_t size);  // Frees the meter, which may be NULL, when it comes to 0.
+
 typedef struct Gate {
     OuroConfig settings;
     Resource *resources;
@@ -27,6 +36,8 @@ typedef struct Gate {
     size_t descriptor_capacity;
     Folder *folders;
     size_t folder_count, folder_capacity;
+    Meter *meter;
+    char *modules;  // Those that scripts may import, each with a space on either side; NULL for all.
 } Gate;
 
 // ---- folders.c, for a VM that is not granted all files

@@ -217,10 +217,17 @@ static bool import_submodules(Thread *t, Value package, Value names, bool is_all
     return !error_pending(t);
 }
 
+static bool check_granted(Thread *t, Value name) {
+    Span rest;
+    if (gate_allows_module(t, str_span(name)) || str_equals(name, NAME(__future__))) return true;
+    if (t->frame && library_contains(str_span(t->frame->code->filename), &rest)) return true;
+    return raise_no_module(t, name, "No module named %R is granted by the host", VALUE_EMPTY);
+}
+
 Value import_with_level(Thread *t, Value name, Value globals, Value fromlist, int level) {
     if (!is_str(name)) return raise_type_error(t, "module name must be a string");
     OWNED Value absolute = resolve_name(t, name, globals, level);
-    OWNED Value module = absolute ? import_absolute(t, absolute) : VALUE_ERROR;
+    OWNED Value module = absolute && check_granted(t, absolute) ? import_absolute(t, absolute) : VALUE_ERROR;
     int has_names = !module ? -1 : fromlist ? is_true(t, fromlist) : 0;
     if (has_names < 0) return VALUE_ERROR;
     if (has_names) {
