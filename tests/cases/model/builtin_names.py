@@ -14,4 +14,7 @@ classes += [type(each) for each in [*views, *map(iter, iterables), reversed([]),
 print("object:", *dir(object))
 for cls in sorted({each for each in classes if isinstance(each, type)}, key=lambda each: each.__name__):
     if cls is not object:
-        print(f"{cls.__name__}({cls.__base__.__name__}):", *sorted(set(dir(cls)) - set(dir(cls.__base__)) - PRIVATE_TO_CPYTHON))
+        print(
+            f"{cls.__name__}({cls.__base__.__name__}):",
+            *sorted(set(dir(cls)) - set(dir(cls.__base__)) - PRIVATE_TO_CPYTHON),
+        )
