@@ -24,6 +24,9 @@ STRICTNESS = -DOURO_WERROR=$(if $(CI),ON,OFF)
 GENERATOR = $(if $(shell command -v ninja),-G Ninja)
 BUILD = cmake --build build/$(KIND) --parallel $(JOBS) --target
 LINTERS = $(dir $(shell tools/environment.sh linters ruff=0.16 mypy=1.20))
+# For the files that the debug build leaves out: the fuzzer, and the benchmarks' other engines.
+UNBUILT_FLAGS = -DTARGETS_PATH='""' -DPYTHON_HOME='""' $(patsubst -I%,-isystem%,$(shell pkg-config --cflags-only-I lua5.4)) \
+	-isystem$(shell $(CPYTHON) -c "import sysconfig; print(sysconfig.get_path('include'))")
 C_FILES = $(shell find include src tools tests examples bench -name '*.[ch]')
 
 .PHONY: tuned libraries release debug sanitize command run test test-arm64 soak fuzz coverage conformance ecosystem lint tidy format bench bench-peers \
@@ -88,8 +91,9 @@ lint:  ## Check formatting, layers and Python's types.
 	$(LINTERS)ruff check --quiet
 	$(LINTERS)mypy
 
-tidy: build/debug/CMakeCache.txt  ## Run clang-tidy on the runtime, or on ARGS=FILES.
-	@echo $(or $(ARGS),$(shell find src -name '*.c')) | xargs -P $(JOBS) -n 8 clang-tidy -p build/debug --quiet
+tidy: build/debug/CMakeCache.txt  ## Run clang-tidy on all C, or on ARGS=FILES.
+	@echo $(or $(ARGS),$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 8 clang-tidy -p build/debug --quiet \
+		$(addprefix --extra-arg=,$(UNBUILT_FLAGS))
 
 format:  ## Format all C and Python.
 	@clang-format -i $(C_FILES)

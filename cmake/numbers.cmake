@@ -20,10 +20,21 @@ set_source_files_properties(${math_sources} PROPERTIES COMPILE_OPTIONS -fno-math
 set(OURO_MPDEC ${PROJECT_SOURCE_DIR}/build/libmpdec CACHE PATH "A prefix that holds libmpdec, if the system has none")
 if(EXISTS ${OURO_MPDEC}/include/mpdecimal.h)
     target_include_directories(ouro_objects SYSTEM PRIVATE ${OURO_MPDEC}/include)
-    # A copy, so that the prefix's other libraries stay off the search path.
     file(GLOB mpdec_files ${OURO_MPDEC}/lib/libmpdec.so.*)
-    file(COPY ${mpdec_files} DESTINATION ${PROJECT_BINARY_DIR}/bundled)
+    file(COPY ${mpdec_files} DESTINATION ${PROJECT_BINARY_DIR}/lib/ouro3.14)
     install(FILES ${mpdec_files} DESTINATION lib/ouro3.14)
-    list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/bundled)
-    list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib/ouro3.14)
+
+    # Its licence is the comment that opens its header.
+    file(READ ${OURO_MPDEC}/include/mpdecimal.h header)
+    string(FIND "${header}" "*/" licence_size)
+    string(SUBSTRING "${header}" 0 ${licence_size} licence)
+    string(REGEX REPLACE "(^/|\n )\\* ?" "\n" licence "${licence}")
+    string(STRIP "${licence}" licence)
+    file(WRITE ${PROJECT_BINARY_DIR}/LICENSE.libmpdec "${licence}\n")
+    install(FILES ${PROJECT_BINARY_DIR}/LICENSE.libmpdec DESTINATION share/licenses/ouro)
+
+    # AddressSanitizer calls dlopen itself, so $ORIGIN would be its own folder.
+    if(OURO_SANITIZE)
+        target_link_options(ouro_objects PUBLIC LINKER:--disable-new-dtags,-rpath,${PROJECT_BINARY_DIR}/lib/ouro3.14)
+    endif()
 endif()

@@ -20,7 +20,6 @@ file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
 foreach(example ${examples})
     get_filename_component(name ${example} NAME_WE)
     ouro_add_test_program(example_${name} ${example})
-    target_compile_options(example_${name} PRIVATE -Wno-missing-field-initializers)
 endforeach()
 
 ouro_add_program(bench_embedding EXCLUDE_FROM_ALL bench/embedding/measure.c bench/embedding/with_ouro.c)

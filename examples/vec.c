@@ -19,15 +19,16 @@ static OuroValue length(Ouro *o, const OuroCall *call) {
     const Vec *v = ouro_to_struct(o, call->args[0], &vec_class);
     return v ? ouro_float(o, hypot(v->x, v->y)) : 0;
 }
-static const OuroFunction methods[] = {{"__init__(x, y=0)", init}, {"__add__(other)", add}, {0}};
-static const OuroProperty fields[] = {{"x", OURO_FIELD_DOUBLE, offsetof(Vec, x)}, {0}};
-static const OuroClass vec_class = {"Vec", sizeof(Vec), methods, fields};
+static const OuroFunction methods[] = {
+    {"__init__(x, y=0)", .callback = init}, {"__add__(other)", .callback = add}, {0}};
+static const OuroProperty fields[] = {{"x", OURO_FIELD_DOUBLE, .offset = offsetof(Vec, x)}, {0}};
+static const OuroClass vec_class = {"Vec", sizeof(Vec), methods, .properties = fields};
 
 int main(void) {
     Ouro *o = ouro_new(&(OuroConfig){.grants = OURO_GRANT_STREAMS});
     if (!o) return 1;
     ouro_class(o, OURO_MAIN, &vec_class);
-    ouro_function(o, OURO_MAIN, &(OuroFunction){"length(vector)", length});
+    ouro_function(o, OURO_MAIN, &(OuroFunction){"length(vector)", .callback = length});
     ouro_run(o, "class Up(Vec): pass\nv = Vec(3) + Up(0, y=4)\nassert (v.x, length(v)) == (3, 5)");
     int status = ouro_report(o);
     ouro_free(o);

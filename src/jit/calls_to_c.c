@@ -49,7 +49,7 @@ void before_freeing(Compiler *c) {
 
 void call_preserving(Compiler *c, const void *function) {
     bool has_floats = c->pinned & FLOAT_REGISTERS;
-    for (Reg r = REG_FLOAT_A; r < REG_COUNT; r++) has_floats |= c->state.in_register[r] != NULL;
+    for (int r = REG_FLOAT_A; r < REG_COUNT; r++) has_floats |= c->state.in_register[r] != NULL;
     asm_move(c->a, reg(REG_A), WORD(function));
     asm_call_routine(c->a, c->generation->routines.preserving[has_floats]);
 }

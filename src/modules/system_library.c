@@ -27,5 +27,5 @@ bool system_library_load(Thread *t, const SystemLibrary *library, void *table) {
     bool loaded = *(void **)table || fill_table(library, table);
     pthread_mutex_unlock(&loading);
     return loaded ||
-           raise_error(t, &import_error_type, "this module needs %s: %s", library->files[0], dlerror());
+           raise_error(t, &import_error_type, "this module needs a library: %s", dlerror());
 }

@@ -249,7 +249,7 @@ CodeOffset asm_leave_routine(Assembler *a) {
 static void transfer(Assembler *a, uint32_t registers, bool saves) {
     const int64_t size = offsetof(Suspension, resume);
     if (saves) asm_add(a, reg(REG_NATIVE_STACK), -size);
-    for (Reg r = 0; r < REG_COUNT; r++) {
+    for (int r = 0; r < REG_COUNT; r++) {
         if (!(registers & register_bit(r))) continue;
         Operand place = word_at(REG_NATIVE_STACK, r * (int64_t)sizeof(uint64_t));
         asm_move(a, saves ? place : reg(r), saves ? reg(r) : place);

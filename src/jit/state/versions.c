@@ -144,7 +144,7 @@ static void match_representations(Compiler *c, State *wanted, Match *match) {
 static void move_in_parallel(Compiler *c, Operand *sources, uint32_t pending) {
     while (pending) {
         uint32_t read = 0;
-        for (Reg r = 0; r < REG_COUNT; r++) {
+        for (int r = 0; r < REG_COUNT; r++) {
             if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER)
                 read |= register_bit(sources[r].base);
         }
@@ -153,7 +153,7 @@ static void move_in_parallel(Compiler *c, Operand *sources, uint32_t pending) {
         if (is_cycle) {
             Reg spare = is_float_register(next) ? REG_FLOAT_A : REG_A;
             asm_move(c->a, reg(spare), reg(next));
-            for (Reg r = 0; r < REG_COUNT; r++) {
+            for (int r = 0; r < REG_COUNT; r++) {
                 if ((pending & register_bit(r)) && sources[r].place == IN_REGISTER && sources[r].base == next)
                     sources[r].base = spare;
             }
