@@ -140,6 +140,12 @@ static bool is_zip_file(Span contents) {
     return memmem(contents.data + contents.size - size, size, "PK\5\6", 4) != NULL;
 }
 
+// The newline stays, so that the lines keep their numbers.
+static Span without_first_line(Span text) {
+    const char *end = text.size ? memchr(text.data, '\n', text.size) : NULL;
+    return end ? (Span){end, text.size - (size_t)(end - text.data)} : SPAN("");
+}
+
 static bool run_path(Ouro *ouro, const char *argument) {
     Thread *t = ouro->thread;
     BUFFER(path, &t->allocator);
@@ -156,9 +162,10 @@ static bool run_path(Ouro *ouro, const char *argument) {
     if (error) return refuse_script(t, filename, error);
     char resolved[PATH_MAX];
     Span folder = path_folder(realpath(path.data, resolved) ? span_from_c(resolved) : buffer_span(&path));
+    Span text = buffer_span(&contents);
+    if (vm_settings(t->vm)->flags.skip_first_line) text = without_first_line(text);
     return offer_folder(t, folder) && AUDIT(t, "cpython.run_file", filename) &&
-           import_set_main_loader(t, ouro->main_module, filename) &&
-           run_file_contents(ouro, filename, buffer_span(&contents));
+           import_set_main_loader(t, ouro->main_module, filename) && run_file_contents(ouro, filename, text);
 }
 
 static bool run_input(Ouro *ouro) {

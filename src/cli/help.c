@@ -30,6 +30,7 @@ void help_print_options(void) {
         "  -u         do not buffer standard output and errors\n"
         "  -v         report each import\n"
         "  -W filter  what to do with warnings: action:message:category:module:line\n"
+        "  -x         skip the first line of the script\n"
         "  -X option  set one of the options that --help-xoptions lists\n"
         "\nRunning code that you do not trust:\n"
         "  --sandbox           no files, environment, network, threads or other programs;\n"
@@ -67,7 +68,7 @@ void help_print_variables(void) {
         "  PYTHONOPTIMIZE           -O         PYTHONPYCACHEPREFIX    -X pycache_prefix\n"
         "  PYTHONSAFEPATH           -P         PYTHONUTF8             -X utf8\n"
         "  PYTHONUNBUFFERED         -u         PYTHON_CPU_COUNT       -X cpu_count\n"
-        "  PYTHONVERBOSE            -v\n",
+        "  PYTHONVERBOSE            -v         PYTHONPROFILEIMPORTTIME  -X importtime\n",
         stdout);
 }
 
@@ -77,6 +78,7 @@ void help_print_x_options(void) {
         "  -X jit=off               run everything in the interpreter\n"
         "  -X dev                   show all warnings, and turn on faulthandler\n"
         "  -X faulthandler          show the Python traceback after a fatal signal\n"
+        "  -X importtime            show how long each import takes; =2 shows repeated ones too\n"
         "  -X cpu_count=N           what os.cpu_count() returns\n"
         "  -X int_max_str_digits=N  the most digits that int and str convert; 0 for any\n"
         "  -X pycache_prefix=PATH   keep .pyc files under PATH\n"

@@ -120,6 +120,7 @@ static bool read_switch(Reader *reader, char letter) {
         case 'u': flags->unbuffered = true; break;
         case 'v': flags->verbose++; break;
         case 'V': reader->version_requests++; break;
+        case 'x': flags->skip_first_line = true; break;
         case 'R':
         case 't': break;  // Python accepts these two and ignores them.
         default: return false;
@@ -214,6 +215,10 @@ static void read_variables(Options *options) {
     flags->dev_mode = x_option(options, "dev") || variable(options, "PYTHONDEVMODE");
     flags->warn_default_encoding =
         x_option(options, "warn_default_encoding") || variable(options, "PYTHONWARNDEFAULTENCODING");
+    const char *import_time = x_option(options, "importtime");
+    flags->import_time = !import_time                      ? raised_by(options, "PYTHONPROFILEIMPORTTIME", 0)
+                         : natural_number(import_time) < 0 ? 1
+                                                           : natural_number(import_time);
     options->config.module_path = variable(options, "PYTHONPATH");
     options->config.stream_encoding = variable(options, "PYTHONIOENCODING");
 }

@@ -136,3 +136,23 @@ def test_a_nul_in_a_script_is_pointed_out():
     with folder_of({"main.py": "x = 1\ny = '\0'\n"}) as folder:
         errors = run("main.py", cwd=folder).stderr
     assert errors.endswith("line 2\n    y = '\nSyntaxError: source code cannot contain null bytes\n")
+
+
+def test_the_first_line_can_be_skipped_without_renumbering_the_rest():
+    with folder_of({"main.bat": "@not python\nimport sys; print(sys._getframe().f_lineno)"}) as folder:
+        assert output_of("-x", folder / "main.bat") == "2"
+
+
+def test_import_times_nest_and_add_up():
+    with folder_of({"outer.py": "import inner", "inner.py": "import time; time.sleep(0.01)"}) as folder:
+        report = run("-X", "importtime", "-c", "import outer", cwd=folder).stderr.splitlines()
+    assert report[0] == "import time: self [us] | cumulative | imported package"
+    inner, outer = (line.removeprefix("import time:").split("|") for line in report[-2:])
+    assert (inner[2], outer[2]) == ("   inner", " outer")
+    assert int(inner[1]) >= 10_000
+    assert int(outer[0]) + int(inner[1]) <= int(outer[1]) + 1
+
+
+def test_import_times_can_show_what_was_imported_already():
+    report = run("-c", "import os, os", PYTHONPROFILEIMPORTTIME="2").stderr
+    assert report.endswith("import time: cached    | cached     | os\n")

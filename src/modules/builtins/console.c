@@ -1,7 +1,10 @@
 // print and input.
+#include <unistd.h>
+
 #include "modules/builtins/builtins.h"
 #include "modules/io/io.h"
 #include "vm/audit.h"
+#include "vm/gate.h"
 #include "vm/runtime.h"
 
 static bool check_optional_str(Thread *t, const char *name, Value v) {
@@ -77,6 +80,28 @@ static Value without_newline(Thread *t, Value line) {
     return is_str(line) ? str_from_span(t, text) : bytes_from_span(t, text);
 }
 
+static bool is_terminal_at(Thread *t, Value file, int descriptor) {
+    OWNED Value number = call_method0(t, file, NAME(fileno));
+    error_catch(t, &exception_type);
+    return number == small_int(descriptor) && gate_isatty(t, descriptor);
+}
+
+// The function of `readline` that reads a line, if that is imported and the streams are the terminal.
+static Value line_editor(Thread *t, Value in, Value out) {
+    Value module = t->vm->modules ? dict_peek_name(t->vm->modules, NAME(readline)) : VALUE_EMPTY;
+    if (!module || !is_module(module)) return VALUE_EMPTY;
+    OWNED Value editor = retain(dict_peek_name(module_dict_peek(module), NAME(_read_line)));
+    return editor && is_terminal_at(t, in, STDIN_FILENO) && is_terminal_at(t, out, STDOUT_FILENO)
+               ? take(&editor)
+               : VALUE_EMPTY;
+}
+
+static Value edit_line(Thread *t, Value editor, Value out, Value prompt) {
+    OWNED Value text = prompt ? object_str(t, prompt) : str_from_c(t, "");
+    if (text) flush_quietly(t, out);
+    return error_pending(t) ? VALUE_ERROR : CALL(t, editor, text);
+}
+
 FUNCTION(builtin_input, "input", "Show the prompt, and return a line of standard input without its newline.",
          POS_OR(Value, prompt, VALUE_EMPTY)) {
     OWNED Value in = standard_stream(t, NAME(stdin));
@@ -84,6 +109,8 @@ FUNCTION(builtin_input, "input", "Show the prompt, and return a line of standard
     OWNED Value errors = out ? standard_stream(t, NAME(stderr)) : VALUE_ERROR;
     if (!errors || !AUDIT(t, "builtins.input", prompt ? prompt : VALUE_NONE)) return VALUE_ERROR;
     flush_quietly(t, errors);
+    OWNED Value editor = error_pending(t) ? VALUE_EMPTY : line_editor(t, in, out);
+    if (editor) return edit_line(t, editor, out, prompt);
     if (error_pending(t) || (prompt && !write_object(t, out, prompt))) return VALUE_ERROR;
     flush_quietly(t, out);
     OWNED Value line = error_pending(t) ? VALUE_ERROR : call_method0(t, in, NAME(readline));

@@ -34,19 +34,19 @@ static Step step_for(Thread *t, Bz2 *self, int status) {
 static Step compress_step(Thread *t, Stream *stream, Flow *flow, int action) {
     Bz2 *self = (Bz2 *)stream;
     if (action == BZ_RUN && flow->in_size == 0) return STEP_PAUSED;  // The library calls that an error.
-    return step_for(t, self, RUN_STREAM(&self->bz, flow, bz2.BZ2_bzCompress(&self->bz, action)));
+    return step_for(t, self, RUN_STREAM(t, self, &self->bz, flow, bz2.BZ2_bzCompress(&self->bz, action)));
 }
 
 static Step decompress_step(Thread *t, Stream *stream, Flow *flow, int action) {
     Bz2 *self = (Bz2 *)stream;
     if (!self->failure)
-        return step_for(t, self, RUN_STREAM(&self->bz, flow, bz2.BZ2_bzDecompress(&self->bz)));
+        return step_for(t, self, RUN_STREAM(t, self, &self->bz, flow, bz2.BZ2_bzDecompress(&self->bz)));
     raise_value_error(t, "Decompressor is unusable after a previous error");
     return STEP_FAILED;
 }
 
-static void *allocate(void *vm, int count, int size) {
-    return stream_allocate(vm, (size_t)count, (size_t)size);
+static void *allocate(void *stream, int count, int size) {
+    return stream_allocate(stream, (size_t)count, (size_t)size);
 }
 
 // With a `level` of 0 it decompresses.
@@ -55,7 +55,7 @@ static Value bz2_new(Thread *t, Value type, int level) {
     OWNED Value result = as_value(self);
     if (!self) return VALUE_ERROR;
     self->stream.finish_action = BZ_FINISH;
-    self->bz = (bz_stream){.bzalloc = allocate, .bzfree = stream_free, .opaque = t->vm};
+    self->bz = (bz_stream){.bzalloc = allocate, .bzfree = stream_free, .opaque = self};
     int status =
         level ? bz2.BZ2_bzCompressInit(&self->bz, level, 0, 0) : bz2.BZ2_bzDecompressInit(&self->bz, 0, 0);
     return step_for(t, self, status) != STEP_FAILED ? take(&result) : VALUE_ERROR;

@@ -169,9 +169,14 @@ FUNCTION(lzma_encode_properties, "_encode_filter_properties", "A filter's option
                : VALUE_ERROR;
 }
 
+static void *allocate_options(void *t, size_t count, size_t size) {
+    return memory_allocate(t, array_size(0, count, size));
+}
+static void free_options(void *t, void *options) { memory_free(options); }
+
 FUNCTION(lzma_decode_properties, "_decode_filter_properties", "The inverse of _encode_filter_properties.",
          POS(Value, filter_id), POS(Bytes, encoded_props)) {
-    lzma_allocator allocator = {stream_allocate, stream_free, t->vm};
+    lzma_allocator allocator = {allocate_options, free_options, t};
     lzma_filter filter = {0};
     if (!read_unsigned(t, filter_id, &filter.id) ||
         !check_status(t, lzma.lzma_properties_decode(&filter, &allocator, (const uint8_t *)encoded_props.data,
@@ -198,7 +203,7 @@ FUNCTION(lzma_decode_properties, "_decode_filter_properties", "The inverse of _e
 
 static Step lzma_step(Thread *t, Stream *stream, Flow *flow, int action) {
     Lzma *self = (Lzma *)stream;
-    lzma_ret status = RUN_STREAM(&self->lz, flow, lzma.lzma_code(&self->lz, (lzma_action)action));
+    lzma_ret status = RUN_STREAM(t, self, &self->lz, flow, lzma.lzma_code(&self->lz, (lzma_action)action));
     if (status == LZMA_BUF_ERROR && (flow->in_size == 0 || flow->out_size == 0) && action == LZMA_RUN)
         return STEP_PAUSED;
     if (!check_status(t, status)) return STEP_FAILED;
@@ -211,7 +216,7 @@ static Lzma *lzma_new(Thread *t, Value type) {
     Lzma *self = stream_new(t, as_type(type), lzma_step);
     if (!self) return NULL;
     self->stream.finish_action = LZMA_FINISH;
-    self->allocator = (lzma_allocator){stream_allocate, stream_free, t->vm};
+    self->allocator = (lzma_allocator){stream_allocate, stream_free, self};
     self->lz.allocator = &self->allocator;
     return self;
 }

@@ -9,7 +9,22 @@ void *stream_new(Thread *t, const Type *type, Step (*step)(Thread *, Stream *, F
     return self;
 }
 
-Value stream_pump(Thread *t, Stream *self, Span *input, int action, size_t limit) {
+void *stream_allocate(void *stream, size_t count, size_t size) {
+    Thread *outside = ((Stream *)stream)->outside;
+    if (outside) thread_enter_vm(outside);
+    void *memory = memory_allocate(thread_of(stream), array_size(0, count, size));
+    if (outside) thread_leave_vm(outside);
+    return memory;
+}
+
+void stream_free(void *stream, void *memory) {
+    Thread *outside = ((Stream *)stream)->outside;
+    if (outside) thread_enter_vm(outside);
+    memory_free(memory);
+    if (outside) thread_leave_vm(outside);
+}
+
+static Value pump(Thread *t, Stream *self, Span *input, int action, size_t limit) {
     size_t piece = t->vm->limited ? LIMITED_PIECE : UNLIMITED_PIECE, room = MIN(limit, (size_t)FIRST_ROOM),
            used = 0;
     OWNED Value output = bytes_new(t, room);
@@ -31,18 +46,27 @@ Value stream_pump(Thread *t, Stream *self, Span *input, int action, size_t limit
     return output && (used == room || bytes_resize(t, &output, used)) ? take(&output) : VALUE_ERROR;
 }
 
+Value stream_pump(Thread *t, Stream *self, Span *input, int action, size_t limit) {
+    work_begin(&self->work);
+    Value output = pump(t, self, input, action, limit);
+    work_end(t, &self->work);
+    return output;
+}
+
 bool add_error_class(Thread *t, Value module, Value *place, const char *name) {
     if (!*place) *place = exception_class_new(t, name, &exception_type, "The data or the settings are bad.");
     return module_add_steal(t, module, strrchr(name, '.') + 1, retain(*place));
 }
 
 METHOD(compressor_compress, "compress", "Feed it data, and return what output is ready.", POS(Bytes, data)) {
+    if (!stream_await(t, self)) return VALUE_ERROR;
     if (((Stream *)self)->has_ended) return raise_value_error(t, "Compressor has been flushed");
     return stream_pump(t, (Stream *)self, &data, ACTION_RUN, SIZE_MAX);
 }
 
 METHOD(compressor_flush, "flush", "End the stream, and return the rest of the output.") {
     Stream *stream = (Stream *)self;
+    if (!stream_await(t, self)) return VALUE_ERROR;
     if (stream->has_ended) return raise_value_error(t, "Repeated call to flush()");
     stream->has_ended = true;
     return stream_pump(t, stream, &SPAN(""), stream->finish_action, SIZE_MAX);
@@ -68,6 +92,7 @@ static bool hold_more(Thread *t, Stream *self, Span data) {
 
 Value stream_decompress(Thread *t, Value self, Span data, ptrdiff_t max_length, const char *ended) {
     Stream *stream = (Stream *)self;
+    if (!stream_await(t, self)) return VALUE_ERROR;
     if (stream->has_ended) return raise_error(t, &eof_error_type, "%s", ended);
     if (stream->held && data.size && !hold_more(t, stream, data)) return VALUE_ERROR;
     if (stream->held) data = held_span(stream);

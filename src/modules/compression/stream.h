@@ -1,8 +1,9 @@
 // What the compression modules share: driving a library's stream, and the objects that wrap one.
 //
-// No Python code runs while a stream is being driven, and no other thread, so streams need no locks.
+// Other threads run while the library does, so each method begins with `stream_await`.
 #pragma once
 
+#include "modules/long_work.h"
 #include "modules/system_library.h"
 
 // The input that is left, and the room that is left. Each size fits an `unsigned`.
@@ -13,12 +14,23 @@ typedef struct Flow {
     size_t out_size;
 } Flow;
 
-// A step's call into a library whose stream has zlib's field names.
-#define RUN_STREAM(stream, flow, call)                                                              \
+// A step's call into its library, which is made outside the VM.
+#define RUN_LIBRARY(t, self, call)          \
+    __extension__({                         \
+        ((Stream *)(self))->outside = (t);  \
+        thread_leave_vm(t);                 \
+        __typeof__(call) returned = (call); \
+        thread_enter_vm(t);                 \
+        ((Stream *)(self))->outside = NULL; \
+        returned;                           \
+    })
+
+// The same, for a library whose `stream` has zlib's field names.
+#define RUN_STREAM(t, self, stream, flow, call)                                                     \
     __extension__({                                                                                 \
         (stream)->next_in = (void *)(flow)->in, (stream)->avail_in = (unsigned)(flow)->in_size;     \
         (stream)->next_out = (void *)(flow)->out, (stream)->avail_out = (unsigned)(flow)->out_size; \
-        __typeof__(call) outcome = (call);                                                          \
+        __typeof__(call) outcome = RUN_LIBRARY(t, self, call);                                      \
         (flow)->in_size = (stream)->avail_in, (flow)->out_size = (stream)->avail_out;               \
         outcome;                                                                                    \
     })
@@ -38,6 +50,8 @@ struct Stream {
     Value unused_data, held;  // `held` is bytes that were given, and not all used yet.
     size_t held_from;
     Step (*step)(Thread *t, Stream *self, Flow *flow, int action);  // Lowers the sizes in `flow`.
+    Thread *outside;  // The thread that is in the library now, if any.
+    Work work;
     int finish_action;
     bool has_ended, needs_input;
 };
@@ -46,15 +60,13 @@ struct Stream {
 
 // An instance of `type`, whose struct starts with a Stream. NULL on failure.
 void *stream_new(Thread *t, const Type *type, Step (*step)(Thread *, Stream *, Flow *, int));
+static inline bool stream_await(Thread *t, Value self) { return work_await(t, &((Stream *)self)->work); }
 // Runs `*input` through, and leaves there what was not used. Returns at most `limit` bytes.
 Value stream_pump(Thread *t, Stream *self, Span *input, int action, size_t limit);
 
-// For a library's allocator, with the VM as its context: the memory counts against the limit, and goes with
-// it.
-static inline void *stream_allocate(void *vm, size_t count, size_t size) {
-    return memory_allocate(((VM *)vm)->running, array_size(0, count, size));
-}
-static inline void stream_free(void *vm, void *memory) { memory_free(memory); }
+// A library's allocator, whose context is the Stream. The memory is the VM's, so it counts against the limit.
+void *stream_allocate(void *stream, size_t count, size_t size);
+void stream_free(void *stream, void *memory);
 
 // The state of a module that has one exception class.
 typedef struct ErrorState {

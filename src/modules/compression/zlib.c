@@ -34,11 +34,13 @@ static Value raise_zlib_error(Thread *t, const z_stream *z, int status, const ch
     return raise_error(t, error, reason ? "Error %d %s: %s" : "Error %d %s", status, doing, reason);
 }
 
-static void *allocate(void *vm, unsigned count, unsigned size) { return stream_allocate(vm, count, size); }
+static void *allocate(void *stream, unsigned count, unsigned size) {
+    return stream_allocate(stream, count, size);
+}
 
 static Zlib *zlib_new(Thread *t, const Type *type, Step (*step)(Thread *, Stream *, Flow *, int)) {
     Zlib *self = stream_new(t, type, step);
-    if (self) self->z = (z_stream){.zalloc = allocate, .zfree = stream_free, .opaque = t->vm};
+    if (self) self->z = (z_stream){.zalloc = allocate, .zfree = stream_free, .opaque = self};
     return self;
 }
 
@@ -64,11 +66,13 @@ static bool set_dictionary(Thread *t, Zlib *self, __typeof__(deflateSetDictionar
 static Value zlib_copy(Thread *t, Value self) {
     Zlib *model = (Zlib *)self;
     bool compresses = is_exactly(self, &compress_type);
+    if (!stream_await(t, self)) return VALUE_ERROR;
     if (!model->z.state) return raise_value_error(t, "Inconsistent stream state");
     Zlib *copy = zlib_new(t, type_of(self), model->stream.step);
     OWNED Value result = as_value(copy);
     if (!copy) return VALUE_ERROR;
     int status = (compresses ? zlib.deflateCopy : zlib.inflateCopy)(&copy->z, &model->z);
+    copy->z.opaque = copy;
     if (status != Z_OK) {
         copy->z.state = NULL;  // It may be the model's.
         return raise_zlib_error(t, &model->z, status, "while copying");
@@ -101,7 +105,7 @@ static void zlib_clear(Value self) {
 
 static Step deflate_step(Thread *t, Stream *self, Flow *flow, int action) {
     z_stream *z = &((Zlib *)self)->z;
-    int status = RUN_STREAM(z, flow, zlib.deflate(z, action));
+    int status = RUN_STREAM(t, self, z, flow, zlib.deflate(z, action));
     if (status == Z_STREAM_END) return STEP_ENDED;
     if (status == Z_OK || (status == Z_BUF_ERROR && flow->in_size == 0)) return STEP_PAUSED;
     raise_zlib_error(t, z, status, action == Z_NO_FLUSH ? "while compressing data" : "while flushing");
@@ -131,11 +135,13 @@ FUNCTION(zlib_compress, "compress", "data, compressed.", POS(Bytes, data), ARG_O
 }
 
 METHOD(compress_more, "compress", "Feed it data, and return what output is ready.", POS(Bytes, data)) {
+    if (!stream_await(t, self)) return VALUE_ERROR;
     return stream_pump(t, (Stream *)self, &data, Z_NO_FLUSH, SIZE_MAX);
 }
 
 METHOD(compress_flush, "flush", "Return the pending output. The default mode, Z_FINISH, ends the stream.",
        POS_OR(Int, mode, 4)) {
+    if (!stream_await(t, self)) return VALUE_ERROR;
     Value output =
         mode == Z_NO_FLUSH ? bytes_new(t, 0) : stream_pump(t, (Stream *)self, &SPAN(""), mode, SIZE_MAX);
     if (((Stream *)self)->has_ended) zlib_close(self);
@@ -150,7 +156,7 @@ static const Type compress_type = {
 
 static Step inflate_step(Thread *t, Stream *self, Flow *flow, int action) {
     Zlib *stream = (Zlib *)self;
-    int status = RUN_STREAM(&stream->z, flow, zlib.inflate(&stream->z, Z_SYNC_FLUSH));
+    int status = RUN_STREAM(t, self, &stream->z, flow, zlib.inflate(&stream->z, Z_SYNC_FLUSH));
     if (status == Z_OK || status == Z_BUF_ERROR) return STEP_PAUSED;
     if (status == Z_STREAM_END) return STEP_ENDED;
     if (status == Z_NEED_DICT && stream->dictionary)
@@ -212,11 +218,13 @@ METHOD(decompress_more, "decompress",
        "Decompress more. Input that max_length leaves over is in unconsumed_tail.", POS(Bytes, data),
        ARG_OR(Size, max_length, 0)) {
     if (max_length < 0) return raise_value_error(t, "max_length must be non-negative");
+    if (!stream_await(t, self)) return VALUE_ERROR;
     return inflate_some(t, (Zlib *)self, data, max_length ? (size_t)max_length : SIZE_MAX);
 }
 
 METHOD(decompress_flush, "flush", "Return the rest of the output.", POS_OR(Size, length, 16384)) {
     if (length <= 0) return raise_value_error(t, "length must be greater than zero");
+    if (!stream_await(t, self)) return VALUE_ERROR;
     OWNED Value tail = retain(((Zlib *)self)->unconsumed_tail);
     Value output = inflate_some(t, (Zlib *)self, bytes_span(tail), SIZE_MAX);
     if (((Stream *)self)->has_ended) zlib_close(self);
@@ -251,12 +259,25 @@ static const Type decompressor_type = {
 
 // ---- Checksums and the module
 
+typedef struct Checksum {
+    __typeof__(crc32_z) *update;
+    uLong sum;
+} Checksum;
+
+static bool add_to_checksum(void *state, Span bytes) {
+    Checksum *checksum = state;
+    // Given NULL, the library starts afresh.
+    checksum->sum =
+        checksum->update(checksum->sum, (const Bytef *)(bytes.size ? bytes.data : ""), bytes.size);
+    return true;
+}
+
 static Value checksum(Thread *t, __typeof__(crc32_z) *update, Span data, Value start) {
     OWNED Value number = number_index(t, start);
-    t->steps += data.size / 64;
-    return number ? small_int((int64_t)update((uint32_t)int_low_bits(number),
-                                              (const Bytef *)(data.size ? data.data : ""), data.size))
-                  : VALUE_ERROR;
+    if (!number) return VALUE_ERROR;
+    Checksum state = {update, (uint32_t)int_low_bits(number)};
+    return work_absorb(t, &(Work){0}, add_to_checksum, &state, data) ? small_int((int64_t)state.sum)
+                                                                     : VALUE_ERROR;
 }
 
 FUNCTION(zlib_adler32, "adler32", "The Adler-32 checksum of data, going on from value.", POS(Bytes, data),

@@ -172,11 +172,13 @@ static Value make_dictionary(Thread *t, Value content, Value samples, Value size
     OWNED Value result = each ? bytes_new(t, (size_t)capacity) : VALUE_ERROR;
     if (!result) return VALUE_ERROR;
     char *out = as_bytes(result)->data;
+    thread_leave_vm(t);
     size_t size =
         content ? zstd.ZDICT_finalizeDictionary(out, (size_t)capacity, as_bytes(content)->data,
                                                 as_bytes(content)->size, as_bytes(samples)->data, each, count,
                                                 (ZDICT_params_t){.compressionLevel = level})
                 : zstd.ZDICT_trainFromBuffer(out, (size_t)capacity, as_bytes(samples)->data, each, count);
+    thread_enter_vm(t);
     return check_result(t, size,
                         content ? "finalize the Zstandard dictionary" : "train the Zstandard dictionary") &&
                    bytes_resize(t, &result, size)
@@ -330,8 +332,10 @@ static Step zstd_step(Thread *t, Stream *stream, Flow *flow, int action) {
     bool compresses = self->direction == COMPRESSION;
     ZSTD_inBuffer in = {flow->in, flow->in_size, 0};
     ZSTD_outBuffer out = {flow->out, flow->out_size, 0};
-    size_t left = compresses ? zstd.ZSTD_compressStream2(context, &out, &in, (ZSTD_EndDirective)action)
-                             : zstd.ZSTD_decompressStream(context, &out, &in);
+    size_t left =
+        RUN_LIBRARY(t, self,
+                    compresses ? zstd.ZSTD_compressStream2(context, &out, &in, (ZSTD_EndDirective)action)
+                               : zstd.ZSTD_decompressStream(context, &out, &in));
     flow->in_size -= in.pos;
     flow->out_size -= out.pos;
     if (!check_result(t, left, compresses ? "compress Zstandard data" : "decompress Zstandard data") ||
@@ -385,6 +389,7 @@ METHOD(zstd_compress, "compress",
                                  "ZstdCompressor.FLUSH_BLOCK, ZstdCompressor.FLUSH_FRAME.");
     }
     Zstd *stream = (Zstd *)self;
+    if (!stream_await(t, self)) return VALUE_ERROR;
     // A whole frame records its size, also when it goes through in pieces.
     if (mode == ZSTD_e_end && stream->last_mode == ZSTD_e_end)
         zstd.ZSTD_CCtx_setPledgedSrcSize(stream->context.pointer, data.size);
@@ -410,6 +415,7 @@ METHOD(zstd_set_pledged_input_size, "set_pledged_input_size",
         return raise_value_error(t, "size argument should be a positive int less than %llu",
                                  ZSTD_CONTENTSIZE_ERROR);
     }
+    if (!stream_await(t, self)) return VALUE_ERROR;
     if (((Zstd *)self)->last_mode != ZSTD_e_end)
         return raise_value_error(
             t, "set_pledged_input_size() method must be called when last_mode == FLUSH_FRAME");

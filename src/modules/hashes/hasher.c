@@ -28,17 +28,18 @@ Value hasher_new(Thread *t, const Algorithm *algorithm) {
     return as_value(self);
 }
 
+static bool absorb(void *state, Span bytes) {
+    hash_absorb(state, bytes);
+    return true;
+}
+
 METHOD(hasher_update, "update", "Feed it more bytes.", POS(Value, data)) {
-    enum { PIECE = 64 * 1024 };
     if (is_str(data)) return raise_type_error(t, "Strings must be encoded before hashing");
     if (!has_buffer(data)) return raise_type_error(t, "object supporting the buffer API required");
     SCOPED_VIEW BufferView view = {0};
     if (!buffer_view_get(t, data, &view, BUFFER_SIMPLE)) return VALUE_ERROR;
-    for (size_t done = 0; done < view.size; done += PIECE) {
-        if (done && !poll_for_stop(t, PIECE / 64)) return VALUE_ERROR;
-        hash_absorb(state_of(self), (Span){view.data + done, MIN(view.size - done, (size_t)PIECE)});
-    }
-    return VALUE_NONE;
+    return none_if(
+        work_absorb(t, &((Hasher *)self)->work, absorb, state_of(self), (Span){view.data, view.size}));
 }
 
 Value hasher_begin_steal(Thread *t, Value hasher, Value data, Value string) {
@@ -53,6 +54,7 @@ Value hasher_begin_steal(Thread *t, Value hasher, Value data, Value string) {
 }
 
 Value hasher_digest(Thread *t, Value self, size_t size, bool as_hex) {
+    if (!work_await(t, &((Hasher *)self)->work)) return VALUE_ERROR;
     HashState state = *state_of(self);
     Value result = as_hex ? str_new_ascii(t, 2 * size) : bytes_new(t, size);
     if (!result) return VALUE_ERROR;
@@ -74,6 +76,7 @@ METHOD(hasher_text, "hexdigest", "The hash, as hexadecimal digits.") {
 }
 
 METHOD(hasher_copy, "copy", "Another hash object in the same state.") {
+    if (!work_await(t, &((Hasher *)self)->work)) return VALUE_ERROR;
     Value copy = hasher_new(t, state_of(self)->algorithm);
     if (copy) *state_of(copy) = *state_of(self);
     return copy;

@@ -3,6 +3,7 @@
 // Input is gathered into blocks. A full block waits until more input comes, since BLAKE2 must know its last.
 #pragma once
 
+#include "modules/long_work.h"
 #include "modules/module.h"
 #include "types/scalar.h"
 
@@ -36,6 +37,7 @@ struct Algorithm {
 
 typedef struct Hasher {
     Object header;
+    Work work;
     HashState state;
 } Hasher;
 

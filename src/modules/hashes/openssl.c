@@ -5,6 +5,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "modules/long_work.h"
 #include "modules/meter.h"
 #include "modules/system_library.h"
 #include "vm/gate.h"
@@ -107,6 +108,7 @@ typedef struct Digester {
     const EVP_MD *algorithm;
     void *context;  // An EVP_MD_CTX, or for an HMAC an EVP_MAC_CTX.
     ResourceId resource;
+    Work work;
 } Digester;
 
 static const Type hash_type, extendable_type, hmac_type;
@@ -123,32 +125,35 @@ static Value digester_new(Thread *t, const Type *type, const EVP_MD *algorithm, 
     ResourceId resource =
         context ? resource_add(t, context, type == &hmac_type ? free_mac : free_hash) : raise_openssl(t);
     Digester *self = resource && meter_check(t) ? object_new(t, type, 0) : NULL;
-    if (self) *self = (Digester){self->header, algorithm, context, resource};
+    if (self) *self = (Digester){self->header, algorithm, context, resource, {0}};
     if (!self && resource) resource_release(t->vm, resource);
     return as_value(self);
 }
 
+static bool absorb_into_hash(void *context, Span bytes) {
+    return crypto.EVP_DigestUpdate(context, bytes.data, bytes.size);
+}
+
+static bool absorb_into_mac(void *context, Span bytes) {
+    return crypto.EVP_MAC_update(context, (const uint8_t *)bytes.data, bytes.size);
+}
+
 METHOD(digester_update, "update", "Feed it more bytes.", ARG(Value, msg)) {
-    enum { PIECE = 64 * 1024 };
     if (is_str(msg)) return raise_type_error(t, "Strings must be encoded before hashing");
     if (!has_buffer(msg)) return raise_type_error(t, "object supporting the buffer API required");
     SCOPED_VIEW BufferView view = {0};
     if (!buffer_view_get(t, msg, &view, BUFFER_SIMPLE)) return VALUE_ERROR;
-    for (size_t done = 0; done < view.size; done += PIECE) {
-        const uint8_t *piece = (const uint8_t *)view.data + done;
-        size_t size = MIN(view.size - done, (size_t)PIECE);
-        if (done && !poll_for_stop(t, PIECE / 64)) return VALUE_ERROR;
-        void *context = as_digester(self)->context;
-        if (!(is_hmac(self) ? crypto.EVP_MAC_update(context, piece, size)
-                            : crypto.EVP_DigestUpdate(context, piece, size)))
-            return raise_openssl(t);
-    }
-    return VALUE_NONE;
+    Digester *digester = as_digester(self);
+    if (work_absorb(t, &digester->work, is_hmac(self) ? absorb_into_mac : absorb_into_hash, digester->context,
+                    (Span){view.data, view.size}))
+        return VALUE_NONE;
+    return error_pending(t) ? VALUE_ERROR : raise_openssl(t);
 }
 
 METHOD(digester_copy, "copy", "Return another in the same state.") {
-    METERED(t);
     const Digester *source = as_digester(self);
+    if (!work_await(t, &source->work)) return VALUE_ERROR;
+    METERED(t);
     OWNED Value copy = digester_new(
         t, type_of(self), source->algorithm,
         is_hmac(self) ? (void *)crypto.EVP_MAC_CTX_dup(source->context) : crypto.EVP_MD_CTX_new());

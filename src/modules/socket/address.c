@@ -1,4 +1,4 @@
-// Addresses between their Python and C forms, and the resolver. The families are Unix, IPv4 and IPv6.
+// Addresses between their Python and C forms, and the resolver. The rarer families are in families.c.
 #include <arpa/inet.h>
 #include <netdb.h>
 
@@ -113,11 +113,13 @@ static bool read_port_and_scope(Thread *t, Value parts, const char *caller, Addr
     return true;
 }
 
-bool address_from_object(Thread *t, int family, Value object, const char *caller, Address *address) {
-    if (!gate_require(t, OURO_GRANT_NETWORK)) return false;
+bool address_from_object(Thread *t, const Socket *socket, Value object, const char *caller,
+                         Address *address) {
+    int family = socket->family;
+    if (!gate_require(t, grant_for_family(family))) return false;
     if (family == AF_UNIX) return read_local_address(t, object, address);
     if (family != AF_INET && family != AF_INET6)
-        return raise_error(t, &os_error_type, "%s(): bad family", caller);
+        return linux_address_from_object(t, socket, object, caller, address);
     bool is_v4 = family == AF_INET;
     if (!is_tuple(object)) {
         return raise_type_error(t, "%s(): %s address must be tuple, not %T", caller,
@@ -147,7 +149,7 @@ static Value local_address_object(Thread *t, const Address *address) {
     return str_decode(t, (Span){path, strnlen(path, size)}, NULL, "surrogateescape");
 }
 
-Value address_to_object(Thread *t, const Address *address) {
+Value address_to_object(Thread *t, const Address *address, int protocol) {
     if (address->size < sizeof address->any.sa_family) return VALUE_NONE;
     const struct sockaddr_in6 *v6 = &address->v6;
     switch (address->any.sa_family) {
@@ -158,9 +160,7 @@ Value address_to_object(Thread *t, const Address *address) {
         case AF_INET6:
             return TUPLE_STEAL(t, host_text(t, AF_INET6, &v6->sin6_addr), small_int(ntohs(v6->sin6_port)),
                                small_int(ntohl(v6->sin6_flowinfo)), small_int(v6->sin6_scope_id));
-        default:
-            return TUPLE_STEAL(t, small_int(address->any.sa_family),
-                               bytes_from_span(t, (Span){address->any.sa_data, sizeof address->any.sa_data}));
+        default: return linux_address_to_object(t, address, protocol);
     }
 }
 
@@ -196,9 +196,10 @@ FUNCTION(socket_getaddrinfo, "getaddrinfo",
     OWNED Value result = list_new(t);
     for (const struct addrinfo *answer = answers; result && answer; answer = answer->ai_next) {
         Address address = address_of(answer);
-        Value row = TUPLE_STEAL(
-            t, small_int(answer->ai_family), small_int(answer->ai_socktype), small_int(answer->ai_protocol),
-            str_from_os(t, answer->ai_canonname ? answer->ai_canonname : ""), address_to_object(t, &address));
+        Value row = TUPLE_STEAL(t, small_int(answer->ai_family), small_int(answer->ai_socktype),
+                                small_int(answer->ai_protocol),
+                                str_from_os(t, answer->ai_canonname ? answer->ai_canonname : ""),
+                                address_to_object(t, &address, answer->ai_protocol));
         if (!list_append_steal(t, result, row)) return VALUE_ERROR;
     }
     return take(&result);

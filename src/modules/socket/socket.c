@@ -105,7 +105,7 @@ METHOD(socket_init, "socket", "", ARG_OR(Int, family, -1), ARG_OR(Int, type, -1)
         if (family == -1) family = AF_INET;
         if (type == -1) type = SOCK_STREAM;
         if (proto == -1) proto = 0;
-        if (!gate_require(t, OURO_GRANT_NETWORK)) return VALUE_ERROR;
+        if (!gate_require(t, grant_for_family(family))) return VALUE_ERROR;
         descriptor = gate_adopt(t, socket(family, type | SOCK_CLOEXEC, proto));
     } else {
         if (!index_to_int(t, fileno, &descriptor)) return VALUE_ERROR;
@@ -149,8 +149,7 @@ static void socket_finalize(Thread *t, Value self) {
 
 static bool read_address(Thread *t, Value self, Value object, const char *caller, const char *event,
                          Address *address) {
-    return address_from_object(t, as_socket(self)->family, object, caller, address) &&
-           AUDIT(t, event, self, object);
+    return address_from_object(t, as_socket(self), object, caller, address) && AUDIT(t, event, self, object);
 }
 
 METHOD(socket_bind, "bind", "Give the socket a local address.", POS(Value, address)) {
@@ -169,11 +168,14 @@ METHOD(socket_accept, "_accept", "Wait for a connection, and return (descriptor,
     do {
         if (!socket_await(t, self, POLLIN, deadline)) break;
         Address peer = ADDRESS_TO_FILL;
+        bool has_peer = as_socket(self)->family != AF_ALG;  // The kernel refuses to be asked for one.
+        if (!has_peer) peer.size = 0;
         int listener = usable_descriptor(t, self);
-        int accepted =
-            gate_adopt(t, BLOCKING_CALL(t, accept4(listener, &peer.any, &peer.size, SOCK_CLOEXEC)));
+        int accepted = gate_adopt(
+            t, BLOCKING_CALL(t, accept4(listener, has_peer ? &peer.any : NULL, &peer.size, SOCK_CLOEXEC)));
         if (accepted < 0) continue;
-        Value result = TUPLE_STEAL(t, small_int(accepted), address_to_object(t, &peer));
+        Value result =
+            TUPLE_STEAL(t, small_int(accepted), address_to_object(t, &peer, as_socket(self)->protocol));
         if (!result) gate_close(t, accepted);
         return result;
     } while (socket_should_retry(t, self));
@@ -223,7 +225,8 @@ static Value end_address(Thread *t, Value self, bool remote) {
     int descriptor = usable_descriptor(t, self);
     int outcome = remote ? getpeername(descriptor, &address.any, &address.size)
                          : getsockname(descriptor, &address.any, &address.size);
-    return outcome < 0 ? raise_os_error(t, VALUE_EMPTY) : address_to_object(t, &address);
+    return outcome < 0 ? raise_os_error(t, VALUE_EMPTY)
+                       : address_to_object(t, &address, as_socket(self)->protocol);
 }
 
 METHOD(socket_getsockname, "getsockname", "Return the local address.") { return end_address(t, self, false); }
@@ -289,15 +292,15 @@ const Type socket_type = {
     .create = &socket_create_method,
     .init = &socket_init_method,
     .repr = socket_repr,
-    .methods = METHODS(&socket_accept_method, &socket_bind_method, &socket_close_method,
-                       &socket_connect_method, &socket_connect_ex_method, &socket_detach_method,
-                       &socket_fileno_method, &socket_getblocking_method, &socket_getpeername_method,
-                       &socket_getsockname_method, &socket_getsockopt_method, &socket_gettimeout_method,
-                       &socket_listen_method, &socket_recv_method, &socket_recv_into_method,
-                       &socket_recvfrom_method, &socket_recvfrom_into_method, &socket_recvmsg_method,
-                       &socket_recvmsg_into_method, &socket_send_method, &socket_sendall_method,
-                       &socket_sendmsg_method, &socket_sendto_method, &socket_setblocking_method,
-                       &socket_setsockopt_method, &socket_settimeout_method, &socket_shutdown_method),
+    .methods = METHODS(
+        &socket_accept_method, &socket_bind_method, &socket_close_method, &socket_connect_method,
+        &socket_connect_ex_method, &socket_detach_method, &socket_fileno_method, &socket_getblocking_method,
+        &socket_getpeername_method, &socket_getsockname_method, &socket_getsockopt_method,
+        &socket_gettimeout_method, &socket_listen_method, &socket_recv_method, &socket_recv_into_method,
+        &socket_recvfrom_method, &socket_recvfrom_into_method, &socket_recvmsg_method,
+        &socket_recvmsg_into_method, &socket_send_method, &socket_sendall_method, &socket_sendmsg_method,
+        &socket_sendmsg_afalg_method, &socket_sendto_method, &socket_setblocking_method,
+        &socket_setsockopt_method, &socket_settimeout_method, &socket_shutdown_method),
     .attributes = ATTRIBUTES(GETTER("family", socket_family), GETTER("type", socket_kind),
                              GETTER("proto", socket_protocol), GETTER("timeout", socket_timeout)),
     .doc = "One end of a network connection.",

@@ -7,6 +7,12 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+// The kernel's headers must come after the C library's.
+#include <linux/can.h>
+#include <linux/if_alg.h>
+#include <linux/if_packet.h>
+#include <linux/netlink.h>
+#include <linux/vm_sockets.h>
 
 #include "modules/waiting.h"
 #include "vm/audit.h"
@@ -44,12 +50,23 @@ bool socket_should_retry(Thread *t, Value socket);
 
 // ---- Addresses
 
+// The other families reach the kernel and the hardware, which is more than the network.
+static inline OuroGrant grant_for_family(int family) {
+    return family == AF_UNIX || family == AF_INET || family == AF_INET6 ? OURO_GRANT_NETWORK
+                                                                        : OURO_GRANT_EVERYTHING;
+}
+
 typedef struct Address {
     union {
         struct sockaddr any;
         struct sockaddr_in v4;
         struct sockaddr_in6 v6;
         struct sockaddr_un local;
+        struct sockaddr_nl netlink;
+        struct sockaddr_ll packet;
+        struct sockaddr_can can;
+        struct sockaddr_vm machine;
+        struct sockaddr_alg cipher;
         struct sockaddr_storage storage;
     };
     socklen_t size;
@@ -58,13 +75,19 @@ typedef struct Address {
 #define ADDRESS_TO_FILL ((Address){.size = sizeof(struct sockaddr_storage)})
 
 // `caller` names the method, for error messages.
-bool address_from_object(Thread *t, int family, Value object, const char *caller, Address *address);
-Value address_to_object(Thread *t, const Address *address);
+bool address_from_object(Thread *t, const Socket *socket, Value object, const char *caller, Address *address);
+Value address_to_object(Thread *t, const Address *address, int protocol);
+// The same, for all but Unix, IPv4 and IPv6.
+bool linux_address_from_object(Thread *t, const Socket *socket, Value object, const char *caller,
+                               Address *address);
+Value linux_address_to_object(Thread *t, const Address *address, int protocol);
 Value host_text(Thread *t, int family, const void *number);  // Of an `in_addr` or an `in6_addr`.
+
+bool add_socket_constants(Thread *t, Value module);
 
 extern const Method socket_recv_method, socket_recv_into_method, socket_recvfrom_method,
     socket_recvfrom_into_method, socket_recvmsg_method, socket_recvmsg_into_method, socket_send_method,
-    socket_sendall_method, socket_sendto_method, socket_sendmsg_method;
+    socket_sendall_method, socket_sendto_method, socket_sendmsg_method, socket_sendmsg_afalg_method;
 extern const Method socket_getaddrinfo_method, socket_getnameinfo_method, socket_gethostbyname_method,
     socket_gethostbyname_ex_method, socket_gethostbyaddr_method, socket_getservbyname_method,
     socket_getservbyport_method, socket_getprotobyname_method;

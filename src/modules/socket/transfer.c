@@ -66,8 +66,9 @@ static Value receive_into(Thread *t, Value self, Value buffer, ptrdiff_t size, i
     return count_or_error(transfer_bytes(t, self, RECEIVE, room, flags, peer, deadline_of(self)));
 }
 
-static Value with_sender_steal(Thread *t, Value received, const Address *peer) {
-    return received ? TUPLE_STEAL(t, received, address_to_object(t, peer)) : VALUE_ERROR;
+static Value with_sender_steal(Thread *t, Value self, Value received, const Address *peer) {
+    return received ? TUPLE_STEAL(t, received, address_to_object(t, peer, as_socket(self)->protocol))
+                    : VALUE_ERROR;
 }
 
 METHOD(socket_recv, "recv", "Receive up to bufsize bytes; none means that the peer has finished.",
@@ -78,7 +79,7 @@ METHOD(socket_recv, "recv", "Receive up to bufsize bytes; none means that the pe
 METHOD(socket_recvfrom, "recvfrom", "Like recv, but return the sender's address too.", POS(Size, bufsize),
        POS_OR(Int, flags, 0)) {
     Address peer = ADDRESS_TO_FILL;
-    return with_sender_steal(t, receive(t, self, bufsize, flags, &peer), &peer);
+    return with_sender_steal(t, self, receive(t, self, bufsize, flags, &peer), &peer);
 }
 
 METHOD(socket_recv_into, "recv_into", "Receive into buffer, and return how many bytes came.",
@@ -89,7 +90,7 @@ METHOD(socket_recv_into, "recv_into", "Receive into buffer, and return how many 
 METHOD(socket_recvfrom_into, "recvfrom_into", "Like recv_into, but return the sender's address too.",
        ARG(Value, buffer), ARG_OR(Size, nbytes, 0), ARG_OR(Int, flags, 0)) {
     Address peer = ADDRESS_TO_FILL;
-    return with_sender_steal(t, receive_into(t, self, buffer, nbytes, flags, &peer), &peer);
+    return with_sender_steal(t, self, receive_into(t, self, buffer, nbytes, flags, &peer), &peer);
 }
 
 // ---- Sending
@@ -120,7 +121,7 @@ METHOD(socket_sendto, "sendto", "sendto(data[, flags], address): send to that ad
     int flags = 0;
     if (!buffer_view_get(t, args.items[0], &view, BUFFER_SIMPLE) ||
         (args.count == 3 && !index_to_int(t, args.items[1], &flags)) ||
-        !address_from_object(t, as_socket(self)->family, destination, "sendto", &peer) ||
+        !address_from_object(t, as_socket(self), destination, "sendto", &peer) ||
         !AUDIT(t, "socket.sendto", self, destination)) {
         return VALUE_ERROR;
     }
@@ -129,24 +130,27 @@ METHOD(socket_sendto, "sendto", "sendto(data[, flags], address): send to that ad
 
 // ---- Messages in several pieces, with ancillary data. That can carry descriptors, so it needs every grant.
 
+static bool append_control(Buffer *out, int level, int type, Span data) {
+    struct cmsghdr header = {.cmsg_len = CMSG_LEN(data.size), .cmsg_level = level, .cmsg_type = type};
+    _Static_assert(CMSG_LEN(0) == sizeof header, "the data follows the header directly");
+    buffer_append(out, &header, sizeof header);
+    buffer_append_span(out, data);
+    buffer_append_repeated(out, 0, CMSG_SPACE(data.size) - CMSG_LEN(data.size));
+    return !out->failed;
+}
+
 static bool append_ancillary(Thread *t, Buffer *out, Value item) {
     OWNED Value parts = gate_require(t, OURO_GRANT_EVERYTHING) ? tuple_from_iterable(t, item) : VALUE_ERROR;
     if (!parts) return false;
     if (tuple_length(parts) != 3)
         return raise_type_error(t, "ancillary data items must be (level, type, data)");
-    struct cmsghdr header;
+    int level, type;
     SCOPED_VIEW BufferView data = {0};
-    if (!index_to_int(t, tuple_peek(parts, 0), &header.cmsg_level) ||
-        !index_to_int(t, tuple_peek(parts, 1), &header.cmsg_type) ||
+    if (!index_to_int(t, tuple_peek(parts, 0), &level) || !index_to_int(t, tuple_peek(parts, 1), &type) ||
         !buffer_view_get(t, tuple_peek(parts, 2), &data, BUFFER_SIMPLE)) {
         return false;
     }
-    header.cmsg_len = CMSG_LEN(data.size);
-    _Static_assert(CMSG_LEN(0) == sizeof header, "the data follows the header directly");
-    buffer_append(out, &header, sizeof header);
-    buffer_append_span(out, view_span(&data));
-    buffer_append_repeated(out, 0, CMSG_SPACE(data.size) - CMSG_LEN(data.size));
-    return !out->failed;
+    return append_control(out, level, type, view_span(&data));
 }
 
 METHOD(socket_sendmsg, "sendmsg",
@@ -154,8 +158,7 @@ METHOD(socket_sendmsg, "sendmsg",
        POS_OR(Value, ancdata, EMPTY_TUPLE), POS_OR(Int, flags, 0), POS_OR(Value, address, VALUE_NONE)) {
     Address peer = {0};
     VECTOR(vector);
-    if ((address != VALUE_NONE &&
-         !address_from_object(t, as_socket(self)->family, address, "sendmsg", &peer)) ||
+    if ((address != VALUE_NONE && !address_from_object(t, as_socket(self), address, "sendmsg", &peer)) ||
         !AUDIT(t, "socket.sendmsg", self, address) || !vector_read(t, &vector, buffers, BUFFER_SIMPLE)) {
         return VALUE_ERROR;
     }
@@ -165,6 +168,38 @@ METHOD(socket_sendmsg, "sendmsg",
     if (error_pending(t)) return VALUE_ERROR;
     struct msghdr message = {
         peer.size ? &peer : NULL, peer.size, vector.pieces, vector.count, control.data, control.size, 0};
+    return count_or_error(transfer(t, self, SEND, &message, flags, deadline_of(self)));
+}
+
+static bool append_cipher_number(Thread *t, Buffer *out, int type, Value given) {
+    int number;
+    if (!index_to_int(t, given, &number)) return false;
+    if (number < 0) return raise_type_error(t, "op and assoclen must not be negative");
+    return append_control(out, SOL_ALG, type, (Span){(const char *)&number, sizeof number});
+}
+
+static bool append_cipher_iv(Thread *t, Buffer *out, Value iv) {
+    SCOPED_VIEW BufferView view = {0};
+    if (!buffer_view_get(t, iv, &view, BUFFER_SIMPLE)) return false;
+    BUFFER(counted, &t->allocator);
+    buffer_append(&counted, &(struct af_alg_iv){.ivlen = (uint32_t)view.size}, sizeof(struct af_alg_iv));
+    buffer_append_span(&counted, view_span(&view));
+    return !counted.failed && append_control(out, SOL_ALG, ALG_SET_IV, buffer_span(&counted));
+}
+
+METHOD(socket_sendmsg_afalg, "sendmsg_afalg",
+       "Send the buffers to one of the kernel's ciphers, with its settings.", ARG_OR(Value, msg, EMPTY_TUPLE),
+       KEY(Integer, op), KEY_OR(Value, iv, VALUE_EMPTY), KEY_OR(Value, assoclen, VALUE_EMPTY),
+       KEY_OR(Int, flags, 0)) {
+    if (as_socket(self)->family != AF_ALG)
+        return raise_error(t, &os_error_type, "algset is only supported for AF_ALG");
+    VECTOR(vector);
+    BUFFER(control, &t->allocator);
+    if (!append_cipher_number(t, &control, ALG_SET_OP, op) || (iv && !append_cipher_iv(t, &control, iv)) ||
+        (assoclen && !append_cipher_number(t, &control, ALG_SET_AEAD_ASSOCLEN, assoclen)) ||
+        !vector_read(t, &vector, msg, BUFFER_SIMPLE))
+        return VALUE_ERROR;
+    struct msghdr message = {NULL, 0, vector.pieces, vector.count, control.data, control.size, 0};
     return count_or_error(transfer(t, self, SEND, &message, flags, deadline_of(self)));
 }
 
@@ -196,7 +231,7 @@ static Value receive_message(Thread *t, Value self, struct iovec *vectors, size_
     if (!items) return VALUE_ERROR;
     peer.size = message.msg_namelen;
     return TUPLE_STEAL(t, small_int(received), items, small_int(message.msg_flags),
-                       address_to_object(t, &peer));
+                       address_to_object(t, &peer, as_socket(self)->protocol));
 }
 
 METHOD(socket_recvmsg, "recvmsg", "Receive a message, and return (data, ancdata, flags, address).",

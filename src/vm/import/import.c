@@ -1,4 +1,8 @@
 // The import statement: resolving names, `sys.modules`, and `from` lists.
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include "vm/audit.h"
 #include "vm/frame.h"
 #include "vm/gate.h"
@@ -88,6 +92,42 @@ static Value find_and_load(Thread *t, Value name) {
     return import_parent ? call_importlib(t, NAME(_find_and_load), VALUES(name, import_parent)) : VALUE_ERROR;
 }
 
+// ---- `-X importtime`
+
+static void print_import_time(Thread *t, Value name, const char *times) {
+    Imports *imports = t->vm->imports;
+    BUFFER(line, &t->allocator);
+    if (!imports->has_timed)
+        buffer_append_c(&line, "import time: self [us] | cumulative | imported package\n");
+    imports->has_timed = true;
+    buffer_append_c(&line, times);
+    for (int i = 0; i < imports->timed_depth; i++) buffer_append_c(&line, "  ");
+    buffer_append_span(&line, str_span(name));
+    buffer_append_byte(&line, '\n');
+    if (!line.failed) gate_write_all(t, STDERR_FILENO, buffer_span(&line));
+}
+
+static Value find_and_load_timed(Thread *t, Value name) {
+    Imports *imports = imports_of(t);
+    if (!imports) return VALUE_ERROR;
+    int64_t start = gate_monotonic_time(t), in_siblings = imports->time_in_children;
+    imports->time_in_children = 0;
+    imports->timed_depth++;
+    OWNED Value module = find_and_load(t, name);
+    imports->timed_depth--;
+    int64_t taken = gate_monotonic_time(t) - start;
+    char times[64];
+    snprintf(times, sizeof times, "import time: %9" PRId64 " | %10" PRId64 " | ",
+             (taken - imports->time_in_children + 999) / 1000, (taken + 999) / 1000);
+    imports->time_in_children = in_siblings + taken;
+    Value failure = error_take(t);
+    print_import_time(t, name, times);
+    error_chain_steal(t, failure);
+    return error_pending(t) ? VALUE_ERROR : take(&module);
+}
+
+// ---- Modules that may be there already
+
 // Another thread may still be running the module's code.
 static bool await_module(Thread *t, Value name, Value module) {
     Value spec = is_module(module) ? dict_peek_name(module_dict_peek(module), NAME(__spec__)) : VALUE_EMPTY;
@@ -98,7 +138,12 @@ static bool await_module(Thread *t, Value name, Value module) {
 Value import_absolute(Thread *t, Value name) {
     if (!t->vm->modules) return raise_error(t, &import_error_type, "Python is shutting down");
     OWNED Value module = retain(dict_peek(t, t->vm->modules, name));
-    if (!module) return error_pending(t) ? VALUE_ERROR : find_and_load(t, name);
+    int timing = vm_settings(t->vm)->flags.import_time;
+    if (!module)
+        return error_pending(t) ? VALUE_ERROR : (timing ? find_and_load_timed : find_and_load)(t, name);
+    if (unlikely(timing > 1) && imports_of(t))
+        print_import_time(t, name, "import time: cached    | cached     | ");
+    if (error_pending(t)) return VALUE_ERROR;
     if (module == VALUE_NONE)
         return raise_no_module(t, name, "import of %S halted; None in sys.modules", VALUE_EMPTY);
     return !has_other_threads(t) || await_module(t, name, module) ? take(&module) : VALUE_ERROR;

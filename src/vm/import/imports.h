@@ -17,6 +17,9 @@ typedef struct Imports {
     Thread *installer;                       // The thread that is loading `importlib` now.
     Thread *lock_owner;                      // Of `_imp.acquire_lock`.
     size_t lock_depth;
+    int timed_depth;           // For `-X importtime`: how many imports are under way,
+    int64_t time_in_children;  // and how long the innermost has spent in others.
+    bool has_timed;
 } Imports;
 
 Imports *imports_of(Thread *t);  // NULL on failure.
