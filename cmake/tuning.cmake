@@ -9,7 +9,8 @@ if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU OR CMAKE_C_COMPILER_VERSION VERSION_LESS
 endif()
 
 # These spend their time in a library or in the kernel, or are seldom used.
-set(guided ${OURO_SOURCES})
+file(GLOB guided CONFIGURE_DEPENDS src/cli/*.c)
+list(APPEND guided ${OURO_SOURCES})
 list(FILTER guided EXCLUDE REGEX
      "/src/modules/(cjk|compression|ctypes|curses|expat|faulthandler|hashes|socket|sqlite|ssl|termios)")
 
@@ -23,10 +24,12 @@ if(OURO_PROFILE_TO)
         OUTPUT ${OURO_PROFILE_TO}/complete
         COMMAND ${CMAKE_COMMAND} -E rm -rf ${OURO_PROFILE_TO}
         COMMAND ouro_stage_one ${PROJECT_BINARY_DIR}/generated/library_again.bin
+        # Functions are laid out in the order of their first use, so this keeps together what every program needs.
+        COMMAND ouro ${PROJECT_SOURCE_DIR}/tools/training_start.py
         COMMAND ouro -I ${training}
         COMMAND ouro -I -X jit=off ${training}
         COMMAND ${CMAKE_COMMAND} -E touch ${OURO_PROFILE_TO}/complete
-        DEPENDS ouro ${training}
+        DEPENDS ouro ${training} tools/training_start.py
         COMMENT "Watching the runtime at work")
     add_custom_target(profile DEPENDS ${OURO_PROFILE_TO}/complete)
 elseif(OURO_PROFILE_FROM)

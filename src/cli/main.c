@@ -16,8 +16,11 @@ static bool join_absolute(char path[PATH_MAX], const char *folder, int folder_si
     bool is_absolute = (folder_size ? folder : name)[0] == '/';
     if (!is_absolute && !getcwd(current, sizeof current)) return false;
     while (strncmp(name, "./", 2) == 0) name += 2;
-    return snprintf(path, PATH_MAX, "%s%s%.*s%s%s", current, is_absolute ? "" : "/", folder_size, folder,
-                    folder_size ? "/" : "", name) < PATH_MAX;
+    // Not `snprintf`, which would bring a good part of the C library into memory.
+    if (strlen(current) + (size_t)folder_size + strlen(name) + sizeof "//" > PATH_MAX) return false;
+    char *end = mempcpy(stpcpy(stpcpy(path, current), is_absolute ? "" : "/"), folder, (size_t)folder_size);
+    stpcpy(stpcpy(end, folder_size ? "/" : ""), name);
+    return true;
 }
 
 // The program as the shell found it. Links are not followed, since a virtual environment is known by its own.

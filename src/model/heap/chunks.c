@@ -302,7 +302,8 @@ static void claim_pages(Pools *pools, Region *region, PageSet pages) {
 
 // One call for several pages costs much less than a fault for each. A kernel without it just faults.
 static void prefault(Pools *pools, Region *region, unsigned first) {
-    unsigned count = MIN(first_page_in(~(region->free >> first)), (unsigned)PREFAULT_PAGES);
+    unsigned count = MIN(first_page_in(~(region->free >> first)),
+                         (unsigned)MIN(pools->used / 8 / PAGE_SIZE, (size_t)PREFAULT_PAGES));
     madvise(page_start(&region->chunk.pages[first]), (size_t)count * PAGE_SIZE, MADV_POPULATE_WRITE);
     region->dirty |= page_range(first, count);
     pools->idle += (size_t)count * PAGE_SIZE;

@@ -15,7 +15,7 @@ enum {
     DEFAULT_THRESHOLD = 2000,
     BYTES_PER_THRESHOLD_UNIT = 128,  // `gc` counts objects, and the heap counts bytes.
     SMALLEST_FULL_GROWTH = 1 << 20,
-    LONGEST_YOUNG_IN_SMALL_HEAP = 2 << 20,
+    LONGEST_YOUNG_IN_SMALL_HEAP = 512 << 10,
     MOST_FINALIZER_LAYERS = 5,
     STRESS_COLLECTIONS_PER_FULL = 64,
 };

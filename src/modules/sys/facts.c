@@ -116,8 +116,8 @@ static bool add_limits(Thread *t, Value module) {
 
 static Value native_module_names(Thread *t) {
     OWNED Value names = list_new(t);
-    for (const ModuleDefinition *const *at = native_modules; names && *at; at++) {
-        if (!list_append_steal(t, names, str_from_c(t, (*at)->name))) return VALUE_ERROR;
+    for (const NativeModule *at = native_modules; names && at->definition; at++) {
+        if (!list_append_steal(t, names, str_from_c(t, at->name))) return VALUE_ERROR;
     }
     return names ? tuple_from_iterable(t, names) : VALUE_ERROR;
 }

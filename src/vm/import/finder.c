@@ -10,8 +10,8 @@
 #include "vm/paths.h"
 
 const ModuleDefinition *native_module_named(Span name) {
-    for (const ModuleDefinition *const *at = native_modules; *at; at++) {
-        if (span_equals(name, span_from_c((*at)->name))) return *at;
+    for (const NativeModule *at = native_modules; at->definition; at++) {
+        if (span_equals(name, span_from_c(at->name))) return at->definition;
     }
     return NULL;
 }
