@@ -33,9 +33,10 @@ if(OURO_PROFILE_TO)
         COMMENT "Watching the runtime at work")
     add_custom_target(profile DEPENDS ${OURO_PROFILE_TO}/complete)
 elseif(OURO_PROFILE_FROM)
-    # Code that the training never ran is optimised as usual, and not for size.
-    set(options -flto -fprofile-use=${OURO_PROFILE_FROM} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
+    # Nothing is optimised for size just because the training ran it seldom, or never.
+    set(all_is_hot --param=hot-bb-count-ws-permille=1000 --param=hot-bb-count-fraction=2000000000)
+    set(options ${all_is_hot} -flto -fprofile-use=${OURO_PROFILE_FROM} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
                 -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
     set_source_files_properties(${guided} PROPERTIES COMPILE_OPTIONS "${options}" OBJECT_DEPENDS ${OURO_PROFILE_FROM}/complete)
-    target_link_options(ouro_objects PUBLIC -flto=auto)
+    target_link_options(ouro_objects PUBLIC -flto=auto ${all_is_hot})
 endif()

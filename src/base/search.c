@@ -3,10 +3,7 @@
 #include "base/search.h"
 
 #include "base/matches.h"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "base/wide.h"
 
 // Bytes read forwards or backwards, so that one algorithm serves both directions.
 typedef struct Strand {
@@ -98,17 +95,17 @@ static ALWAYS_INLINE unsigned short_candidates(Span haystack, Span needle) {
     return firsts & lasts >> (needle.size - 1);
 }
 
-static ALWAYS_INLINE const char *first_match(const char *block, unsigned mask, Span needle) {
+static ALWAYS_INLINE const char *first_match(const char *block, uint64_t mask, Span needle) {
     for (; mask; mask &= mask - 1) {
-        if (same_bytes(block + __builtin_ctz(mask), needle.data, needle.size))
-            return block + __builtin_ctz(mask);
+        if (same_bytes(block + __builtin_ctzll(mask), needle.data, needle.size))
+            return block + __builtin_ctzll(mask);
     }
     return NULL;
 }
 
-static ALWAYS_INLINE const char *last_match(const char *block, unsigned mask, Span needle) {
-    for (int bit; mask; mask ^= 1U << bit) {
-        bit = 31 - __builtin_clz(mask);
+static ALWAYS_INLINE const char *last_match(const char *block, uint64_t mask, Span needle) {
+    for (int bit; mask; mask ^= UINT64_C(1) << bit) {
+        bit = 63 - __builtin_clzll(mask);
         if (same_bytes(block + bit, needle.data, needle.size)) return block + bit;
     }
     return NULL;
@@ -148,6 +145,40 @@ static size_t skip_barren(const char *place, size_t count, size_t done, Span nee
 }
 #endif
 
+#ifdef HAS_WIDE_CODE
+enum { WIDE_STRETCH = 4 * WIDE_SIZE };
+
+WIDE static ALWAYS_INLINE bool stretch_has(const char *stretch, __m512i byte) {
+    __m512i least = _mm512_loadu_si512(stretch) ^ byte;
+#pragma GCC unroll 3
+    for (size_t i = WIDE_SIZE; i < WIDE_STRETCH; i += WIDE_SIZE)
+        least = _mm512_min_epu8(least, _mm512_loadu_si512(stretch + i) ^ byte);
+    return _mm512_testn_epi8_mask(least, least) != 0;
+}
+
+// For a short needle. Until its last byte is seen, that is all that it looks for.
+WIDE static const char *search_widely(Span haystack, Span needle, size_t places, bool is_backward) {
+    __m512i first = _mm512_set1_epi8(needle.data[0]), last = _mm512_set1_epi8(needle.data[needle.size - 1]);
+    const char *firsts = haystack.data, *lasts = firsts + needle.size - 1;
+    size_t done = 0;
+    while (done + WIDE_STRETCH <= places &&
+           !stretch_has(lasts + (is_backward ? places - done - WIDE_STRETCH : done), last))
+        done += WIDE_STRETCH;
+    for (; done < places; done += WIDE_SIZE) {
+        size_t at = is_backward ? places - MIN(places, done + WIDE_SIZE) : done;
+        uint64_t lanes = wide_lanes(places - done);
+        uint64_t mask = _mm512_mask_cmpeq_epi8_mask(
+            _mm512_mask_cmpeq_epi8_mask(lanes, wide_load(firsts + at, lanes), first),
+            wide_load(lasts + at, lanes), last);
+        if (likely(!mask)) continue;
+        const char *match =
+            is_backward ? last_match(firsts + at, mask, needle) : first_match(firsts + at, mask, needle);
+        if (match) return match;
+    }
+    return NULL;
+}
+#endif
+
 // Comparing a short needle takes constant time, so only long ones can waste enough to matter.
 static ALWAYS_INLINE bool is_wasteful(size_t *misses, unsigned mask, Span needle, size_t progress) {
     return needle.size > BLOCK_SIZE &&
@@ -155,6 +186,10 @@ static ALWAYS_INLINE bool is_wasteful(size_t *misses, unsigned mask, Span needle
 }
 
 static NOINLINE const char *search_blocks_forward(Span haystack, Span needle, size_t places) {
+#ifdef HAS_WIDE_CODE
+    if (needle.size <= BLOCK_SIZE && has_wide_vectors())
+        return search_widely(haystack, needle, places, false);
+#endif
     size_t misses = 0, i = 0;
     Block first = block_of(needle.data[0]), last = block_of(needle.data[needle.size - 1]);
     while (i + BLOCK_SIZE <= places) {
@@ -184,6 +219,9 @@ const char *search_forward_slowly(Span haystack, Span needle) {
 }
 
 static NOINLINE const char *search_blocks_backward(Span haystack, Span needle, size_t places) {
+#ifdef HAS_WIDE_CODE
+    if (needle.size <= BLOCK_SIZE && has_wide_vectors()) return search_widely(haystack, needle, places, true);
+#endif
     size_t misses = 0, left = places;
     while (left >= BLOCK_SIZE) {
         left -= BLOCK_SIZE;

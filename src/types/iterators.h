@@ -13,12 +13,18 @@
 #define ITERATOR_SLOTS(Struct, first, last, next_slot) \
     .size = sizeof(Struct), .fields = FIELDS(Struct, first, last), .iter = iter_self, .next = (next_slot)
 
+// The next item, if `iterator` is over a list and has one; else VALUE_EMPTY, with nothing changed.
+static ALWAYS_INLINE Value next_in_list(Value iterator) {
+    ArrayIterator *array = (ArrayIterator *)iterator;
+    bool has_item = array->header.type == &list_iterator_type && array->sequence &&
+                    array->index < list_length(array->sequence);
+    return has_item ? retain(list_peek(array->sequence, array->index++)) : VALUE_EMPTY;
+}
+
 // An iterator's own `next`, for one that wraps it. A StopIteration stays pending, as the slot allows.
 static ALWAYS_INLINE Value inner_next(Thread *t, Value iterator) {
-    ArrayIterator *array = (ArrayIterator *)iterator;
-    if (array->header.type == &list_iterator_type && array->sequence &&
-        array->index < list_length(array->sequence))
-        return retain(list_peek(array->sequence, array->index++));
+    Value item = next_in_list(iterator);
+    if (item) return item;
     return check_stack(t, " while iterating") ? as_object(iterator)->type->next(t, iterator) : VALUE_ERROR;
 }
 

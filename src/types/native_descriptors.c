@@ -129,6 +129,8 @@ static Value class_method_call(Thread *t, Value self, const Value *args, size_t 
     if (count == 0)
         return raise_type_error(t, "descriptor '%s' of '%N' object needs an argument", name_of(self),
                                 owner_of(self));
+    if (is_type(args[0]) && is_subtype(as_type(args[0]), as_method(self)->owner))
+        return as_method(self)->method->entry(t, args[0], args + 1, count - 1, names);
     OWNED Value bound = class_method_get(t, self, VALUE_EMPTY, args[0]);
     return bound ? call(t, bound, args + 1, count - 1, names) : VALUE_ERROR;
 }

@@ -158,13 +158,9 @@ static ALWAYS_INLINE size_t skip_identical(Value left, Value right, size_t at) {
     return at;
 }
 
-Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
-    if (!type_has(right, type_of(left)->flags & (TYPE_IS_LIST | TYPE_IS_TUPLE))) return VALUE_NOT_IMPLEMENTED;
+static NOINLINE Value compare_from(Thread *t, Value left, Value right, Comparison op, size_t start) {
     bool is_equality = op == COMPARE_EQ || op == COMPARE_NE;
-    if (is_equality && is_list(left) && list_length(left) != list_length(right)) {
-        return bool_from(op == COMPARE_NE);
-    }
-    for (size_t i = 0;
+    for (size_t i = start;
          (i = skip_identical(left, right, i)) < MIN(sequence_length(left), sequence_length(right)); i++) {
         OWNED Value mine = retain(sequence_items(left)[i]);
         OWNED Value theirs = retain(sequence_items(right)[i]);
@@ -178,6 +174,22 @@ Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
         return is_equality ? bool_from(op == COMPARE_NE) : compare(t, mine, theirs, op);
     }
     return bool_from(order_satisfies(THREE_WAY(sequence_length(left), sequence_length(right)), op));
+}
+
+Value sequence_compare(Thread *t, Value left, Value right, Comparison op) {
+    if (!type_has(right, type_of(left)->flags & (TYPE_IS_LIST | TYPE_IS_TUPLE))) return VALUE_NOT_IMPLEMENTED;
+    size_t mine = sequence_length(left), theirs = sequence_length(right), shared = MIN(mine, theirs),
+           same = 0;
+    if (mine != theirs && (op == COMPARE_EQ || op == COMPARE_NE) && is_list(left))
+        return bool_from(op == COMPARE_NE);
+    if (shared > LONG_RUN) return compare_from(t, left, right, op, 0);
+    const Value *first = sequence_items(left), *second = sequence_items(right);
+    while (same + 2 <= shared && !((first[same] ^ second[same]) | (first[same + 1] ^ second[same + 1])))
+        same += 2;
+    same += same < shared && first[same] == second[same];
+    if (same == shared) return bool_from(order_satisfies(THREE_WAY(mine, theirs), op));
+    if (!is_small_int(first[same] & second[same])) return compare_from(t, left, right, op, same);
+    return bool_from(order_satisfies(THREE_WAY((int64_t)first[same], (int64_t)second[same]), op));
 }
 
 bool buffer_append_items(Thread *t, Buffer *out, Value sequence) {

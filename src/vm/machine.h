@@ -31,6 +31,7 @@
     X(METHOD_CACHED,        LOAD_METHOD)      \
     X(METHOD_FROM_MODULE,   LOAD_METHOD)      \
     X(METHOD_FROM_CLASS,    LOAD_METHOD)      \
+    X(METHOD_FROM_BUILTIN,  LOAD_METHOD)      \
     X(METHOD_FROM_TYPE,     LOAD_METHOD)      \
     X(METHOD_ANY,           LOAD_METHOD)      \
     X(CALL_FUNCTION,        CALL)             \
@@ -42,6 +43,8 @@
     X(CALL_NATIVE_2,        CALL)             \
     X(CALL_NATIVE_METHOD,   CALL)             \
     X(CALL_NATIVE_METHOD_1, CALL)             \
+    X(CALL_CLASS_METHOD,    CALL)             \
+    X(CALL_OBJECT,          CALL)             \
     X(CALL_CONSTRUCTOR,     CALL)             \
     X(CALL_CONSTRUCTOR_1,   CALL)             \
     X(CALL_LEN,             CALL)             \

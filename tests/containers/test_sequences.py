@@ -130,3 +130,54 @@ def test_map_and_zip_have_signatures():
         "VAR_POSITIONAL",
         "KEYWORD_ONLY",
     ]
+
+
+def test_sums_and_extremes_notice_an_odd_item_anywhere():
+    for size in [0, 1, 31, 32, 33, 34, 1023, 1024, 1025]:
+        for odd in [True, 0.5, 2**62 - 1, -(2**70)]:
+            items = [*range(size), odd, *range(40)]
+            total = size * (size - 1) // 2 + odd + 780
+            for source in [list, tuple, iter, reversed]:
+                assert sum(source(items)) == total
+                assert min(source(items)) == sorted(items)[0] and max(source(items)) == sorted(items)[-1]
+        assert sum([0.25] * size + [1] + [0.5] * 4) == size / 4 + 3
+    assert sum([2**62 - 1] * 9) == 9 * (2**62 - 1)
+    assert sum(b"\xff" * 100) == 25500
+    assert [repr(f(*pair)) for f in (min, max) for pair in [(0.0, -0.0), (1, 1.0)]] == ["0.0", "1"] * 2
+
+
+def test_a_sum_draws_no_item_early_once_adding_runs_code():
+    log = []
+
+    class Logged:
+        def __radd__(self, other):
+            log.append("add")
+            return self
+
+        __add__ = __radd__
+
+    def draw(item):
+        log.append("draw")
+        return item
+
+    sum(map(draw, [1, 2, Logged(), 3, 4]))
+    assert log == ["draw"] * 3 + ["add", "draw", "add", "draw", "add"]
+
+
+def test_short_sequences_compare_by_their_first_difference():
+    for size in range(20):
+        for place in range(size):
+            for low, high in [(-1, 1), (1, 1.5), ("a", "b"), (1, 2**70)]:
+                first, second = ([7] * place + [item] + [item] * (size - place - 1) for item in (low, high))
+                assert first < second and first != second and tuple(second) > tuple(first)
+        assert [7] * size < [7] * (size + 1) and (7,) * size != (7,) * (size + 1)
+        assert [7] * size == [7.0] * size
+
+
+def test_slices_of_tuples_and_bytes_clamp_their_bounds():
+    bounds = [None, -9, -2, 0, 1, 4, 9]
+    for whole in [(1, [], "c", 4), b"abcd"]:
+        assert whole[0:9] is whole
+        for start in bounds:
+            for stop in bounds:
+                assert whole[start:stop] == type(whole)(whole[i] for i in range(4)[start:stop])

@@ -112,3 +112,21 @@ def test_a_cache_drops_the_least_recently_used():
     for key in "abacab":
         cached(key)
     assert calls == list("abcb")
+
+
+def test_a_set_from_a_list_takes_keys_of_every_kind_in_any_order():
+    for odd in [1.0, True, "".join(["k", "1"]), (1,), None, -1, -2, 2**61 - 1]:
+        for size in [3, 4, 5, 63, 64, 65, 200]:
+            items = [*range(size), odd, *(f"k{i}" for i in range(size)), odd, *range(size)]
+            one_by_one = set()
+            for item in items:
+                one_by_one.add(item)
+            assert set(items) == one_by_one and len(set(items)) == len(dict.fromkeys(items))
+
+
+def test_small_sets_of_numbers_treat_equal_ints_and_floats_as_one():
+    ints, floats = set(range(9)), {1.0, 2.5, 8.0, 16.0}
+    ints.remove(4)
+    assert sorted(ints - floats) == [0, 2, 3, 5, 6, 7]
+    assert sorted(ints & floats) == [1, 8]
+    assert sorted(ints | floats) == [0, 1, 2, 2.5, 3, 5, 6, 7, 8, 16]

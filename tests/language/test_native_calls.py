@@ -1,6 +1,8 @@
 """Calls of native code, repeated so that the load of the callee makes the call too."""
 
 import builtins
+import functools
+import operator
 import sys
 import traceback
 
@@ -132,3 +134,32 @@ def test_keywords_match_whole_names():
                 max([], **{name: 1})
         with raises(TypeError, "given by name ('sep') and position (1)"):
             "a".split(" ", sep=" ")
+
+
+def test_a_native_class_method_gets_the_class_that_it_was_called_on():
+    class Table(dict):
+        pass
+
+    class Stranger:
+        fromkeys = vars(dict)["fromkeys"]
+
+    for owner in [dict, dict, dict, Table, Table, Table, dict]:
+        assert type(owner.fromkeys(str(1))) is owner
+    for _ in TURNS:
+        assert int.from_bytes(b"\1\0", byteorder="little") == 1
+        with raises(TypeError, "requires a subtype of 'dict' but received 'Stranger'"):
+            Stranger.fromkeys("a")
+
+
+def test_one_site_calls_objects_of_many_types():
+    callees = [
+        functools.partial(max, "b"),
+        operator.itemgetter(0),
+        str.upper,
+        "-".join,
+        lambda x: x * 2,
+        list,
+    ]
+    for callee, expected in [*zip(callees, ["b", "a", "A", "a", "aa", ["a"]], strict=True)] * 2:
+        for _ in TURNS:
+            assert callee("a") == expected

@@ -124,3 +124,24 @@ def test_utf8_faults_are_found_at_every_offset():
             with raises(UnicodeDecodeError) as caught:
                 (start + fault + "é中".encode() * 12).decode()
             assert caught.value.start == len(start)
+
+
+def test_latin1_and_utf16_agree_with_a_character_at_a_time_around_every_block_edge():
+    def units(c):
+        code = ord(c)
+        pair = [0xD800 + (code - 0x10000 >> 10), 0xDC00 + code % 0x400]
+        return b"".join(unit.to_bytes(2, "little") for unit in (pair if code > 0xFFFF else [code]))
+
+    for filler in ["a", "\0", "\x7f\x80", "\xbf\xc0\xff", "a\u07ff\u0800", "\uffff\ud7ff"]:
+        for size in [*range(70), 127, 128, 129, 300]:
+            for odd in ["", "\xe9", "\u0100", "\U0001f600", "\U00010000\U0010ffff"]:
+                text = (filler * size)[:size] + odd + (filler * 40)[: size % 41]
+                wide = b"".join(map(units, text))
+                assert text.encode("utf-16-le") == wide and text.encode("utf-16") == b"\xff\xfe" + wide
+                assert wide.decode("utf-16-le") == text
+                narrow = bytes(ord(c) if c <= "\xff" else 63 for c in text)
+                assert text.encode("latin-1", "replace") == narrow
+                assert narrow.decode("latin-1") == "".join(map(chr, narrow))
+    assert (b"a\0" * 50 + b"\0\xdc" + b"b\0" * 50).decode(
+        "utf-16-le", "replace"
+    ) == "a" * 50 + "\ufffd" + "b" * 50

@@ -110,3 +110,14 @@ def test_matches_do_not_overlap():
 def test_case_changes_that_alter_the_size():
     assert ("中É" * 20 + "İK").lower() == "中é" * 20 + "i\u0307k"
     assert ("中é" * 20 + "ı").upper() == "中É" * 20 + "I"
+
+
+def test_a_short_needle_is_found_at_every_place_of_a_long_text():
+    for needle in ["ab", "猫", "a" * 15 + "b"]:
+        for filler in ["-", "b", "a", "猪"]:
+            for size in [33, 64, 65, 255, 256, 257, 600]:
+                assert needle not in filler * size and (filler * size).rfind(needle) == -1
+                for place in [*range(0, size, 7), size]:
+                    text = filler * place + needle + filler * (size - place)
+                    assert text.find(needle) == text.rfind(needle) == place
+                    assert (text * 2).rfind(needle) == len(text) + place

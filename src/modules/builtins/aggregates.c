@@ -33,8 +33,7 @@ FUNCTION(builtin_any, "any", "Return whether some item is true.", POS(Value, ite
     return has_item_with_truth(t, iterable, true);
 }
 
-// An iteration that can let a generator run ahead by a few numbers, while dealing with them runs no Python
-// code.
+// An iteration that can draw a few numbers ahead, while dealing with them runs no Python code.
 typedef struct Numbers {
     Iteration all;
     List ahead;
@@ -53,21 +52,60 @@ static void numbers_end(Numbers *numbers) {
     (name).all = iteration_start(t, iterable);          \
     (name).ahead.length = (name).taken = (name).following = 0
 
+// Fills `ahead`, and returns the item after those.
+static ALWAYS_INLINE Value draw_ahead(Thread *t, Value iterator, List *ahead) {
+    if (is_exactly(iterator, &generator_type)) return generator_gather(t, iterator, ahead, true);
+    if (!poll_after(t, ahead->capacity)) return VALUE_ERROR;
+    size_t count = 0;
+    Value item;
+    while (!is_pointer(item = as_object(iterator)->type->next(t, iterator)) && count < ahead->capacity)
+        ahead->items[count++] = item;
+    ahead->length = count;
+    if (!item && error_pending(t)) error_catch(t, &stop_iteration_type);
+    return item;
+}
+
 static ALWAYS_INLINE bool numbers_step(Thread *t, Numbers *numbers, bool may_run_ahead) {
     Iteration *all = &numbers->all;
-    if (all->index >= 0 || !all->source || !is_exactly(all->source, &generator_type))
-        return iteration_step(t, all);
+    if (all->index >= 0) return iteration_step(t, all);
     if (numbers->taken == numbers->ahead.length && !numbers->following) {
-        if (!may_run_ahead) return iteration_step(t, all);
+        if (!may_run_ahead || !all->source) return iteration_step(t, all);
         clear(&all->item);
         numbers->ahead = (List){.items = numbers->room, .capacity = COUNT_OF(numbers->room)};
         numbers->taken = 0;
-        numbers->following = generator_gather(t, all->source, &numbers->ahead, true);
+        numbers->following = draw_ahead(t, all->source, &numbers->ahead);
         if (error_pending(t)) return false;
+        if (!numbers->following) clear(&all->source);
     }
     replace_steal(&all->item, numbers->taken < numbers->ahead.length ? numbers->room[numbers->taken++]
                                                                      : take(&numbers->following));
     return all->item != VALUE_EMPTY;
+}
+
+typedef struct Run {
+    const Value *items;
+    size_t count;
+} Run;
+
+// Lends some of the next items, if they already lie in an array. `numbers_skip` then passes those that were
+// used.
+static ALWAYS_INLINE Run numbers_at_hand(const Numbers *numbers) {
+    enum { LONGEST_RUN = 1024 };
+    const Iteration *all = &numbers->all;
+    if (all->index < 0) return (Run){numbers->room + numbers->taken, numbers->ahead.length - numbers->taken};
+    size_t length = sequence_length(all->source), index = (size_t)all->index;
+    if (index >= length) return (Run){0};
+    // It ends where `iteration_step` polls.
+    return (Run){sequence_items(all->source) + index, MIN(length, index | (LONGEST_RUN - 1)) - index};
+}
+
+static ALWAYS_INLINE void numbers_skip(Thread *t, Numbers *numbers, size_t count) {
+    if (numbers->all.index < 0) {
+        numbers->taken += count;
+    } else {
+        numbers->all.index += (ptrdiff_t)count;
+        t->steps += count;
+    }
 }
 
 // The best item so far in a search for the least (COMPARE_LT) or the greatest.
@@ -98,7 +136,20 @@ static ALWAYS_INLINE bool contest_enter(Thread *t, Contest *contest, Value item)
     return true;
 }
 
-static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Value key, Value fallback) {
+// Enters the items for as long as they and the best are small ints. Returns how many that was.
+static ALWAYS_INLINE size_t contest_enter_ints(Contest *contest, Run run) {
+    int64_t best = (int64_t)contest->item;
+    size_t count = 0;
+    for (; count < run.count && is_small_int(run.items[count] & contest->item); count++) {
+        int64_t item = (int64_t)run.items[count];
+        best = contest->op == COMPARE_LT ? MIN(best, item) : MAX(best, item);
+    }
+    contest->item = (Value)best;
+    return count;
+}
+
+static NOINLINE Value extreme_slowly(Thread *t, const char *name, Comparison op, Rest args, Value key,
+                                     Value fallback) {
     if (args.count == 0) return raise_type_error(t, "%s expected at least 1 argument, got 0", name);
     __attribute__((cleanup(contest_end))) Contest contest = {.op = op, .key_function = key};
     if (args.count > 1) {
@@ -114,10 +165,20 @@ static Value extreme(Thread *t, const char *name, Comparison op, Rest args, Valu
     NUMBERS(items, t, args.items[0]);
     while (numbers_step(t, &items, key == VALUE_NONE && !is_object(contest.item))) {
         if (!contest_enter(t, &contest, items.all.item)) return VALUE_ERROR;
+        if (key == VALUE_NONE) numbers_skip(t, &items, contest_enter_ints(&contest, numbers_at_hand(&items)));
     }
     if (error_pending(t)) return VALUE_ERROR;
     if (contest.item) return take(&contest.item);
     return fallback ? retain(fallback) : raise_value_error(t, "%s() iterable argument is empty", name);
+}
+
+static ALWAYS_INLINE Value extreme(Thread *t, const char *name, Comparison op, Rest args, Value key,
+                                   Value fallback) {
+    if (args.count == 2 && key == VALUE_NONE && !fallback && !is_pointer(args.items[0])) {
+        int order = plain_order(args.items[1], args.items[0]);
+        if (order != ORDER_UNKNOWN) return args.items[order == (op == COMPARE_LT ? -1 : 1)];
+    }
+    return extreme_slowly(t, name, op, args, key, fallback);
 }
 
 FUNCTION(builtin_max, "max",
@@ -162,6 +223,11 @@ static Value sum_ints(Thread *t, Value total, Numbers *items) {
         } else {
             return int_from_int128(t, sum);
         }
+        Run run = numbers_at_hand(items);
+        size_t count = 0;
+        for (; count < run.count && is_small_int(run.items[count]); count++)
+            sum += small_int_value(run.items[count]);
+        numbers_skip(t, items, count);
     }
     clear(&items->all.item);
     return error_pending(t) ? VALUE_ERROR : int_from_int128(t, sum);
@@ -186,6 +252,11 @@ static Value sum_floats(Thread *t, Value total, Numbers *items) {
     while (numbers_step(t, items, true)) {
         int added = add_real(t, &sum, items->all.item);
         if (added <= 0) return added < 0 ? VALUE_ERROR : float_new(t, float_sum_result(sum));
+        Run run = numbers_at_hand(items);
+        size_t count = 0;
+        for (; count < run.count && is_small_float(run.items[count]); count++)
+            float_sum_add(&sum, small_float_value(run.items[count]));
+        numbers_skip(t, items, count);
     }
     clear(&items->all.item);
     return error_pending(t) ? VALUE_ERROR : float_new(t, float_sum_result(sum));

@@ -180,6 +180,9 @@ METHOD(ordered_popitem, "popitem", "Remove and return the last (key, value) pair
 
 METHOD(ordered_move_to_end, "move_to_end", "Make key the last, or the first. Raise KeyError if it is absent.",
        ARG(Value, key), ARG_OR(Bool, last, true)) {
+    // The key that was used last is the likeliest to be used again.
+    if (last && dict_place_hinted(self, key, dict_length(self) ? as_dict(self)->table->used - 1 : 0))
+        return VALUE_NONE;
     Hash hash = key_hash(t, key);
     DictEntry *entry = hash == -1 ? NULL : dict_find(t, self, key, hash);
     if (!entry) return error_pending(t) ? VALUE_ERROR : raise_key_error(t, key);

@@ -160,7 +160,7 @@ CLASS_METHOD(chain_from_iterable, "from_iterable", "Chain the iterables that an 
     return tool_new(t, self, iterable, VALUE_EMPTY);
 }
 
-static Value chain_next(Thread *t, Value self) {
+static NOINLINE Value chain_next_slowly(Thread *t, Value self) {
     Tool *tool = as_tool(self);
     do {
         if (likely(tool->state)) {
@@ -178,6 +178,11 @@ static Value chain_next(Thread *t, Value self) {
         replace_steal(&tool->state, iterator);
     } while (poll_step(t));
     return VALUE_ERROR;
+}
+
+static Value chain_next(Thread *t, Value self) {
+    Value current = as_tool(self)->state, item = current ? next_in_list(current) : VALUE_EMPTY;
+    return item ? item : chain_next_slowly(t, self);
 }
 
 static const Type chain_type = {TOOL(chain),

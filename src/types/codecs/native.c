@@ -1,4 +1,5 @@
 // UTF-8, ASCII, Latin-1, UTF-16 and UTF-32.
+#include "base/transcode.h"
 #include "types/codecs/faults.h"
 #include "types/str/internal.h"
 
@@ -72,23 +73,12 @@ Value decode_ascii(Thread *t, Span bytes, const char *errors) {
     }
 }
 
-static inline Block is_non_ascii(Block bytes, char key) { return bytes < 0; }
-
 Value decode_latin1(Thread *t, Span bytes) {
-    if (span_is_ascii(bytes)) return str_from_ascii(t, bytes);
+    size_t size = latin1_size_as_utf8(bytes);
+    if (size == bytes.size) return str_from_ascii(t, bytes);
     if (bytes.size == 1) return str_from_latin1((uint8_t)bytes.data[0]);
-    Value result = str_allocate(t, bytes.size + scan_count(bytes, is_non_ascii, 0), bytes.size, false);
-    if (!result) return VALUE_ERROR;
-    char *out = as_str(result)->text;
-    const char *at = bytes.data, *high;
-    for (Scan scan = scan_start(bytes); (high = scan_next(&scan, is_non_ascii, 0)) < scan.end;
-         at = high + 1) {
-        Span run = span_between(at, high);
-        out = scan.end - at >= BLOCK_SIZE ? copy_run(out, run) : copy_bytes(out, run.data, run.size);
-        *out++ = (char)(0xC0 | (uint8_t)*high >> 6);
-        *out++ = (char)(*high & 0xBF);
-    }
-    copy_bytes(out, at, (size_t)(span_end(bytes) - at));
+    Value result = str_allocate(t, size, bytes.size, false);
+    if (result) latin1_to_utf8(as_str(result)->text, bytes);
     return result;
 }
 
@@ -99,36 +89,23 @@ static int put_latin1(Encoder *encoder, uint32_t c) {
     return encoder_put_byte(encoder, c < 256 ? (int)c : -1);
 }
 
-static inline Block starts_non_ascii(Block bytes, char key) {
-    return (bytes >= block_of('\xC0')) & (bytes < 0);
-}
-
-// Encodes up to the first fault. Runs of ASCII go as whole blocks, so the output has a block to spare.
-static void narrow_to_latin1(Encoder *encoder) {
-    if (!buffer_reserve(&encoder->out, str_length(encoder->text) + BLOCK_SIZE)) return;
-    const char *at = encoder->at;
-    char *out = encoder->out.data;
-    for (Scan scan = scan_start(str_span(encoder->text));; at += 2) {
-        const char *lead = scan_next(&scan, starts_non_ascii, 0);
-        out = copy_run(out, span_between(at, lead));
-        if ((at = lead) == scan.end || (uint8_t)*lead > 0xC3) break;
-        *out++ = (char)((uint8_t)lead[0] << 6 | (lead[1] & 0x3F));
-    }
-    encoder->at = at;
-    encoder->out.size = (size_t)(out - encoder->out.data);
-}
-
 Value encode_ascii(Thread *t, Value text, const char *errors) {
     if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
     ENCODER(encoder, t, "ascii", errors, text);
     return encoder_run(&encoder, put_ascii, true, "ordinal not in range(128)");
 }
 
+static NOINLINE Value encode_faulty_latin1(Thread *t, Value text, const char *errors) {
+    ENCODER(encoder, t, "latin-1", errors, text);
+    return encoder_run(&encoder, put_latin1, true, "ordinal not in range(256)");
+}
+
 Value encode_latin1(Thread *t, Value text, const char *errors) {
     if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
-    ENCODER(encoder, t, "latin-1", errors, text);
-    narrow_to_latin1(&encoder);
-    return encoder_run(&encoder, put_latin1, true, "ordinal not in range(256)");
+    Value bytes = bytes_new(t, str_length(text));
+    if (!bytes || utf8_to_latin1(as_bytes(bytes)->data, str_span(text))) return bytes;
+    release(bytes);
+    return encode_faulty_latin1(t, text, errors);
 }
 
 // ---- UTF-16 and UTF-32
@@ -146,6 +123,7 @@ static ALWAYS_INLINE void decode_units(Decoder *decoder, size_t unit, bool is_bi
     const char *at = rest.data, *end = at + rest.size / unit * unit;
     char *out = decoder->out.data + decoder->out.size;
     for (; at < end; at += unit) {
+        if (unit == 2 && !is_big && (at += utf16_to_utf8(&out, span_between(at, end))) == end) break;
         uint32_t c = load_unit(at, unit, is_big);
         if (unlikely(is_surrogate(c) || c > MAX_CODE_POINT)) {
             if (unit == 4 || !is_high_surrogate(c) || at + unit == end ||
@@ -206,24 +184,38 @@ static int put_utf16_be(Encoder *encoder, uint32_t c) { return put_units(encoder
 static int put_utf32_le(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, false); }
 static int put_utf32_be(Encoder *encoder, uint32_t c) { return put_units(encoder, c, 4, true); }
 
-// Encodes in the processor's byte order, up to the first character that is not one plain unit.
-static void widen_to_utf16(Encoder *encoder) {
-    if (str_has_surrogates(encoder->text) || !buffer_reserve(&encoder->out, 2 * str_length(encoder->text)))
-        return;
-    const char *at = encoder->at, *end = encoder->end;
-    uint16_t *out = (uint16_t *)(encoder->out.data + encoder->out.size);
-    while (at < end && (uint8_t)*at < 0xF0) *out++ = (uint16_t)utf8_next(&at);
-    encoder->at = at;
-    encoder->out.size = (size_t)((char *)out - encoder->out.data);
+static inline Block starts_four_bytes(Block bytes, char key) {
+    return (bytes >= block_of('\xF0')) & (bytes < 0);
+}
+
+// In the processor's byte order, for text that has no surrogates.
+static Value encode_plain_utf16(Thread *t, Value text, bool is_marked) {
+    OWNED Value bytes = bytes_new(t, 2 * (str_length(text) + is_marked));
+    if (!bytes || !text_poll_scan(t, str_size(text))) return VALUE_ERROR;
+    char *out = as_bytes(bytes)->data;
+    if (is_marked) out = copy_bytes(out, "\xFF\xFE", 2);
+    Span rest = span_after(str_span(text), utf8_to_utf16(&out, str_span(text)));
+    if (likely(rest.size == 0)) return take(&bytes);
+
+    size_t done = (size_t)(out - as_bytes(bytes)->data), pairs = scan_count(rest, starts_four_bytes, 0);
+    if (!bytes_resize(t, &bytes, as_bytes(bytes)->size + 2 * pairs)) return VALUE_ERROR;
+    out = as_bytes(bytes)->data + done;
+    for (const char *at = rest.data, *end = span_end(rest); at < end;
+         at += utf8_to_utf16(&out, span_between(at, end))) {
+        uint32_t c = utf8_next(&at), units = high_surrogate_of(c) | low_surrogate_of(c) << 16;
+        out = copy_bytes(out, (const char *)&units, sizeof units);
+    }
+    return take(&bytes);
 }
 
 Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOrder order) {
+    if (unit == 2 && order != BIG_END_FIRST && !str_has_surrogates(text))
+        return encode_plain_utf16(t, text, order == MARKED_ORDER);
     ENCODER(encoder, t, wide_name(unit, order), errors, text);
     encoder.unit = unit;
     encoder.is_unicode = true;
     if (order == MARKED_ORDER) buffer_append_unit(&encoder.out, BYTE_ORDER_MARK, unit, false);
     if (order == BIG_END_FIRST)
         return encoder_run(&encoder, unit == 2 ? put_utf16_be : put_utf32_be, false, no_surrogates);
-    if (unit == 2) widen_to_utf16(&encoder);
     return encoder_run(&encoder, unit == 2 ? put_utf16_le : put_utf32_le, false, no_surrogates);
 }

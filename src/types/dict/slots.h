@@ -54,6 +54,19 @@ static ALWAYS_INLINE Value dict_entry_part(Thread *t, const DictEntry *entry, Di
     return retain(part == DICT_KEYS ? entry->key : entry->value);
 }
 
+// Going forwards with no hole in the way, which needs no frame. Else NULL, with nothing changed.
+static ALWAYS_INLINE const DictEntry *dict_iterator_quick_step(DictIterator *iterator) {
+    const Dict *dict = as_dict(iterator->dict);
+    if (unlikely(!dict || !iterator->remaining || iterator->backwards || dict->length != iterator->length ||
+                 iterator->position >= dict->table->used))
+        return NULL;
+    const DictEntry *entry = &dict->table->entries[iterator->position];
+    if (unlikely(!entry->key)) return NULL;
+    iterator->position++;
+    iterator->remaining--;
+    return entry;
+}
+
 void dict_iterator_start(DictIterator *iterator, Value dict, DictPart part, bool backwards);
 Value dict_view_new(Thread *t, const Type *type, Value dict);
 Value dict_iterator_new(Thread *t, Value dict, DictPart part, bool backwards);

@@ -144,19 +144,22 @@ static NOINLINE Value peek_slowly(Thread *t, Value dict, Value key) {
 }
 
 // Settles the common cases with no call: a key that knows its hash, and is there itself or has no look-alike.
-static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, DictEntry **entry) {
-    Hash hash = is_small_int(key)   ? small_int_hash(small_int_value(key))
-                : is_exact_str(key) ? (Hash)(as_str(key)->state >> STR_HASH_SHIFT)
-                                    : -1;
-    if (hash == -1 || (!hash && is_pointer(key)) || !dict->table) return false;
-    Probe probe = probe_start(dict->table, hash);
+static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, Hash *hash, DictEntry **entry) {
+    if (is_small_int(key)) {
+        *hash = small_int_hash(small_int_value(key));
+    } else if (unlikely(!is_exact_str(key) || !(*hash = (Hash)(as_str(key)->state >> STR_HASH_SHIFT)))) {
+        return false;
+    }
+    if (unlikely(!dict->table)) return false;
+    Probe probe = probe_start(dict->table, *hash);
     *entry = probe_candidate(dict->table, &probe);
-    return !*entry || (*entry)->key == key;
+    return !*entry || likely((*entry)->key == key);
 }
 
 Value dict_peek(Thread *t, Value dict, Value key) {
+    Hash hash;
     DictEntry *entry = NULL;
-    if (unlikely(!find_at_once(as_dict(dict), key, &entry))) return peek_slowly(t, dict, key);
+    if (unlikely(!find_at_once(as_dict(dict), key, &hash, &entry))) return peek_slowly(t, dict, key);
     return entry ? entry->value : VALUE_EMPTY;
 }
 
@@ -186,8 +189,10 @@ static NOINLINE int contains_slowly(Thread *t, Value dict, Value key) {
 }
 
 int dict_contains(Thread *t, Value dict, Value key) {
+    Hash hash;
     DictEntry *entry = NULL;
-    return likely(find_at_once(as_dict(dict), key, &entry)) ? entry != NULL : contains_slowly(t, dict, key);
+    return likely(find_at_once(as_dict(dict), key, &hash, &entry)) ? entry != NULL
+                                                                   : contains_slowly(t, dict, key);
 }
 
 // ---- Building tables
@@ -213,10 +218,11 @@ static DictTable *table_new(Thread *t, size_t capacity, bool has_hashes) {
 }
 
 static ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash hash) {
-    uint32_t number = table->used++;
-    table->entries[number] = entry;
+    uint32_t number = table->used;
     if (table->has_hashes) table_hashes(table)[number] = hash;
     index_entry(table, hash, number);
+    table->entries[number] = entry;
+    table->used = number + 1;
 }
 
 static void table_append_all(DictTable *table, DictTable *source) {
@@ -293,7 +299,10 @@ bool dict_copy_entries(Thread *t, Value dict, Value source) {
     if (dict_length(source) == 0) return true;
     DictTable *table = table_copy(t, as_dict(source)->table, dict_length(source));
     if (!table) return false;
-    values_retain_many(&table->entries->key, 2 * (size_t)table->used);
+    for (const DictEntry *entry = table->entries, *end = entry + table->used; entry < end; entry++) {
+        retain(entry->key);
+        if (unlikely(is_pointer(entry->value))) retain(entry->value);
+    }
     if (self->table) heap_free(table_memory(self->table));
     self->table = table;
     self->length = table->used;
@@ -332,8 +341,25 @@ bool dict_set_hashed(Thread *t, Value dict, Value key, Hash hash, Value value) {
     return store(t, as_dict(dict), key, hash, value);
 }
 
-bool dict_set(Thread *t, Value dict, Value key, Value value) {
+static NOINLINE bool set_slowly(Thread *t, Value dict, Value key, Value value) {
     return store(t, as_dict(dict), key, hash_of(t, key), value);
+}
+
+bool dict_set(Thread *t, Value dict, Value key, Value value) {
+    Dict *self = as_dict(dict);
+    Hash hash = 0;
+    DictEntry *entry = NULL;
+    if (unlikely(!find_at_once(self, key, &hash, &entry) || (self->header.flags & OBJECT_SPECIAL)))
+        return set_slowly(t, dict, key, value);
+    if (entry) {
+        replace(&entry->value, value);
+        return true;
+    }
+    if (unlikely(self->table->used == self->table->limit)) return set_slowly(t, dict, key, value);
+    table_append(self->table, (DictEntry){retain(key), retain(value)}, hash);
+    self->length++;
+    self->version = 0;
+    return true;
 }
 
 Value dict_set_default(Thread *t, Value dict, Value key, Value fallback) {
@@ -428,9 +454,10 @@ DictEntry *dict_entry_before(Value dict, size_t *position) {
 // ---- Freeing
 
 static ALWAYS_INLINE void table_free(DictTable *table) {
-    for (size_t i = table->first; i < table->used; i++) {
-        release(table->entries[i].key);
-        release(table->entries[i].value);
+    for (const DictEntry *entry = table->entries + table->first, *end = table->entries + table->used;
+         entry < end; entry++) {
+        release(entry->key);
+        release(entry->value);
     }
     heap_free(table_memory(table));
 }

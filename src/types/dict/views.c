@@ -31,28 +31,15 @@ static NOINLINE Value next_in_any_case(Thread *t, DictIterator *iterator) {
     return entry ? dict_entry_part(t, entry, iterator->part) : VALUE_EMPTY;
 }
 
-// Going forwards with no hole in the way, which needs no frame. Else NULL, with nothing changed.
-static ALWAYS_INLINE const DictEntry *quick_step(DictIterator *iterator) {
-    const Dict *dict = as_dict(iterator->dict);
-    if (unlikely(!dict || !iterator->remaining || iterator->backwards || dict->length != iterator->length ||
-                 iterator->position >= dict->table->used))
-        return NULL;
-    const DictEntry *entry = &dict->table->entries[iterator->position];
-    if (unlikely(!entry->key)) return NULL;
-    iterator->position++;
-    iterator->remaining--;
-    return entry;
-}
-
 static Value dict_iterator_next(Thread *t, Value self) {
     DictIterator *iterator = (DictIterator *)self;
-    const DictEntry *entry = iterator->part == DICT_ITEMS ? NULL : quick_step(iterator);
+    const DictEntry *entry = iterator->part == DICT_ITEMS ? NULL : dict_iterator_quick_step(iterator);
     return likely(entry) ? retain(iterator->part == DICT_KEYS ? entry->key : entry->value)
                          : next_in_any_case(t, iterator);
 }
 
 static int dict_iterator_next_pair(Thread *t, Value self, Value pair[2]) {
-    const DictEntry *entry = quick_step((DictIterator *)self);
+    const DictEntry *entry = dict_iterator_quick_step((DictIterator *)self);
     if (unlikely(!entry) && !(entry = iterator_step(t, (DictIterator *)self))) return 0;
     pair[0] = retain(entry->key);
     pair[1] = retain(entry->value);

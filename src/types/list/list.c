@@ -31,8 +31,16 @@ Value list_with_capacity(Thread *t, size_t capacity) {
 
 static bool set_capacity(Thread *t, List *list, size_t capacity) {
     size_t size = array_size(0, capacity, sizeof(Value));
-    Value *items = list->items ? memory_resize(t, list->items, size) : memory_allocate(t, size);
+    bool is_short = list->length <= LONG_RUN && list->capacity <= LONG_RUN;
+    Value *items = is_short ? memory_allocate(t, size) : memory_resize(t, list->items, size);
     if (!items) return false;
+    if (is_short && list->items) {
+        for (size_t i = 0; i < list->length; i += 2) {
+            memcpy(items + i, list->items + i, CELL_UNIT);
+            __asm__("" : "+r"(items));  // Or the compiler makes this a call.
+        }
+        heap_free(list->items);
+    }
     list->header.flags |= OBJECT_SPECIAL;  // Tells a sort in progress that the list was changed.
     list->items = items;
     list->capacity = ALIGN_UP(capacity, CELL_UNIT / sizeof(Value));

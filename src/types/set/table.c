@@ -9,6 +9,7 @@
 
 enum {
     FEWEST_ENTRIES = 8,
+    FEW_ENTRIES = 64,
     MOST_ENTRIES = 1 << 30,
     NEIGHBOURS = 9,
     QUADRUPLE_UP_TO = 50000,
@@ -152,7 +153,7 @@ static NOINLINE bool resize(Thread *t, Set *set, size_t least) {
     }
     Set grown = {.entries = entries, .size = (uint32_t)size};
     Sweep sweep = {0};
-    for (const SetEntry *entry; (entry = set_sweep(set, &sweep));) place_new(&grown, *entry);
+    for (const SetEntry *entry; set->length && (entry = set_sweep(set, &sweep));) place_new(&grown, *entry);
     memory_free(set->entries);
     set->entries = entries;
     set->size = grown.size;
@@ -253,11 +254,27 @@ static bool gather_selected(Thread *t, Set *set, const Set *source, Value contai
     return poll_after(t, sweep.block_end / 4);
 }
 
+// For a small `source`, when all the keys are immediate: comparing them runs no code, and they have no
+// counts.
+static bool add_few_numbers(Thread *t, Set *set, const Set *source, Value container, bool wanted) {
+    const SetEntry *entry = source->entries;
+    for (size_t left = source->length; left > 0; left--, entry++) {
+        while (!entry->key) entry++;
+        int found = container ? has(t, container, entry->key, entry->hash) : wanted;
+        if (found < 0 || (found == wanted && !add(t, set, entry->key, entry->hash))) return false;
+    }
+    return true;
+}
+
 bool set_add_selected(Thread *t, Value set, Value source, Value container, bool wanted) {
     if (container && set_length(container) && !as_set(set)->entries &&
         (as_set(source)->kinds | as_set(container)->kinds) == HOLDS_TEXT && as_set(source)->kinds &&
         set_length(source) > FEWEST_ENTRIES) {
         return gather_selected(t, as_set(set), as_set(source), container, wanted);
+    }
+    if (!(as_set(set)->kinds | as_set(source)->kinds | (container ? as_set(container)->kinds : 0)) &&
+        as_set(source)->size <= FEW_ENTRIES) {
+        return add_few_numbers(t, as_set(set), as_set(source), container, wanted);
     }
     Sweep sweep = {0};
     for (const SetEntry *entry; (entry = set_sweep(as_set(source), &sweep));) {
@@ -294,7 +311,7 @@ static void copy_keys(Set *set, const Set *source) {
     Set target = *set;
     if (same_places) memcpy(target.entries, source->entries, target.size * sizeof(SetEntry));
     Sweep sweep = {0};
-    for (const SetEntry *entry; (entry = set_sweep(source, &sweep));) {
+    for (const SetEntry *entry; (source->kinds || !same_places) && (entry = set_sweep(source, &sweep));) {
         retain(entry->key);
         if (!same_places) place_new(&target, *entry);
     }
@@ -358,6 +375,28 @@ static bool reserve_for_text(Thread *t, Set *set, Value sequence) {
     return resize(t, set, MIN(sequence_length(sequence), (size_t)MOST_RESERVED) * 2);
 }
 
+// Adds the ints and hashed strs of a list or a tuple from `start` on, until one needs a comparison or a
+// larger table, or `iteration_step` is due to poll. Returns how many it dealt with.
+static size_t add_plain_keys(Set *set, Value sequence, size_t start) {
+    Set local = *set;  // Its fields stay in registers.
+    const Value *items = sequence_items(sequence);
+    size_t i = start;
+    for (size_t end = MIN(sequence_length(sequence), start | 63); i < end && !is_crowded(&local, 1); i++) {
+        Value key = items[i];
+        bool is_text = is_exact_str(key) && (local.kinds & HOLDS_TEXT);
+        if (!is_text && !is_small_int(key)) break;
+        Hash hash = is_text ? str_hash_value(key) : small_int_hash(small_int_value(key));
+        SetEntry *entry = locate_at_once(&local, key, hash);
+        if (!entry) break;
+        if (entry->key) continue;
+        *entry = (SetEntry){retain(key), hash};
+        local.filled++;
+    }
+    set->length += local.filled - set->filled;
+    set->filled = local.filled;
+    return i - start;
+}
+
 bool set_update(Thread *t, Value set, Value iterable) {
     if (is_any_set(iterable) || is_exact_dict(iterable)) return add_hashed_keys(t, set, iterable);
     Set *self = as_set(set);
@@ -367,6 +406,8 @@ bool set_update(Thread *t, Value set, Value iterable) {
     ITERATION(items, t, iterable);
     while (iteration_step(t, &items)) {
         if (!add(t, self, items.item, hash_of(t, items.item))) return false;
+        if (items.index > 0)
+            items.index += (ptrdiff_t)add_plain_keys(self, items.source, (size_t)items.index);
     }
     return !error_pending(t) &&
            (!is_reserved || self->length >= self->size / 16 || resize_for_length(t, self));
@@ -381,8 +422,8 @@ static Value vacate(Set *set, SetEntry *entry) {
 }
 
 int set_discard_hashed(Thread *t, Value set, Value key, Hash hash) {
-    SetEntry *entry;
-    int found = locate(t, as_set(set), key, hash, &entry);
+    SetEntry *entry = locate_at_once(as_set(set), key, hash);
+    int found = likely(entry) ? entry->key != VALUE_EMPTY : locate(t, as_set(set), key, hash, &entry);
     if (found > 0) release(vacate(as_set(set), entry));
     return found;
 }

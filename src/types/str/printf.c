@@ -24,6 +24,10 @@ static int read_number(const char **format, va_list *arguments) {
 
 static Directive read_directive(const char **format, va_list *arguments) {
     Directive directive = {.precision = -1};
+    if (ascii_is_upper((uint8_t)(**format)) || **format == 's') {
+        directive.conversion = *(*format)++;
+        return directive;
+    }
     size_t flag_count = strspn(*format, "-+ #0");
     memcpy(directive.flags, *format, MIN(flag_count, sizeof directive.flags - 1));
     *format += flag_count;
@@ -54,6 +58,7 @@ static void append_number(Buffer *out, const Directive *directive, va_list *argu
 static void append_padded(Buffer *out, const Directive *directive, Span text) {
     size_t start = out->size;
     buffer_append_span(out, text);
+    if (directive->width == 0) return;
     char align = strchr(directive->flags, '-') ? '<' : '>';
     format_pad(out, start, 0, &(FormatSpec){.fill = ' ', .align = align, .width = directive->width});
 }
@@ -61,7 +66,8 @@ static void append_padded(Buffer *out, const Directive *directive, Span text) {
 // The text may be anything, such as a file name or a sequence cut short by the precision.
 static bool append_c_text(Thread *t, Buffer *out, const Directive *directive, const char *data) {
     Span text = {data, directive->precision < 0 ? strlen(data) : strnlen(data, (size_t)directive->precision)};
-    OWNED Value mended = utf8_is_valid(text) ? VALUE_NONE : decode_utf8(t, text, "replace", NULL);
+    OWNED Value mended =
+        span_is_ascii(text) || utf8_is_valid(text) ? VALUE_NONE : decode_utf8(t, text, "replace", NULL);
     if (mended) append_padded(out, directive, mended == VALUE_NONE ? text : str_span(mended));
     return mended != VALUE_ERROR;
 }

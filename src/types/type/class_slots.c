@@ -9,6 +9,8 @@ static Value dunder_name(Thread *t, Dunder dunder) { return t->vm->types->dunder
 static ALWAYS_INLINE Value invoke(Thread *t, Value method, Value self, const Value *args, size_t count,
                                   Value names) {
     if (unlikely(!is_function(method))) return call_found(t, method, self, args, count, names);
+    // Only matching keywords can run code before the frame holds the function.
+    if (likely(!names)) return vm_call_function(t, method, self, args, count, VALUE_EMPTY);
     OWNED Value function = retain(method);
     return vm_call_function(t, function, self, args, count, names);
 }
@@ -20,14 +22,20 @@ static Value call_named(Thread *t, Value self, Value name, const Value *args, si
                           : raise_with(t, &attribute_error_type, name);
 }
 
-static Value call_operator(Thread *t, Value self, Dunder dunder, const Value *args, size_t count) {
-    Value method = type_lookup_inline(t, type_of(self), dunder_name(t, dunder));
-    if (!method) return VALUE_NOT_IMPLEMENTED;
-    if (likely(type_has(method, TYPE_BINDS_SELF))) return invoke(t, method, self, args, count, VALUE_EMPTY);
+static NOINLINE Value call_unusual_operator(Thread *t, Value method, Value self, const Value *args,
+                                            size_t count) {
+    if (type_has(method, TYPE_BINDS_SELF)) return call_found(t, method, self, args, count, VALUE_EMPTY);
     // A descriptor can deny that the method exists.
     OWNED Value bound = bind_attribute(t, method, self, type_of(self));
     if (bound) return call(t, bound, args, count, VALUE_EMPTY);
     return error_catch(t, &attribute_error_type) ? VALUE_NOT_IMPLEMENTED : VALUE_ERROR;
+}
+
+static Value call_operator(Thread *t, Value self, Dunder dunder, const Value *args, size_t count) {
+    Value method = type_lookup_inline(t, type_of(self), dunder_name(t, dunder));
+    if (!method) return VALUE_NOT_IMPLEMENTED;
+    return likely(is_function(method)) ? vm_call_function(t, method, self, args, count, VALUE_EMPTY)
+                                       : call_unusual_operator(t, method, self, args, count);
 }
 
 // A method that is None, or gone, means that the operation is refused. `complaint` has one %T.

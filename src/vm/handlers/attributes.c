@@ -178,6 +178,8 @@ Instruction *step_load_method(Thread *t, Frame *frame, Instruction *at) {
                 set_callable_steal(frame, at, retain(callable));
             return at + 2;
         }
+        if (callable && is_class_method_of(callable, object))
+            install(at, OP_METHOD_FROM_BUILTIN, (Cache){.key = class_key(object), .value = callable});
     }
     AttributePlan plan = *plan_load(t, object, name);
     if (plan.kind == PLAN_METHOD && !peek_in_own_dict(&plan, object, name)) {

@@ -216,6 +216,13 @@ HANDLER(METHOD_FROM_CLASS) {
     m->at += 2;
 }
 
+// A native class method, left unbound. Tools expect to see it bound.
+HANDLER(METHOD_FROM_BUILTIN) {
+    GUARD(is_cached_class(m, operand_b(m)) && !m->t->vm->monitoring, step_load_method);
+    set_method_and_self(m->frame, m->at, cache_of(m->at)->value);
+    m->at += 2;
+}
+
 // A class method or a static one, reached through an instance.
 HANDLER(METHOD_FROM_TYPE) {
     GUARD(lookup_key(operand_b(m)) == cache_of(m->at)->key, step_load_method);

@@ -44,7 +44,7 @@ Value join_fields(Thread *t, const Value *fields, size_t count) {
     return str_from_buffer(t, &text);
 }
 
-static Instruction *build_with(Thread *t, Frame *frame, Instruction *at, Builder *build) {
+static ALWAYS_INLINE Instruction *build_with(Thread *t, Frame *frame, Instruction *at, Builder *build) {
     Value items[LONGEST_LIST];
     read_list(frame, plain_list(at), (size_t)at->c, items);
     Value result = build(t, items, (size_t)at->c);
@@ -56,7 +56,7 @@ Instruction *step_build_set(Thread *t, Frame *frame, Instruction *at) {
     return build_with(t, frame, at, set_from_values);
 }
 Instruction *step_build_dict(Thread *t, Frame *frame, Instruction *at) {
-    return build_with(t, frame, at, dict_from_pairs);
+    return at->c ? build_with(t, frame, at, dict_from_pairs) : finish_with(frame, at, dict_new(t));
 }
 Instruction *step_build_string(Thread *t, Frame *frame, Instruction *at) {
     return build_with(t, frame, at, join_fields);
@@ -89,12 +89,6 @@ Instruction *step_set_update(Thread *t, Frame *frame, Instruction *at) {
     return finish_if(frame, at,
                      check_set(t, read_register(frame, at->a)) &&
                          set_update(t, read_register(frame, at->a), read_register(frame, at->b)));
-}
-
-Instruction *step_dict_add(Thread *t, Frame *frame, Instruction *at) {
-    return finish_if(
-        frame, at,
-        dict_set(t, read_register(frame, at->a), read_register(frame, at->b), read_register(frame, at->c)));
 }
 
 Instruction *step_dict_update(Thread *t, Frame *frame, Instruction *at) {

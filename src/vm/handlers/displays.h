@@ -14,7 +14,6 @@ OUT_OF_LINE(FORMAT, step_format)
 OUT_OF_LINE(LIST_EXTEND, step_list_extend)
 OUT_OF_LINE(SET_ADD, step_set_add)
 OUT_OF_LINE(SET_UPDATE, step_set_update)
-OUT_OF_LINE(DICT_ADD, step_dict_add)
 OUT_OF_LINE(DICT_UPDATE, step_dict_update)
 OUT_OF_LINE(MAKE_FUNCTION, step_make_function)
 OUT_OF_LINE(SET_FUNCTION, step_set_function)
@@ -60,5 +59,12 @@ HANDLER(BUILD_TUPLE) {
 HANDLER(LIST_APPEND) {
     save_position(m);
     if (unlikely(!list_append_steal(m->t, operand_a(m), own_b(m->frame, m->at)))) return fail(m);
+    m->at++;
+}
+
+HANDLER(DICT_ADD) {
+    save_position(m);
+    if (unlikely(!dict_set(m->t, operand_a(m), operand_b(m), operand_c(m)))) return fail(m);
+    consume(m->frame, m->at, CONSUME_ALL);
     m->at++;
 }

@@ -9,17 +9,20 @@ Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
     return SIGNAL(UNWIND);
 }
 
+// The method `name` of a class, if it is a Python function that takes `count` arguments.
+static ALWAYS_INLINE Value python_method(Thread *t, const Type *type, Value name, size_t count) {
+    Value method = type_lookup_inline(t, type, name);
+    return method && is_function(method) && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
+}
+
+static NOINLINE Instruction *get_item_in_c(Thread *t, Frame *frame, Instruction *at) {
+    return finish_with(frame, at, get_item(t, read_register(frame, at->b), read_register(frame, at->c)));
+}
+
 Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
-    Value container = read_register(frame, at->b);
-    const Type *type = type_of(container);
-    Value method = (type->flags & TYPE_HEAP) && type->mapping.get
-                       ? type_lookup_inline(t, type, NAME(__getitem__))
-                       : VALUE_EMPTY;
-    if (!method || !is_function(method) || !takes_exactly(t, method, 2)) {
-        return finish_with(
-            frame, at,
-            (type->mapping.get ? type->mapping.get : get_item)(t, container, read_register(frame, at->c)));
-    }
+    const Type *type = type_of(read_register(frame, at->b));
+    Value method = type->mapping.get ? python_method(t, type, NAME(__getitem__), 2) : VALUE_EMPTY;
+    if (!method) return get_item_in_c(t, frame, at);
     Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_STORE);
     callee->registers[1] = own_c(frame, at);
     callee->registers[0] = own_b(frame, at);
@@ -27,11 +30,9 @@ Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
 }
 
 Instruction *step_set_item(Thread *t, Frame *frame, Instruction *at) {
-    Value container = read_register(frame, at->a), key = read_register(frame, at->b),
-          value = read_register(frame, at->c);
     return finish_if(
         frame, at,
-        is_exact_dict(container) ? dict_set(t, container, key, value) : set_item(t, container, key, value));
+        set_item(t, read_register(frame, at->a), read_register(frame, at->b), read_register(frame, at->c)));
 }
 
 Instruction *step_delete_item(Thread *t, Frame *frame, Instruction *at) {
@@ -43,12 +44,21 @@ static bool is_plain_bound(Value bound) { return is_small_int(bound) || bound ==
 
 Value get_slice(Thread *t, Value container, Value start, Value stop) {
     const Type *type = type_of(container);
-    if ((type == &str_type || type == &list_type) && is_plain_bound(start) && is_plain_bound(stop)) {
-        size_t length = type == &str_type ? str_length(container) : list_length(container);
+    bool is_plain = type == &str_type || type == &list_type || type == &tuple_type || type == &bytes_type;
+    if (is_plain && is_plain_bound(start) && is_plain_bound(stop)) {
+        size_t length = type == &str_type     ? str_length(container)
+                        : type == &bytes_type ? as_bytes(container)->size
+                                              : list_length(container);
         size_t first = start == VALUE_NONE ? 0 : clamp_bound(small_int_value(start), length);
         size_t end = stop == VALUE_NONE ? length : MAX(first, clamp_bound(small_int_value(stop), length));
         if (type == &str_type) return str_substring(t, container, first, end);
-        return first == end ? list_new(t) : list_from_values(t, list_items(container) + first, end - first);
+        if (type == &list_type)
+            return first == end ? list_new(t)
+                                : list_from_values(t, list_items(container) + first, end - first);
+        if (end - first == length) return retain(container);
+        return type == &tuple_type
+                   ? tuple_from_values(t, tuple_items(container) + first, end - first)
+                   : bytes_from_span(t, (Span){as_bytes(container)->data + first, end - first});
     }
     OWNED Value slice = slice_new(t, start, stop, VALUE_NONE);
     return slice ? get_item(t, container, slice) : VALUE_ERROR;

@@ -1,6 +1,7 @@
 // Subscripts.
 #pragma once
 
+#include "types/type/class.h"
 #include "vm/machine.h"
 
 Step step_get_item, step_set_item, step_missing_key;
@@ -37,19 +38,34 @@ HANDLER(GET_ITEM) {
             return produce_item(m, str_from_latin1((uint8_t)str_text(container)[i]), CONSUME_B);
         }
     }
-    GUARD(type == &dict_type, step_get_item);
     save_position(m);
-    Value value = dict_peek(m->t, container, key);
-    GUARD(value, step_missing_key);
-    produce_item(m, value, CONSUME_BC);
+    if (type == &dict_type) {
+        Value value = dict_peek(m->t, container, key);
+        GUARD(value, step_missing_key);
+        return produce_item(m, value, CONSUME_BC);
+    }
+    GUARD(type->mapping.get && type->mapping.get != class_slots.mapping.get, step_get_item);
+    Value item = type->mapping.get(m->t, container, key);
+    if (unlikely(!item)) return fail(m);
+    consume(m->frame, m->at, CONSUME_BC);
+    produce(m, item, 1);
 }
 
 HANDLER(SET_ITEM) {
     Value container = operand_a(m), key = operand_b(m);
+    GUARD(is_pointer(container), step_set_item);
+    const Type *type = as_object(container)->type;
     size_t i;
-    GUARD(is_exact_list(container) && is_small_int(key) && position_within(key, list_length(container), &i),
-          step_set_item);
-    replace_steal(&list_items(container)[i], own_c(m->frame, m->at));
-    consume(m->frame, m->at, CONSUME_A);
+    if (type == &list_type && is_small_int(key) && position_within(key, list_length(container), &i)) {
+        replace_steal(&list_items(container)[i], own_c(m->frame, m->at));
+        consume(m->frame, m->at, CONSUME_A);
+    } else {
+        GUARD(type->mapping.set, step_set_item);
+        save_position(m);
+        bool is_stored = type == &dict_type ? dict_set(m->t, container, key, operand_c(m))
+                                            : type->mapping.set(m->t, container, key, operand_c(m));
+        if (unlikely(!is_stored)) return fail(m);
+        consume(m->frame, m->at, CONSUME_ALL);
+    }
     m->at++;
 }

@@ -4,7 +4,9 @@
 // tuple with the next index; and anything else as an iterator.
 #pragma once
 
+#include "types/dict/slots.h"
 #include "types/range.h"
+#include "types/text/iterator.h"
 #include "vm/handlers/suspension.h"
 
 Step step_for_start, step_for_end, step_unpack;
@@ -76,6 +78,16 @@ HANDLER(FOR_NEXT) {
     if (type == &tuple_type) return next_in_array(m, state, tuple_items(source), tuple_length(source));
     if (type == &generator_type && likely(generator_can_resume(m->t, as_generator(source))))
         return resume(m, source, VALUE_NONE, EXIT_FOR);
+    if (type == &dict_iterator_types[false][DICT_KEYS] || type == &dict_iterator_types[false][DICT_VALUES]) {
+        const DictEntry *entry = dict_iterator_quick_step((DictIterator *)source);
+        if (likely(entry))
+            return repeat_with(
+                m, retain(((DictIterator *)source)->part == DICT_KEYS ? entry->key : entry->value));
+    } else if (type == &str_ascii_iterator_type) {
+        TextIterator *each = (TextIterator *)source;
+        if (likely(each->text && each->offset < str_size(each->text)))
+            return repeat_with(m, str_from_latin1((uint8_t)str_text(each->text)[each->offset++]));
+    }
     next_in_iterator(m, source, type);
 }
 

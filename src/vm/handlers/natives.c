@@ -25,13 +25,19 @@ unsigned choose_native_call(Thread *t, Instruction *at, Value callable, Value se
     if (at->c > MOST_INLINE_ARGUMENTS) return OP_CALL;
     cache_of(at)->value = callable;
     if (self) {
+        if (is_class_method_of(callable, self)) return OP_CALL_CLASS_METHOD;
         if (!is_exactly(callable, &method_descriptor_type)) return OP_CALL;
         if (is_append(t, at, callable, self)) return OP_CALL_APPEND;
         return at->c == 1 ? OP_CALL_NATIVE_METHOD_1 : OP_CALL_NATIVE_METHOD;
     }
     if (is_exactly(callable, &native_function_type)) return choose_for_function(t, at, callable);
-    if (!is_static_type(callable)) return OP_CALL;
-    return at->c == 1 ? OP_CALL_CONSTRUCTOR_1 : OP_CALL_CONSTRUCTOR;
+    if (is_static_type(callable)) return at->c == 1 ? OP_CALL_CONSTRUCTOR_1 : OP_CALL_CONSTRUCTOR;
+    // The next class or bound method to come by may be one that runs in this loop.
+    const Type *type = type_of(callable);
+    if (!type->call || (type->flags & (TYPE_HEAP | TYPE_IS_TYPE)) || type == &bound_method_type)
+        return OP_CALL;
+    cache_of(at)->value = as_value(type);
+    return OP_CALL_OBJECT;
 }
 
 // The next instruction, if it calls and consumes what `load` gives, and uses that in no other way; or NULL.
@@ -50,9 +56,7 @@ static const Instruction *call_after(const Instruction *load, unsigned flag) {
 
 unsigned choose_method_load(Thread *t, const Instruction *at, Value method, Value self) {
     const Instruction *call = call_after(at, FLAG_WITH_SELF);
-    if (!call || !is_exactly(method, &method_descriptor_type) ||
-        !is_instance(self, ((MethodDescriptor *)method)->owner))
-        return OP_METHOD_CACHED;
+    if (!call || !is_method_of(method, self)) return OP_METHOD_CACHED;
     return is_append(t, call, method, self) ? OP_INVOKE_APPEND : OP_INVOKE_METHOD_0 + (unsigned)call->c;
 }
 

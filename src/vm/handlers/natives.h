@@ -56,11 +56,19 @@ static ALWAYS_INLINE NativeEntry entry_of(Value descriptor) {
     return ((MethodDescriptor *)descriptor)->method->entry;
 }
 
-static ALWAYS_INLINE void call_native_method(Machine *m, size_t count) {
+static ALWAYS_INLINE bool is_method_of(Value method, Value self) {
+    return is_exactly(method, &method_descriptor_type) &&
+           is_instance(self, ((MethodDescriptor *)method)->owner);
+}
+
+static ALWAYS_INLINE bool is_class_method_of(Value method, Value self) {
+    return is_exactly(method, &class_method_descriptor_type) && is_type(self) &&
+           is_subtype(as_type(self), ((MethodDescriptor *)method)->owner);
+}
+
+static ALWAYS_INLINE void call_native_method(Machine *m, size_t count, bool (*applies)(Value, Value)) {
     Value *pair = register_at(m->frame, m->at->b), method = pair[0], self = pair[1];
-    GUARD(self && is_exactly(method, &method_descriptor_type) &&
-              is_instance(self, ((MethodDescriptor *)method)->owner),
-          step_call);
+    GUARD(self && applies(method, self), step_call);
     Value result = call_entry(m, entry_of(method), self, count);
     if (unlikely(!result)) return fail(m);
     clear(&pair[1]);
@@ -68,8 +76,19 @@ static ALWAYS_INLINE void call_native_method(Machine *m, size_t count) {
     finish_call(m, count, result);
 }
 
-HANDLER(CALL_NATIVE_METHOD) { call_native_method(m, argument_count(m)); }
-HANDLER(CALL_NATIVE_METHOD_1) { call_native_method(m, 1); }
+HANDLER(CALL_NATIVE_METHOD) { call_native_method(m, argument_count(m), is_method_of); }
+HANDLER(CALL_NATIVE_METHOD_1) { call_native_method(m, 1, is_method_of); }
+HANDLER(CALL_CLASS_METHOD) { call_native_method(m, argument_count(m), is_class_method_of); }
+
+// An instance of a native type, such as a `partial`. The cache has the type.
+HANDLER(CALL_OBJECT) {
+    Value callable = operand_b(m);
+    GUARD(is_exactly(callable, as_type(cache_of(m->at)->value)) && !pending_self(m->frame, m->at) &&
+              !stack_is_low(&m->t->allocator),
+          step_call);
+    size_t count = argument_count(m);
+    finish_function(m, count, call_entry(m, as_object(callable)->type->call, callable, count));
+}
 
 static ALWAYS_INLINE Value construct(Machine *m, Value type, size_t count) {
     return call_entry(m, as_type(type)->construct ? as_type(type)->construct : type_type.call, type, count);

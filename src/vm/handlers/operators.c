@@ -74,5 +74,9 @@ Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) {
 }
 
 Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op) {
-    return finish_with(frame, at, compare(t, read_register(frame, at->b), read_register(frame, at->c), op));
+    Value left = read_register(frame, at->b), right = read_register(frame, at->c);
+    bool are_text = is_exact_str(left) && is_exact_str(right);
+    return finish_with(
+        frame, at,
+        are_text ? bool_from(order_satisfies(str_order(left, right), op)) : compare(t, left, right, op));
 }
