@@ -1,7 +1,9 @@
 // Makes objects of identifiers and literals, and exceptions and warnings of diagnostics.
 #include "compiler/session.h"
 
+#include "base/utf8.h"
 #include "compiler/source_file.h"
+#include "compiler/tokenizer/tokenizer.h"
 #include "types/builtin_types.h"
 
 bool session_start(Session *session, Thread *t, const CompileOptions *options) {
@@ -91,6 +93,12 @@ static bool issue_warning(const Session *session, const Diagnostic *warning) {
         return true;
     Diagnostic error = *warning;
     error.message = warning->message_as_error;
+    if (error.line_start) {
+        int32_t characters = (int32_t)utf8_length((Span){error.line_start, error.bytes_before});
+        error.text = line_from(error.line_start);
+        error.offset += characters;
+        error.end_offset += characters;
+    }
     return error_catch(t, &syntax_warning_type) && raise_diagnostic(t, &error, session->options->filename);
 }
 

@@ -21,6 +21,8 @@ typedef struct Identifier {
     uint8_t token;    // The tokenizer's: which keyword this is, if any.
     uint8_t word;     // A Word.
     uint64_t object;  // Starts as 0. The stage that makes objects keeps the matching str here.
+    // The emitter's, to find a name in a list without searching. Each may be left over from another list.
+    uint32_t keyword_index, capture_index;
 } Identifier;
 
 // The identifiers that some stage gives a meaning to.
@@ -65,7 +67,11 @@ typedef struct Diagnostic {
     int32_t line, offset, end_line, end_offset;
     Span text;              // The source line. Where `data` is NULL, CPython reads it from the named file.
     Span message_as_error;  // Of a warning: what to say if a filter turns it into a SyntaxError.
-    Span source;            // Of the parser's errors, and with these two, the `_metadata` attribute.
+    // Of a warning, for the same case: where `text` starts, and how many of its bytes come before the place,
+    // if the offsets are to count from there. Measuring these for each warning on a line would be quadratic.
+    const char *line_start;
+    size_t bytes_before;
+    Span source;  // Of the parser's errors, and with these two, the `_metadata` attribute.
     int32_t statement_line, statement_column;
     struct Diagnostic *next;  // The next warning.
 } Diagnostic;

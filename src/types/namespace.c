@@ -62,8 +62,7 @@ static Value namespace_repr(Thread *t, Value self) {
 }
 
 static Value namespace_compare(Thread *t, Value self, Value other, Comparison op) {
-    if ((op != COMPARE_EQ && op != COMPARE_NE) || !is_instance(other, &namespace_type))
-        return VALUE_NOT_IMPLEMENTED;
+    if (!is_instance(other, &namespace_type)) return VALUE_NOT_IMPLEMENTED;
     OWNED Value left = generic_get_dict(t, self);
     OWNED Value right = left ? generic_get_dict(t, other) : VALUE_ERROR;
     return right ? compare(t, left, right, op) : VALUE_ERROR;

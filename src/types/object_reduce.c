@@ -88,7 +88,7 @@ static bool get_new_arguments(Thread *t, Value self, Value *args, Value *keyword
     if (!is_tuple(both))
         return raise_type_error(t, "__getnewargs_ex__ should return a tuple, not '%T'", both);
     if (tuple_length(both) != 2)
-        return raise_value_error(t, "__getnewargs_ex__ should return a tuple of len 2, not %zu",
+        return raise_value_error(t, "__getnewargs_ex__ should return a tuple of length 2, not %zu",
                                  tuple_length(both));
     *args = retain(tuple_peek(both, 0));
     *keywords = retain(tuple_peek(both, 1));

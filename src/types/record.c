@@ -226,7 +226,7 @@ METHOD(record_replace, "__replace__", "Return a copy with the named fields chang
     if (!take_named_fields(t, &layout, fields, 0, named)) return VALUE_ERROR;
     if (dict_length(named) == 0) return record_from_fields(t, type_of(self), &layout, list_items(fields));
     OWNED Value unknown = mapping_keys(t, named);
-    return unknown ? raise_type_error(t, "got unexpected field name(s): %R", unknown) : VALUE_ERROR;
+    return unknown ? raise_type_error(t, "Got unexpected field name(s): %R", unknown) : VALUE_ERROR;
 }
 
 static void record_traverse(Value self, Visitor *visitor) { visit(visitor, *hidden_fields(self)); }

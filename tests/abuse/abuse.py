@@ -1,63 +1,14 @@
-"""Abuses every native callable that only computes, and reports the calls that crash or raise SystemError."""
+"""Abuses the callables of the native modules, and reports those that crash, leak or raise SystemError."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
+from modules import MODULES
+
 HERE = Path(__file__).resolve().parent
 MOST_MEMBERS = 1000  # As in worker.py.
-STOPPED = 124
-MODULES = [
-    "builtins",
-    "_abc",
-    "_ast",
-    "_asyncio",
-    "_bisect",
-    "_blake2",
-    "_bz2",
-    "_codecs",
-    "_collections",
-    "_contextvars",
-    "_csv",
-    "_datetime",
-    "_decimal",
-    "_functools",
-    "_hashlib",
-    "_heapq",
-    "_io",
-    "_json",
-    "_lzma",
-    "_md5",
-    "_multibytecodec",
-    "_opcode",
-    "_operator",
-    "_pickle",
-    "_random",
-    "_sha1",
-    "_sha2",
-    "_sha3",
-    "_sre",
-    "_statistics",
-    "_string",
-    "_struct",
-    "_suggestions",
-    "_symtable",
-    "_tokenize",
-    "_types",
-    "_typing",
-    "_weakref",
-    "_zstd",
-    "array",
-    "binascii",
-    "cmath",
-    "itertools",
-    "marshal",
-    "math",
-    "pyexpat",
-    "unicodedata",
-    "zlib",
-]
 
 
 def run_worker(options: argparse.Namespace, module: str, first: int, *extra: str) -> tuple[list[str], str]:
@@ -75,7 +26,7 @@ def run_worker(options: argparse.Namespace, module: str, first: int, *extra: str
     try:
         done = subprocess.run(
             [*options.command, *confinement, "-W", "ignore", HERE / "worker.py", *arguments],
-            stdin=subprocess.DEVNULL,
+            input=b"",
             capture_output=True,
             check=False,
             timeout=options.seconds * 2,
@@ -107,12 +58,9 @@ def abuse(options: argparse.Namespace, module: str) -> int:
             print(f"! {module} ended with {ending}")
             return faults + 1
         number = int(turns[-1][1])
-        if ending == "the time limit":
-            print(f"{turns[-1][2]} was stopped by the time limit", flush=True)
-        else:
-            calls, again = run_worker(options, module, number, "-v")
-            print(f"! {calls[-1] if again else turns[-1][2]} ended with {again or ending}", flush=True)
-            faults += 1
+        calls, again = run_worker(options, module, number, "-v")
+        print(f"! {calls[-1] if again else turns[-1][2]} ended with {again or ending}", flush=True)
+        faults += 1
         first = number + (1 if number % MOST_MEMBERS else MOST_MEMBERS)
 
 

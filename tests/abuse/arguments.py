@@ -82,6 +82,18 @@ class Dying:
         wreck()
 
 
+class Loop:
+    """As much of an event loop as a future asks for. It runs nothing."""
+
+    def get_debug(self) -> bool:
+        return False
+
+    def call_soon(self, *args: Any, **keywords: Any) -> None:
+        wreck()
+
+    call_exception_handler = call_soon
+
+
 def cyclic() -> list[Any]:
     items: list[Any] = [1]
     items.append(items)
@@ -175,5 +187,8 @@ INSTANCES = """
     __import__('io').TextIOWrapper(__import__('io').BytesIO(b'a\\nb'), 'utf-8'); __import__('io').StringIO('a\\nb')
     __import__('io').BufferedRandom(__import__('io').BytesIO(b'a\\nb')); __import__('_pickle').Pickler(__import__('io').BytesIO())
     __import__('_pickle').Unpickler(__import__('io').BytesIO(b'K1.')); __import__('_csv').reader(['a,b']); __import__('ast').Name('a')
+    __import__('decimal').Decimal('-1.50'); __import__('decimal').Decimal('sNaN7'); __import__('decimal').Context(5)
+    __import__('mmap').mmap(-1, 16); __import__('_ssl').MemoryBIO(); __import__('_contextvars').ContextVar('a')
+    __import__('_asyncio').Future(loop=Loop()); __import__('_asyncio').Task(coroutine(), loop=Loop())
 """
 GROUPS.append([text.strip() for line in INSTANCES.strip().splitlines() for text in line.split(";")])

@@ -10,23 +10,8 @@ from typing import Any
 
 from arguments import GROUPS, NAMESPACE, in_use
 
-# These end the process, wait, reach outside, or change how the rest of the run would go.
-LEFT_ALONE = {
-    *[
-        "breakpoint",
-        "exit",
-        "quit",
-        "help",
-        "input",
-        "license",
-        "credits",
-        "copyright",
-        "open",
-        "open_code",
-        "print",
-    ],
-    *["FileIO", "sleep", "set_debug", "freeze", "__loader__", "__spec__", "__import__", "__subclasses__"],
-}
+from modules import is_called, is_left_alone
+
 BUILT_RECEIVERS = 4
 MOST_MEMBERS = 1000  # A type has a round number, and its members have those that follow.
 USES: list[Any] = [repr, hash, len, next, next, lambda x: next(iter(x)), lambda x: x[0]]
@@ -46,7 +31,7 @@ class Dice:
         return items[(self.state >> 33) % len(items)]
 
     def argument(self) -> str:
-        return self.choice(GROUPS[self.choice([0, 0, 0, 1, 1, 2, 2])])
+        return self.choice(GROUPS[self.choice([0, 0, 0, 0, 1, 1, 2, 2, 3])])
 
 
 def make(text: str) -> Any:
@@ -136,7 +121,7 @@ def samples_by_type() -> dict[type, list[str]]:
 def members(owner: str, kind: type, receivers: list[str]) -> Iterator[tuple[str, list[str]]]:
     for name, member in sorted(vars(kind).items()):
         # Attributes of classes stay as they are, for the sake of the calls that follow.
-        if name in LEFT_ALONE or (kind is type and name in ("__setattr__", "__delattr__")):
+        if is_left_alone(MODULE, name) or (kind is type and name in ("__setattr__", "__delattr__")):
             continue
         if hasattr(member, "__set__") and kind is not type:
             yield from (
@@ -162,7 +147,7 @@ def main() -> None:
     module = NAMESPACE[MODULE] = __import__(MODULE)
     samples = samples_by_type()
     owners = {
-        f"{MODULE}.{name}": value for name, value in sorted(vars(module).items()) if name not in LEFT_ALONE
+        f"{MODULE}.{name}": value for name, value in sorted(vars(module).items()) if is_called(MODULE, name)
     }
     if MODULE == "builtins":
         owners |= {

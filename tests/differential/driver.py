@@ -10,6 +10,8 @@ def run(source: str) -> list[str]:
         exec(source, {"__name__": "program", "note": lambda value: notes.append(ascii(value))})
     except Exception as error:
         notes.append(ascii(error))
+    finally:
+        sys.setprofile(None)
     return notes.copy()  # Whatever is freed from here on is no part of the program.
 
 

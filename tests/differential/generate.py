@@ -134,7 +134,7 @@ class Generator:
             parts.insert(self.random.randint(0, len(parts)), f"if i == {turn}:\n{indent(surprise, INDENT)}")
         header = self.random.choice([f"for i in range({self.turns}):", f"while (i := i + 1) < {self.turns}:"])
         loop = header + "\n" + indent("\n".join(parts), INDENT)
-        names = [name for name in self.variables(loop) if not name.startswith("set")]
+        names = [name for name in self.variables(loop) if not name.startswith(("set", "held"))]
         report = self.guarded(f"{INDENT}note([{', '.join(names)}])")
         if "nonlocal" not in loop and self.random.random() < 0.15:
             setup = "".join(f"{name} = {value}\n" for name, value in self.variables(loop).items())

@@ -19,7 +19,7 @@ def tables(**texts: str) -> dict[str, list[str]]:
 
 # How many variables of each kind a function has. They are named `int0`, `int1` and so on.
 VARIABLES = dict.fromkeys(["dict", "tuple", "set", "bytes", "queue", "table"], 1)
-VARIABLES |= dict.fromkeys(["int", "float", "num", "str", "list", "obj", "any"], 2)
+VARIABLES |= dict.fromkeys(["int", "float", "num", "str", "list", "obj", "any", "vector", "held"], 2)
 
 INITIAL_VALUES = {
     "int": "i + <small>",
@@ -35,6 +35,8 @@ INITIAL_VALUES = {
     "bytes": "bytearray(b'abc')",
     "queue": "deque([1, 2.5, 3], 5)",
     "table": "defaultdict(int)",
+    "vector": "Vector(i, 0.5)",
+    "held": "None",
 }
 
 BOUNDARIES = [2**7, 2**8, 2**15, 2**30, 2**31, 2**32, 2**53, 2**62, 2**63, 2**64]
@@ -53,7 +55,7 @@ LEAVES = tables(
     float="3x <$float> ; 0.5 ; 1.5 ; (-2.25) ; 0.1 ; 1e10 ; <edge_float>",
     num="2x <$num> ; <$int> ; <$float> ; True ; GLOBAL_NUM",
     bool="(i & 1) ; (i % 3 == 0) ; (i > 50) ; (<$int> > <small>) ; True ; False",
-    str="2x <$str> ; '' ; 'a' ; 'abc' ; 'a b,c' ; 'é' ; '日本語' ; '\\U0001f40d' ; '\\ud800'",
+    str="2x <$str> ; '' ; 'a' ; 'abc' ; 'a b,c' ; 'abcdefghijk' ; 'abcdefghijé' ; 'é' ; '日本語' ; '\\U0001f40d' ; '\\ud800'",
     key="<small> ; 'a' ; 'b' ; 1.0 ; True",
     list="3x <$list> ; [1, 2, 3] ; [<$float>, <$int>, 0]",
     tuple="<$tuple> ; (1, 2.5, 3)",
@@ -66,6 +68,11 @@ LEAVES = tables(
     """,
     set="2x <$set> ; {1, 2}",
     live="<$list> ; <$dict>.values() ; <$queue> ; <$bytes> ; <$str> ; <$tuple>",
+    vector="2x <$vector> ; Vector(i, 1) ; Vector(<$float>)",
+    held="2x Mortal(<small>) ; None",
+    index="2x <small> ; <$int> ; (-i) ; True ; <edge> ; Index(<small>)",
+    fold="sum ; sum ; min ; max ; any ; all",
+    curve="sin ; cos ; exp ; sqrt ; log ; ceil ; trunc ; fabs ; atan ; isfinite",
 )
 LEAVES["edge"] = EDGES
 
@@ -86,14 +93,18 @@ BRANCHES = tables(
         bisect_left([1, 5, 9], <num>) ; int(<num> % 100) ; descend(<int> % 5) ; Pair(<int>, <int>).y
         flexible(<int>, *<tuple>[:1], last=<small>) ; flexible(first=<int>) ; flexible(<int>, **{'other': 1})
         caller_line() ; <$table>[<key>] ; len(range(<small>, 9, 2)) ; finish(task(<int>))
-        (Mortal(<small>).tag + <int>) ; len(<obj>)
+        (Mortal(<small>).tag + <int>) ; len(<obj>) ; int(<float>) ; (<int> >> <small>) ; (<int> << <small>)
+        (<int> // 4) ; (<int> % 8) ; (<int> // -2) ; (<int> * -1) ; min(<int>, <int>, <int>) ; ord(<str>)
+        seen(<int>) ; drive(gather(<small>)) ; settings.level ; settings.twice(<int>) ; <$bytes>[<index>]
+        <list>.index(<num>) ; <tuple>.count(<num>) ; holding(<held>, <$held>, <int>) ; hash(<tuple>[:0])
     """,
     float="""
         2x (<float> + <float>) ; 2x (<float> - <float>) ; 2x (<float> * <float>) ; 2x (<float> * <int>)
         (<int> + <float>) ; (<float> / <divisor>) ; (<int> / <divisor>) ; (<float> / <float>)
         (<float> // <float>) ; (<float> % <float>) ; (-<float>) ; abs(<float>) ; float(<int>) ; (<float> ** 2)
         (abs(<float>) ** 0.5) ; sqrt(abs(<float>)) ; round(<float>, <small>) ; min(<float>, <float>)
-        max(<float>, <float>) ; (<float> if <bool> else <float>)
+        max(<float>, <float>) ; (<float> if <bool> else <float>) ; math.copysign(<float>, <num>)
+        math.fmod(<float>, <num>) ; (<int> - <float>) ; (<float> * <$float> + <$float> / 4)
     """,
     num="""
         <int> ; <float> ; (<num> + <num>) ; (<num> - <num>) ; (<num> * <num>) ; (<num> / <divisor>)
@@ -104,7 +115,12 @@ BRANCHES = tables(
         <obj>(<num>) ; getattr(<obj>, '<name>', <num>) ; Slotted(<num>).x ; Pair(<num>, 1)[<small>]
         min(<list>) ; max(<tuple>, key=abs) ; sum(<$dict>.values()) ; <$dict>.setdefault(<key>, <small>)
         <$queue>[<small>] ; (<num>, <num>)[i & 1] ; [<num>, <num>][<small>] ; next(iter(<iterable>), 0)
-        sum(<iterable>) ; caller_local('<$num>') ; float(<num>) ; round(<num> % 50)
+        sum(<iterable>) ; caller_local('<$num>') ; float(<num>) ; round(<num> % 50) ; math.<curve>(<num> % 30)
+        math.<curve>(<float>) ; <vector>.x ; <vector>.total ; swap((<num>, <num>))[0] ; scale(<num>, <small>)
+        scale(<num>, factor=<small>) ; apply(max, <num>, <num>) ; apply(apply, scale, <num>) ; <list>[<index>]
+        <tuple>[<index>] ; <fold>(<num> - k for k in <iterable>) ; <fold>(seen(k) for k in <iterable>)
+        <fold>(<iterable>) ; <fold>([k * <num> for k in <iterable>]) ; Sparse(<dict>)[<key>] ; seen(<num>)
+        (lambda *rest: rest[-1])(<num>, <num>) ; Slotted(Vector((<num>, 1))).x.x[0] ; (<bool> * <num>)
     """,
     bool="""
         2x (<int> <compare> <int>) ; 2x (<float> <compare> <float>) ; 2x (<num> <compare> <num>)
@@ -115,22 +131,27 @@ BRANCHES = tables(
         hasattr(<obj>, '<name>') ; <str>.startswith(<str>) ; any(k > <small> for k in <list>)
         (<key> in <set>) ; (<set> <compare> <set>) ; (<tuple> <compare> <tuple>) ; (<list> == <list>)
         (<$list> is <list>) ; (<$obj> is <obj>) ; isnan(<float>) ; (<obj> in [<obj>, <num>]) ; all(<iterable>)
-        <str>.isalpha() ; (<any> < <any>)
+        <str>.isalpha() ; (<any> < <any>) ; (<vector> is <vector>) ; (<$held> is None) ; (<any> != None)
+        (<vector> == <vector>) ; (Key(<small>) in [Key(1), Key(2)]) ; isinstance(<any>, int | Vector)
+        (sys.exception() is None) ; (<str> == 'abcdefghijk') ; (not <float>) ; (not (<$held>, <held>))
     """,
     str="""
         (<str> + <str>) ; (<str> * <small>) ; <str>[<small>:] ; <str>[:<small>] ; <str>[::-1] ; <str>[<small>]
         str(<num>) ; repr(<any>) ; f'{<int>}:{<$any>!r}' ; f'{<float>:.3f}' ; f'{<int>:>8x}'
         ('%s|%5r' % (<num>, <str>)) ; ('%d' % <int>) ; '{}-{}'.format(<num>, <str>) ; chr(<int> % 400)
         <str>.upper() ; <str>.strip('a') ; <str>.replace('a', 'é') ; ','.join(<str>.split())
-        ''.join([str(k) for k in <list>]) ; type(<any>).__name__
+        ''.join([str(k) for k in <list>]) ; type(<any>).__name__ ; <str>[<index>] ; <str>[<index>:<index>]
+        f'{<vector>}{seen(<small>)}' ; repr([<vector>, <num>]) ; str(apply(callers)) ; <str>.partition('b')[2]
     """,
     key="(<int> % 9) ; <str>[:1] ; (<small>, <small>) ; Key(<small>)",
     list="""
         [<num>, <num>, <num>] ; (<list> + <list>) ; (<list> * <small>) ; <list>[<small>:] ; <list>[::2]
         [k + <num> for k in <list>] ; [k for k in <list> if <bool>] ; [*<tuple>, <num>] ; list(<iterable>)
         sorted([<int>, <int>, <int>], reverse=bool(<bool>)) ; [p - q for p, q in zip(<list>, <tuple>)]
+        <list>[<index>:<index>] ; list(k + <num> for k in <iterable>) ; sorted(<iterable>) ; [*<vector>]
+        [get() for get in [lambda: k for k in <tuple>]] ; [p * q for p in <tuple>[:2] for q in <vector>]
     """,
-    tuple="(<num>, <num>, <num>) ; tuple(<list>) ; (<tuple> + (<num>,))",
+    tuple="(<num>, <num>, <num>) ; tuple(<list>) ; (<tuple> + (<num>,)) ; (*swap(<vector>), 1)",
     dict="""
         {<key>: <num>, <key>: <num>} ; {**<dict>, <key>: <num>} ; {k: <num> for k in range(<small>)}
     """,
@@ -142,6 +163,16 @@ BRANCHES = tables(
     iterable="""
         2x <generator> ; range(<$int>, <$int> + 3)[:3] ; reversed(<list>[:4]) ; map(abs, <tuple>[:4])
         list(<dict>.values())[:4] ; (k + <num> for k in <tuple>[:4])
+        Countdown(<small>) ; <vector> ; relay(<iterable>) ; iter(<tuple>) ; (k for k in <list>[:4] if <bool>)
+    """,
+    vector="""
+        2x Vector(<num>, <num>) ; 2x (<vector> + <vector>) ; (<vector> * <num>) ; (<num> * <vector>) ; (-<vector>)
+        <vector>.itself() ; Vector.diagonal(<num>) ; Vector(y=<num>, x=<num>) ; Vector(*<vector>)
+        (<vector> if <bool> else <vector>) ; (<vector>, <vector>)[i & 1] ; (<vector> + <num>)
+    """,
+    held="""
+        (<held>, <held>) ; Slotted(<held>) ; Vector(<held>, <held>) ; [<held>, <held>] ; swap((<held>, <held>))[0]
+        (<held> if <bool> else <held>) ; holding(<held>, <held>, <held>) ; {1: <held>} ; (<held> or <held>)
     """,
     set="""
         {<key>, <key>} ; {k % 5 for k in range(<small>)} ; (<set> | <set>) ; (<set> & <set>)
@@ -177,6 +208,11 @@ ASSIGNMENTS = tables(
     bytes="@[<small>] = <int> % 300 ; @.append(<int> & 255)",
     queue="@.append(tame(<num>)) ; @.appendleft(@.pop())",
     table="@[<key>] += <small> ; del @[<key>]",
+    vector="""
+        3x @ = <vector> ; @ += <vector> ; @.x = <num> ; @.y += <num> ; @.total = <num> ; @[<small>] = <num>
+        @.x, @.y = @.y, @.x ; @, <$vector> = <vector>, @
+    """,
+    held="3x @ = <held> ; @ = None ; @, _ = <held>, 1 ; @, <$held> = <held>, @ ; @ = <$held> or <held>",
 )
 
 # Each assignment is followed by what keeps its variable small, however often it runs.
@@ -190,6 +226,7 @@ LIMITS = {
     "any": "@ = tame(@)",
     "set": "if len(@) > 6: @.clear()",
     "bytes": "del @[6:]",
+    "vector": "if not (-LIMIT < @.x < LIMIT and -LIMIT < @.y < LIMIT): @.x = @.y = 1",
     "table": "if len(@) > 6: @.clear()",
 }
 
@@ -197,7 +234,9 @@ SIMPLE_STATEMENTS = forms("""
     note(<any>) ; note(<int>) ; note(<num>) ; note(<float>) ; note(<bool>) ; note(<str>)
     <obj>.<name> = tame(<num>) ; <$obj>.<name> += <small> ; <call> ; <obj>.method(<num>)
     if <bool>: raise <error>(i) ; assert <bool> or i % 7, <int> ; change_global(<int>) ; Mortal(<small>)
-    note(sorted(map(repr, <set>))) ; Slotted(<num>).x += <num>
+    note(sorted(map(repr, <set>))) ; Slotted(<num>).x += <num> ; note(<vector>) ; <held> ; Vector.made += 1
+    poke('<$num>', <small>) ; note(weakref.ref(<vector>)() is None) ; settings.level = <small>
+    note(vars(<vector>)) ; <vector>.extra = Mortal(<small>)
 """)
 
 LOOP_EXITS = ["if <bool>: continue", "if <bool> and i % 4 == 3: break"]
@@ -248,6 +287,39 @@ COMPOUND_STATEMENTS = [
     ),
     "def change():\n    nonlocal int0\n    int0 += 1\n    return 1\nnote(int0 + change() + int0)",
     "try:\n<block>\nexcept Exception as error:\n    raise <error>(i) from error",
+    "try:\n<block>\nexcept (<error>, <error>):\n<block>\n    raise",
+    "try:\n    raise <error>(<held>)\nexcept Exception:\n<block>\nnote(sys.exception() is None)",
+    (
+        "turns<depth> = 0\n"
+        "for item in range(<int>, <int>, <divisor>):\n"
+        "    note(item)\n"
+        "    if (turns<depth> := turns<depth> + 1) > 2: break\n"
+        "<loop>"
+    ),
+    "for item in range(<$int> % 5, <small>, -1):\n    note(item)\n<loop>",
+    "for item, other in [(<num>, <vector>), swap((<vector>, <num>))]:\n    note(item)\n<loop>",
+    # More values than there are registers, all alive across a block.
+    (
+        "p, q, r, s, t, u, v, w = i + 1, i * 3, i ^ 5, i - 7, i & 6, i | 8, i * i, -i\n"
+        "pp, qq, rr, ss, tt, uu, vv = i / 3, i * 0.5, i + 0.25, i - 0.75, i / 7, i * 1e39, <float>\n"
+        "if <bool>:\n"
+        "<block>\n"
+        "note((p + q + r + s + t + u + v + w, pp - qq, rr * ss, tt + uu, vv))"
+    ),
+    "one = two = Vector(<num>)\nif <bool>: two = <$vector>\ntwo.x = <small>\nnote((one.x, one is two))",
+    "one = Vector(<num>)\ntwo = (one, Vector(one))\nif <bool>:\n<block>\none.x = 3\nnote(two)",
+    "one = Vector(<held>)\ntwo = weakref.ref(one)\nif <bool>: one = None\nnote(two() is None)",
+    (
+        "match <dict>, <vector>:\n"
+        " case {0: first, **rest}, Vector(x=0 | 1):\n"
+        "    note((first, rest))\n"
+        " case {'a': int(first)}, Vector(y=float() as rest) if <bool>:\n"
+        "<block>\n"
+        " case _, Vector(total=first):\n"
+        "    note(first)"
+    ),
+    "stream = relay(<generator>)\nnext(stream, None)\nnote(stream.throw(<error>(i)))",
+    "stream = iter(<iterable>)\nfor item in stream:\n    note((item, next(stream, None)))\n<loop>",
 ]
 
 # What happens once, when the loop is already hot.
@@ -267,7 +339,14 @@ SURPRISES = forms("""
     <$bytes> = b'abc' ; <$tuple> = [1, 2, 3] ; <$str> = 'é日a' ; flexible.__kwdefaults__['last'] = 9
     Slotted.x = 7 ; Slotted.__init__ = lambda self, x: None ; Pair.y = 5
     Key.__eq__ = lambda self, other: self is other ; Slotted.__del__ = lambda self: note('gone')
-    <class>.__init__ = lambda self, k: 1
+    <class>.__init__ = lambda self, k: 1 ; watch_calls() ; note(deepest()) ; gc.collect()
+    del settings.level ; settings.twice = abs ; settings.__dict__['level'] = 0.5 ; Vector.total = 1
+    Vector.__del__ = lambda self: note('gone') ; Vector.__iadd__ = lambda self, other: self ; del <$vector>.x
+    Vector.__init__.__defaults__ = (1.5,) ; Vector.__new__ = lambda cls, *args, **keywords: Pair(1, 2)
+    Vector.x = Stored('x') ; Vector.__eq__ = lambda self, other: True ; Vector.__bool__ = lambda self: False
+    Vector.__getattribute__ = lambda self, name: 1 ; Vector.total.fget.__code__ = (lambda self: 0).__code__
+    scale.__closure__[0].cell_contents = max ; globals()['range'] = lambda *args: [1] ; globals()['sum'] = max
+    <$dict> = Sparse(<$dict>) ; <$vector>.__dict__ = {'y': 1, 'x': 2} ; Countdown.__next__ = lambda self: 1 // 0
 """)
 
 CLASS_MEMBERS = [

@@ -1,10 +1,15 @@
 """The start of every generated program. Its runner provides `note`."""
 
+import gc
+import math
+import sys
+import weakref
 from bisect import bisect_left
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from heapq import heappush
 from math import floor, gcd, isnan, isqrt, sqrt, inf as INF, nan as NAN
 from sys import _getframe
+from types import ModuleType
 
 LIMIT = 2**70
 GLOBAL_INT, GLOBAL_NUM = 3, 1.5
@@ -60,6 +65,160 @@ def caller_local(name):
     return _getframe(1).f_locals.get(name, 0)
 
 
+def poke(name, value):
+    _getframe(1).f_locals[name] = value
+
+
+def callers():
+    return [(_getframe(depth).f_code.co_name, _getframe(depth).f_lineno) for depth in (1, 2)]
+
+
+def deepest(depth=0):
+    try:
+        return deepest(depth + 1)
+    except RecursionError:
+        return depth
+
+
+def watch_calls(left=8):
+    def profile(frame, event, argument):
+        nonlocal left
+        if event == "call":
+            note(frame.f_code.co_name)
+            if (left := left - 1) == 0:
+                sys.setprofile(None)
+
+    sys.setprofile(profile)
+
+
+def seen(value):
+    note(value)
+    return value
+
+
+def wrapped(function):
+    return lambda *args, **keywords: function(*args, **keywords)
+
+
+def apply(function, *args):
+    return function(*args)
+
+
+def swap(pair):
+    first, second = pair
+    return second, first
+
+
+@wrapped
+def scale(value, factor=2):
+    return value * factor
+
+
+def holding(first, second, result):
+    third = Mortal(9)
+    return result if third else second
+
+
+def relay(source):
+    try:
+        note((yield from source))
+    except KeyError:
+        yield type(sys.exception()).__name__ == "KeyError"
+
+
+async def ticks(count):
+    for k in range(count):
+        yield k + await Pause()
+
+
+async def gather(count):
+    async with Guard(False):
+        return sum([k async for k in ticks(count)])
+
+
+def drive(coroutine):
+    try:
+        coroutine.send(None)
+        while True:
+            coroutine.send(1)
+    except StopIteration as stop:
+        return stop.value
+
+
+settings = ModuleType("settings")
+settings.level, settings.twice = 2, scale
+
+
+class Vector:
+    made = 0
+
+    def __init__(self, x, y=0):
+        self.x, self.y = x, y
+
+    def __repr__(self):
+        return f"Vector({self.x!r}, {self.y!r})"
+
+    def __add__(self, other):
+        return Vector(self.x + other.x, self.y + other.y) if isinstance(other, Vector) else NotImplemented
+
+    def __mul__(self, factor):
+        return Vector(self.x * factor, self.y * factor)
+
+    __rmul__ = __mul__
+
+    def __neg__(self):
+        return Vector(-self.x, -self.y)
+
+    def __setitem__(self, index, value):
+        self.x, self.y = (self.x, value) if index else (value, self.y)
+
+    def __iter__(self):
+        yield self.x
+        yield self.y
+
+    @property
+    def total(self):
+        return self.x + self.y
+
+    @total.setter
+    def total(self, value):
+        self.x = value - self.y
+
+    @classmethod
+    def diagonal(cls, x):
+        return cls(x, x)
+
+    def itself(self):
+        return self
+
+
+class Countdown:
+    def __init__(self, left):
+        self.left = left
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        self.left -= 1
+        if self.left < 0:
+            raise StopIteration
+        return self.left
+
+
+class Index:
+    def __init__(self, number):
+        self.number = number
+
+    def __index__(self):
+        return seen(self.number)
+
+
+class Sparse(dict):
+    def __missing__(self, key):
+        return seen(0)
+
+
 class Pause:
     def __await__(self):
         return (yield 1)
@@ -94,7 +253,7 @@ class Mortal:
         return "Mortal"
 
     def __del__(self):
-        note("freed")  # Without the tag: the locals of a call are released in another order.
+        note(("freed", self.tag))
 
 
 class Key:
@@ -142,6 +301,12 @@ class Guard:
     def __exit__(self, kind, value, traceback):
         note(kind)
         return self.swallows
+
+    async def __aenter__(self):
+        await Pause()
+
+    async def __aexit__(self, kind, value, traceback):
+        return self.__exit__(kind, value, traceback)
 
 
 class Computed:

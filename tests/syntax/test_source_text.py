@@ -139,3 +139,16 @@ def test_a_script_that_is_not_text_is_refused_at_its_line():
                 [sys.executable, script.name], capture_output=True, check=False
             ).stderr.decode()
         assert line in report and message in report, report
+
+
+def test_a_warning_that_becomes_an_error_has_its_line_and_column():
+    rows = [
+        ("é = 1\né = 2; x = 1if x else 0\ny", "é = 2; x = 1if x else 0", 12),
+        ("x = 1\né = f'a\\{x}'\ny", "é = f'a\\{x}'", 9),
+        ("x = 1\nx = 1, 'é\\d'\ny", "x = 1, 'é\\d'", 10),
+        ("x = '''\né\\d'''\ny", "é\\d'''", 2),
+    ]
+    for source, line, offset in rows:
+        with warnings.catch_warnings(action="error"), raises(SyntaxError) as caught:
+            compile(source, "<test>", "exec")
+        assert (caught.value.lineno, caught.value.text.rstrip(), caught.value.offset) == (2, line, offset)

@@ -19,15 +19,27 @@ static bool needs_spreading(const CallSite *site) {
     return has_starred(site->arguments);
 }
 
-static void check_keywords(Unit *u, KeywordList keywords) {
-    for (size_t i = 0; i + 1 < keywords.count && poll_for_stop(u->t, keywords.count / 16); i++) {
-        const Identifier *name = keywords.items[i]->arg;
-        for (size_t j = i + 1; name && j < keywords.count; j++) {
-            if (keywords.items[j]->arg == name)
-                return reject(u, keywords.items[j]->location, "keyword argument repeated: %s",
-                              name->text.data);
-        }
+size_t find_repeated_name(const void *list, size_t count, Identifier *(*name_at)(const void *, size_t)) {
+    size_t found = 0;
+    for (size_t i = count; i-- > 0;) {
+        Identifier *name = name_at(list, i);
+        if (!name) continue;
+        size_t later = name->keyword_index;
+        if (later > i && later < count && name_at(list, later) == name) found = later;
+        name->keyword_index = (uint32_t)i;
     }
+    return found;
+}
+
+static Identifier *keyword_name(const void *keywords, size_t index) {
+    return ((Keyword *const *)keywords)[index]->arg;
+}
+
+static void check_keywords(Unit *u, KeywordList keywords) {
+    size_t repeat = find_repeated_name(keywords.items, keywords.count, keyword_name);
+    if (!repeat) return;
+    const Keyword *keyword = keywords.items[repeat];
+    reject(u, keyword->location, "keyword argument repeated: %s", keyword->arg->text.data);
 }
 
 static void add_positional_arguments(Unit *u, const CallSite *site, Display *d) {

@@ -4,18 +4,25 @@
 // parts of the subject that it takes out stay in temporaries above those until then.
 #include "compiler/emit/unit.h"
 
+#define NOT_CAPTURED UINT32_MAX
+
+typedef struct Capture {
+    Identifier *name;
+    uint32_t earlier;  // The index of the name's capture in an earlier alternative, or NOT_CAPTURED.
+} Capture;
+
 typedef struct Matcher {
     Unit *u;
-    Buffer names;       // Of Identifier *: what the pattern captures.
+    Buffer names;       // Of Capture.
     Register captures;  // One for each of `names`.
 } Matcher;
 
-static uint32_t name_count(const Matcher *m) { return ITEM_COUNT(Identifier *, m->names); }
+static uint32_t name_count(const Matcher *m) { return ITEM_COUNT(Capture, m->names); }
 
-// The index of `name` among names [start, end), or `end`.
-static uint32_t find_name(const Matcher *m, const Identifier *name, uint32_t start, uint32_t end) {
-    while (start < end && ITEMS(Identifier *, m->names)[start] != name) start++;
-    return start;
+// The index of the last capture of `name`, or NOT_CAPTURED.
+static uint32_t find_name(const Matcher *m, const Identifier *name) {
+    uint32_t index = name->capture_index;
+    return index < name_count(m) && ITEMS(Capture, m->names)[index].name == name ? index : NOT_CAPTURED;
 }
 
 static bool is_wildcard(const Pattern *pattern) {
@@ -29,9 +36,11 @@ static void collect(Matcher *m, const Pattern *pattern, uint32_t start, bool may
 
 static void collect_name(Matcher *m, const Pattern *pattern, Identifier *name, uint32_t start) {
     if (!name) return;
-    if (find_name(m, name, start, name_count(m)) < name_count(m))
+    Capture capture = {name, find_name(m, name)};
+    if (capture.earlier != NOT_CAPTURED && capture.earlier >= start)
         reject(m->u, pattern->location, "multiple assignments to name '%s' in pattern", name->text.data);
-    buffer_append(&m->names, &name, sizeof(Identifier *));
+    name->capture_index = name_count(m);
+    buffer_append(&m->names, &capture, sizeof capture);
 }
 
 static void collect_each(Matcher *m, PatternList patterns, uint32_t start) {
@@ -46,10 +55,13 @@ static void collect_alternatives(Matcher *m, const Pattern *pattern, uint32_t st
     for (size_t i = 1; i < alternatives.count; i++) {
         collect(m, alternatives.items[i], end, may_always_match && i + 1 == alternatives.count);
         bool is_same = name_count(m) - end == end - first;
-        for (uint32_t j = end; j < name_count(m); j++)
-            is_same &= find_name(m, ITEMS(Identifier *, m->names)[j], first, end) < end;
+        for (uint32_t j = end; j < name_count(m); j++) {
+            Capture capture = ITEMS(Capture, m->names)[j];
+            is_same &= capture.earlier >= first && capture.earlier < end;
+            capture.name->capture_index = capture.earlier;
+        }
         if (!is_same) reject(m->u, pattern->location, "alternative patterns bind different names");
-        m->names.size = end * sizeof(Identifier *);
+        m->names.size = end * sizeof(Capture);
     }
 }
 
@@ -84,8 +96,7 @@ static void collect(Matcher *m, const Pattern *pattern, uint32_t start, bool may
 static void match(Matcher *m, Pattern *pattern, Register subject, Label fail);
 
 static void capture(Matcher *m, const Pattern *pattern, const Identifier *name, Register value) {
-    if (name)
-        emit_move(m->u->p, AT(pattern), after(m->captures, find_name(m, name, 0, name_count(m))), value);
+    if (name) emit_move(m->u->p, AT(pattern), after(m->captures, find_name(m, name)), value);
 }
 
 static void match_each(Matcher *m, PatternList patterns, Register first, Label fail) {
@@ -184,17 +195,19 @@ static void match_mapping(Matcher *m, Pattern *pattern, Register subject, Label 
         capture(m, pattern, pattern->mapping.rest, INTRINSIC(u->p, at, MATCH_REST, subject, key_tuple));
 }
 
+static Identifier *attribute_name(const void *names, size_t index) {
+    return ((Identifier *const *)names)[index];
+}
+
 static Value attribute_names(Unit *u, const Pattern *pattern) {
     IdentifierList names = pattern->class_.kwd_attrs;
+    size_t repeat = find_repeated_name(names.items, names.count, attribute_name);
+    if (repeat)
+        reject(u, pattern->class_.kwd_patterns.items[repeat]->location,
+               "attribute name repeated in class pattern: %s", names.items[repeat]->text.data);
     Value tuple = error_pending(u->t) ? VALUE_ERROR : tuple_new(u->t, names.count);
-    for (size_t i = 0; tuple && i < names.count && poll_for_stop(u->t, i); i++) {
-        for (size_t j = 0; j < i; j++) {
-            if (names.items[j] == names.items[i])
-                reject(u, pattern->class_.kwd_patterns.items[i]->location,
-                       "attribute name repeated in class pattern: %s", names.items[i]->text.data);
-        }
+    for (size_t i = 0; tuple && i < names.count; i++)
         tuple_items(tuple)[i] = retain(name_peek(u, names.items[i]));
-    }
     return tuple;
 }
 
@@ -262,7 +275,7 @@ static void emit_case(Unit *u, MatchCase *branch, Register subject, bool is_last
     drop_from(u, at, parts);
     for (uint32_t i = 0; i < name_count(&m); i++) {
         pop_to(p, parts);
-        store_symbol(u, at, symbol_named(u, ITEMS(Identifier *, m.names)[i]), consumed(after(m.captures, i)));
+        store_symbol(u, at, symbol_named(u, ITEMS(Capture, m.names)[i].name), consumed(after(m.captures, i)));
     }
     buffer_free(&m.names);
     pop_to(p, m.captures);

@@ -77,6 +77,8 @@ Register unit_finish_as_function(Unit *inner, Position at);
 bool can_go_on(Unit *u);
 __attribute__((format(printf, 3, 4))) void reject(Unit *u, Location where, const char *format, ...);
 __attribute__((format(printf, 3, 4))) void caution(Unit *u, Location where, const char *format, ...);
+// The index where the first name that comes twice in a list comes again, or 0.
+size_t find_repeated_name(const void *list, size_t count, Identifier *(*name_at)(const void *, size_t));
 // Pops `source`, and has an instruction that reads it fill `width` temporaries. Returns the first.
 Register produce_several(Unit *u, Position at, unsigned opcode, Register source, uint32_t c, uint32_t width);
 // Empties and pops the temporaries from `first` up.

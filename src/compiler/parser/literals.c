@@ -173,7 +173,9 @@ static bool warn_of_dubious_escape(Parser *p, Token *token, const char *escape) 
     if (is_brace || token->has_warned || p->is_explaining) return true;
     token->has_warned = true;
     Location where = token->location;
+    const char *line_start = p->source + token->offset - where.column;
     for (const char *c = p->source + token->offset; c < escape - 1; c++) {
+        if (*c == '\n') line_start = c + 1;
         where.line += *c == '\n';
         where.column = *c == '\n' ? 0 : where.column + !utf8_is_continuation(*c);
     }
@@ -181,7 +183,7 @@ static bool warn_of_dubious_escape(Parser *p, Token *token, const char *escape) 
                         escape)) {
         return stop(p);
     }
-    p->syntax->last_warning->text = line_from(line_start_of(p->source, escape));
+    p->syntax->last_warning->line_start = line_start;
     return true;
 }
 

@@ -23,11 +23,9 @@ static TokenKind finish(Tokenizer *s, const char *after, const char *kind) {
     s->cursor = after;
     if (likely(!is_name_character(*after)) || (*after & 0x80) || s->is_lenient) return TOKEN_NUMBER;
     if (!starts_with_keyword(after)) return reject(s, after, kind);
-    int32_t column = (int32_t)utf8_length((Span){s->line_start, (size_t)(after - s->line_start)}) - 1;
-    if (!syntax_warn(s->syntax, (Location){s->line, column, s->line, column}, "invalid %s literal", kind)) {
+    if (!syntax_warn(s->syntax, (Location){s->line, 0, s->line, 0}, "invalid %s literal", kind))
         return scan_fault(s, FAULT_REPORTED);
-    }
-    s->syntax->last_warning->text = line_from(s->line_start);
+    place_warning(s, after - 1);
     return TOKEN_NUMBER;
 }
 

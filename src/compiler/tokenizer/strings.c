@@ -143,9 +143,8 @@ TokenKind scan_string(Tokenizer *s, const char *quote) {
 
 // A backslash before a brace stands for itself, and the brace keeps its meaning.
 static bool warn_of_escaped_brace(Tokenizer *s, const char *brace) {
-    int32_t column = (int32_t)utf8_length((Span){s->line_start, (size_t)(brace - s->line_start)});
-    if (!warn_of_escape(s->syntax, (Location){s->line, column, s->line, column}, brace)) return false;
-    s->syntax->last_warning->text = line_from(s->line_start);
+    if (!warn_of_escape(s->syntax, (Location){s->line, 0, s->line, 0}, brace)) return false;
+    place_warning(s, brace);
     return true;
 }
 

@@ -191,23 +191,8 @@ const Method *const group_methods[] = {&class_getitem_method, &group_derive_meth
 
 // ---- except*
 
-static bool check_star_pattern(Thread *t, Value pattern) {
-    if (!is_class_pattern(pattern)) {
-        return raise_type_error(t, "catching classes that do not inherit from BaseException is not allowed");
-    }
-    const Value *classes = is_tuple(pattern) ? tuple_items(pattern) : &pattern;
-    for (size_t i = 0; i < (is_tuple(pattern) ? tuple_length(pattern) : 1); i++) {
-        if (is_subtype(as_type(classes[i]), &base_exception_group_type)) {
-            return raise_type_error(
-                t, "catching ExceptionGroups with except* is not allowed. Use except instead.");
-        }
-    }
-    return true;
-}
-
 bool exception_group_match(Thread *t, Value exception, Value pattern, Value *matched, Value *rest) {
     *matched = *rest = VALUE_NONE;
-    if (!check_star_pattern(t, pattern)) return false;
     if (exception == VALUE_NONE) return true;
     if (matches_class_pattern(exception, pattern)) {
         OWNED Value alone = is_group(exception) ? VALUE_EMPTY : TUPLE(t, exception);

@@ -153,8 +153,12 @@ static Value frame_get_generator(Thread *t, Value self) {
     return is_alive ? retain(as_value(generator_of(frame))) : VALUE_NONE;
 }
 
+static bool refuse_deletion(Thread *t, const char *name) {
+    return raise_attribute_error(t, "attribute '%s' of 'frame' objects cannot be deleted", name);
+}
+
 static bool frame_set_lineno(Thread *t, Value self, Value value) {
-    if (!value) return raise_attribute_error(t, "cannot delete attribute");
+    if (!value) return refuse_deletion(t, "f_lineno");
     if (!is_exact_int(value)) return raise_value_error(t, "lineno must be an integer");
     if (!is_small_int(value) || small_int_value(value) != (int)small_int_value(value))
         return raise_value_error(t, "lineno out of range");
@@ -177,6 +181,7 @@ static bool frame_set_trace_lines(Thread *t, Value self, Value value) {
     return set_switch(t, &as_frame_object(self)->trace_lines, value);
 }
 static bool frame_set_trace_opcodes(Thread *t, Value self, Value value) {
+    if (!value) return refuse_deletion(t, "f_trace_opcodes");
     return set_switch(t, &as_frame_object(self)->trace_opcodes, value) &&
            (value == VALUE_FALSE || !t->trace_function || trace_opcodes_of(t, frame_of_object(self)));
 }

@@ -65,7 +65,7 @@ static bool traceback_set_next(Thread *t, Value self, Value next) {
     if (!next) return raise_type_error(t, "can't delete tb_next attribute");
     if (next == VALUE_NONE) next = VALUE_EMPTY;
     if (next && !is_exactly(next, &traceback_type))
-        return raise_type_error(t, "expected traceback object or None, got '%T'", next);
+        return raise_type_error(t, "expected traceback object, got '%T'", next);
     for (Value entry = next; entry; entry = as_traceback(entry)->next) {
         if (entry == self) return raise_value_error(t, "traceback loop detected");
     }

@@ -118,7 +118,7 @@ Instruction *step_split_group(Thread *t, Frame *frame, Instruction *at) {
         if (!is_subtype(as_type(classes.items[i]), &base_exception_group_type)) continue;
         return finish_with(
             frame, at,
-            raise_type_error(t, "catching ExceptionGroups with except* is not allowed. Use except instead."));
+            raise_type_error(t, "catching ExceptionGroup with except* is not allowed. Use except instead."));
     }
     Value *pair = register_at(frame, at->a), matched, rest;
     if (pair[0] != VALUE_NONE && !is_exception(pair[0]))
