@@ -3,6 +3,8 @@
 // The collector has two generations. Python's 0 and 1 both mean the young one, whose objects are listed under
 // 0.
 #include "model/heap/collector.h"
+#include "model/heap/pools.h"
+#include "model/passes.h"
 #include "modules/module.h"
 #include "vm/audit.h"
 
@@ -109,7 +111,7 @@ static size_t count_containers(Thread *t, uint8_t mask, uint8_t flags) {
 }
 
 static Value list_containers(Thread *t, Walk walk) {
-    OWNED Value list = list_new(t);
+    OWNED Value list = before_pass(t, t->vm->heap.pools->used) ? list_new(t) : VALUE_ERROR;
     if (!list) return VALUE_ERROR;
     walk.t = t;
     walk.list = list;

@@ -1,6 +1,7 @@
 // The tuple type. What it shares with list is in sequence.c.
 //
 // A short tuple made from items that cannot be part of a cycle is never tracked, so the collector skips it.
+#include "model/passes.h"
 #include "types/iterators.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -133,7 +134,9 @@ bool hash_items(Thread *t, const Value *items, size_t count, uint64_t *result) {
 
 __attribute__((flatten)) Hash tuple_hash(Thread *t, Value self) {
     uint64_t state;
-    if (!hash_items(t, tuple_items(self), tuple_length(self), &state)) return -1;
+    if (!before_pass(t, tuple_length(self) * sizeof(Value)) ||
+        !hash_items(t, tuple_items(self), tuple_length(self), &state))
+        return -1;
     return hash_from_state(state + (tuple_length(self) ^ (prime_5 ^ 3527539U)));
 }
 

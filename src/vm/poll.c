@@ -7,6 +7,7 @@
 
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
+#include "model/passes.h"
 #include "types/exceptions/families.h"
 #include "vm/frame.h"
 #include "vm/runtime.h"
@@ -104,6 +105,17 @@ double thread_time_left(const Thread *t) {
     if (limits->stop) return 0;
     if (limits->deadline == NEVER) return INFINITY;
     return fmax(0, (double)(limits->deadline - clock_now()) / NANOSECONDS_PER_SECOND);
+}
+
+bool thread_allows_time(Thread *t, double seconds) {
+    const double tolerance = 0.006;
+    const Limits *limits = t->vm->limits;
+    if (seconds <= tolerance || t->vm->heap.pools->exemptions || seconds <= thread_time_left(t) + tolerance)
+        return true;
+    // In naps, so as to notice an interrupt.
+    while (!limits->stop && clock_now() < limits->deadline)
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_SECOND / 2000}, NULL);
+    return check_limits(t);
 }
 
 // ---- Polls

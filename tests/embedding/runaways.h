@@ -43,6 +43,11 @@ static const char *const busy_runaways[] = {
 static const char *const slow_runaways[] = {
     "a, b = bytearray(10**7), bytearray(10**7)\nwhile True: a == b",
     "x = [0] * 10**6\nwhile True: x.reverse()",
+    "while True: 'a' * 10**8",
+    "while True: format(1, '100000000')",
+    "x = 'a' * 10**6\nwhile True: x.title(); x += x",
+    "import hashlib\nwhile True: hashlib.pbkdf2_hmac('sha1', b'', b'', 10**6)",
+    "import gc\nx = []\nwhile True: x += [[] for _ in range(len(x) + 1)]; gc.collect()",
     "time.sleep(1e6)",
     "lock = _thread.allocate_lock(); lock.acquire(); lock.acquire()",
     "import _queue; _queue.SimpleQueue().get()",

@@ -64,7 +64,7 @@ def test_lost_output_is_reported():
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run(
-        [sys.executable, "-c", "print(1)"], stdout=writer, stderr=subprocess.PIPE, check=False
+        [sys.executable, "-E", "-c", "print(1)"], stdout=writer, stderr=subprocess.PIPE, check=False
     )
     os.close(writer)
     assert result.returncode == 120 and b"BrokenPipeError" in result.stderr

@@ -4,8 +4,9 @@
 // partial, one more than that while it is being filled (so it never comes up), and 1 while it is full.
 #include "model/errors.h"
 #include "model/heap/pools.h"
+#include "model/passes.h"
 
-enum { BYTES_PER_STEP = 2 * LARGEST_SMALL_CELL };
+#define LARGEST_CONCEIVABLE (UINT64_C(1) << 36)
 
 // Each is the largest cell of which a page holds a whole number.
 static const uint16_t medium_sizes[MEDIUM_CLASS_COUNT] = {576,  672,  736,  816,  896, 1024,
@@ -144,8 +145,11 @@ void *heap_allocate_slowly(Thread *t, Pool pool, size_t size) {
     if (inject_failure(t)) return NULL;
     void *memory = size <= LARGEST_CELL ? allocate_cell(t, pool, size) : allocate_pages(t, pool, size);
     if (!memory) return NULL;
-    t->steps +=
-        size / BYTES_PER_STEP;  // Whoever allocates goes on to fill it, so this covers most long operations.
+    // Whoever allocates goes on to fill it, so this covers most long operations.
+    if (!before_pass(t, size)) {
+        heap_review_page(page_of(memory));
+        return NULL;
+    }
     unpoison(memory, heap_usable_size(memory));
 #ifdef OURO_SANITIZE
     // What is read before it is written should fail at once.
@@ -189,6 +193,12 @@ void *memory_allocate_zeroed(Thread *t, size_t size) {
     return memory;
 }
 
+// Too much for the limit is a MemoryError, however little time is left.
+static bool before_growth(Thread *t, size_t old_size, size_t size) {
+    return size <= old_size || size > MIN(t->vm->heap.pools->limit, (size_t)LARGEST_CONCEIVABLE) ||
+           before_pass(t, size - old_size);
+}
+
 void *memory_resize(Thread *t, void *memory, size_t size) {
     if (!memory) return memory_allocate(t, size);
     Page *page = page_of(memory);
@@ -197,7 +207,8 @@ void *memory_resize(Thread *t, void *memory, size_t size) {
         if (size <= old_size && size + CELL_UNIT > old_size - old_size / 4) return memory;
     } else if (size > LARGEST_RUN) {
         if (page->state == PAGE_MAPPING && !region_of(memory)->is_pinned)
-            return inject_failure(t) ? NULL : mapping_resize(t, memory, size);
+            return inject_failure(t) || !before_growth(t, old_size, size) ? NULL
+                                                                          : mapping_resize(t, memory, size);
     } else if (size > LARGEST_CELL) {
         if (page->state == PAGE_RUN && run_resize(t, page, pages_for(size))) return memory;
     }

@@ -1,6 +1,7 @@
 // deque: a ring of items, whose capacity is a power of two.
 //
 // `changes` counts the changes of length or order, so that whatever walks a deque can notice them.
+#include "model/passes.h"
 #include "modules/collections/collections.h"
 #include "types/iterators.h"
 #include "types/keys.h"
@@ -169,6 +170,7 @@ METHOD(deque_rotate, "rotate",
     if (n >= length || n <= -length) n %= length;
     if (n > length / 2) n -= length;
     if (n < -length / 2) n += length;
+    if (!before_pass(t, (size_t)(n < 0 ? -n : n) * 2 * sizeof(Value))) return VALUE_ERROR;
     for (; n > 0; n--) put(deque, LEFT, take_from(deque, RIGHT));
     for (; n < 0; n++) put(deque, RIGHT, take_from(deque, LEFT));
     deque->changes++;

@@ -5,6 +5,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "model/passes.h"
 #include "modules/long_work.h"
 #include "modules/meter.h"
 #include "modules/system_library.h"
@@ -309,8 +310,12 @@ FUNCTION(hashlib_hmac_digest, "hmac_digest", "Return the HMAC of msg.", ARG(Byte
 // ---- Key derivation. One call of the library cannot be interrupted, so under limits a long one is refused.
 
 static bool check_effort(Thread *t, const char *function, double effort) {
-    return !t->vm->limited || effort <= 1 << 20 ||
-           raise_value_error(t, "%s() would take too long to run under limits", function);
+    const double slowest_seconds_per_unit = 1e-6;
+    if (!t->vm->limited) return true;
+    if (effort > 1 << 20)
+        return raise_value_error(t, "%s() would take too long to run under limits", function);
+    t->steps += (uint64_t)effort;
+    return thread_allows_time(t, effort * slowest_seconds_per_unit);
 }
 
 FUNCTION(hashlib_pbkdf2_hmac, "pbkdf2_hmac", "Derive a key from a password, by PBKDF2.", ARG(Text, hash_name),

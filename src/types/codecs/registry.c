@@ -1,5 +1,6 @@
 // Finding codecs and error handlers by name. The `encodings` package is imported only when a look-up needs
 // it.
+#include "model/passes.h"
 #include "types/codecs/faults.h"
 #include "types/str/internal.h"
 #include "types/str_life.h"
@@ -226,7 +227,7 @@ Value str_decode(Thread *t, Span bytes, const char *encoding, const char *errors
 }
 
 Value str_encode(Thread *t, Value v, const char *encoding, const char *errors) {
-    if (!check_names(t, encoding, errors)) return VALUE_ERROR;
+    if (!check_names(t, encoding, errors) || !before_pass(t, str_size(v))) return VALUE_ERROR;
     NativeCodec codec = native_codec_named(encoding);
     switch (codec.kind) {
         case NATIVE_UTF8: return encode_utf8(t, v, errors);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/native.h"
+#include "model/passes.h"
 #include "types/float/internal.h"
 #include "types/int/arithmetic.h"
 #include "types/str.h"
@@ -50,6 +51,7 @@ Value float_from_object(Thread *t, Value v) {
     if (is_exact_float(v)) return retain(v);
     double d = 0;
     if (has_float(v)) return convert_by_slot(t, v, &d) ? float_new(t, d) : VALUE_ERROR;
+    if (is_str(v) && !before_pass(t, str_size(v))) return VALUE_ERROR;
     if (is_str(v) || has_buffer(v)) return float_from_string_object(t, v);
     return raise_type_error(t, "float() argument must be a string or a real number, not '%T'", v);
 }

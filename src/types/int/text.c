@@ -3,6 +3,7 @@
 
 #include "base/ascii.h"
 #include "base/search.h"
+#include "model/passes.h"
 #include "types/bytes.h"
 #include "types/float.h"
 #include "types/int/view.h"
@@ -117,6 +118,7 @@ Value int_to_text(Thread *t, Value v, int base, bool with_prefix) {
     char type = (char)(base == 2 ? 'b' : base == 8 ? 'o' : base == 16 ? 'x' : 'd');
     if (is_small_int(v) && with_prefix)
         return word_with_prefix(t, small_int_value(v), (unsigned)__builtin_ctz((unsigned)base), type);
+    if (base != 10 && !before_pass(t, int_bit_length(v) / 4)) return VALUE_ERROR;
     BUFFER(out, &t->allocator);
     return append_int(t, &out, v, type, 0, with_prefix) < 0 ? VALUE_ERROR : str_from_buffer(t, &out);
 }

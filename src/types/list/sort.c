@@ -3,6 +3,7 @@
 // It sorts records of a rank and an index, and rearranges the list only at the end. A rank is a number that
 // is smaller only for a smaller key, so most comparisons of numbers, strs and tuples that start with them
 // touch no object. Keys that have no such summary all rank 0. No answer from `<` can lead out of bounds.
+#include "model/passes.h"
 #include "types/float.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -339,6 +340,7 @@ static void swap_contents(List *a, List *b) {
 }
 
 bool list_sort(Thread *t, Value list, Value key, bool reverse) {
+    if (!before_pass(t, list_length(list) * sizeof(Value))) return false;
     // The list looks empty meanwhile, so that Python code cannot move the items from under the sort.
     List aside = {0};
     swap_contents(as_list(list), &aside);

@@ -1,6 +1,7 @@
 // The methods of str. Most check their arguments and hand over to types/text.
 #include "types/text/methods.h"
 
+#include "model/passes.h"
 #include "types/codecs/codecs.h"
 #include "types/str/internal.h"
 
@@ -17,7 +18,7 @@ TEXT_METHOD(str, text_of_str, isprintable, "Whether repr() would escape none of 
 
 METHOD(str_isascii, "isascii", "Whether all of it is ASCII.") { return bool_from(str_is_ascii(self)); }
 METHOD(str_isidentifier, "isidentifier", "Whether it is spelled like a name.") {
-    return bool_from(str_is_identifier(self));
+    return before_pass(t, str_size(self)) ? bool_from(str_is_identifier(self)) : VALUE_ERROR;
 }
 
 // ---- Searching

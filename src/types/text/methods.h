@@ -2,13 +2,14 @@
 // the Text of `self`.
 #pragma once
 
+#include "model/passes.h"
 #include "types/text/text.h"
 
 // Defines a method without parameters, whose result is an expression over `text`.
-#define TEXT_METHOD(family, text_of, name, doc, result) \
-    METHOD(family##_##name, #name, doc) {               \
-        const Text text = text_of(self);                \
-        return result;                                  \
+#define TEXT_METHOD(family, text_of, name, doc, result)                 \
+    METHOD(family##_##name, #name, doc) {                               \
+        const Text text = text_of(self);                                \
+        return before_pass(t, text.span.size) ? (result) : VALUE_ERROR; \
     }
 
 // clang-format off

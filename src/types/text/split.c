@@ -2,6 +2,7 @@
 //
 // The inner loops are inlined once for single-byte text and once for multibyte text.
 #include "base/matches.h"
+#include "model/passes.h"
 #include "types/str/internal.h"
 
 enum { FIRST_CAPACITY = 8 };
@@ -198,6 +199,7 @@ static ALWAYS_INLINE bool strip_characters(Thread *t, TextKind kind, Span *span,
 
 Value text_strip(Thread *t, const Text *text, Span characters, Side side) {
     Span rest = text->span;
+    if (!before_pass(t, rest.size)) return VALUE_ERROR;
     if (!characters.data) {
         rest = text->kind == TEXT_ASCII ? strip_space(TEXT_ASCII, rest, side)
                                         : strip_space(text->kind, rest, side);
