@@ -2,6 +2,7 @@
 #include <math.h>
 #include <ouro.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "engine.h"
 #include "python_scripts.h"
@@ -94,17 +95,39 @@ static void measure_stops(void) {
     report("Latest stop after a deadline, ms", worst * 1e3);
 }
 
-static void measure_armed_limits(void) {
+static int compare_doubles(const void *left, const void *right) {
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+// The median of many short pairs of runs, since the difference is smaller than a machine's drift.
+static double cost_of_limits(const char *source) {
+    enum { PAIRS = 201 };
     const OuroLimits limits[] = {{0}, {.memory = 1 << 30, .seconds = 1000, .steps = UINT64_C(1) << 50}};
-    double best[] = {INFINITY, INFINITY};
-    for (int round = 0; round < 30; round++) {
-        Ouro *ouro = ouro_new(&(OuroConfig){.limits = limits[round % 2]});
-        double start = seconds_now();
-        run(ouro, SCRIPT_WORK);
-        best[round % 2] = fmin(best[round % 2], seconds_now() - start);
-        ouro_free(ouro);
+    Ouro *ouro = ouro_new(NULL);
+    run(ouro, source);
+    double ratios[PAIRS];
+    for (int pair = 0; pair < PAIRS; pair++) {
+        double seconds[2];
+        for (int turn = 0; turn < 2; turn++) {
+            int armed = (pair + turn) % 2;
+            ouro_set_limits(ouro, &limits[armed]);
+            double start = seconds_now();
+            require(ouro_call_method(ouro, OURO_MAIN, "work", NULL, 0), source);
+            seconds[armed] = seconds_now() - start;
+        }
+        ratios[pair] = seconds[1] / seconds[0];
     }
-    report("Cost of armed limits, %", (best[1] / best[0] - 1) * 100);
+    ouro_free(ouro);
+    qsort(ratios, PAIRS, sizeof *ratios, compare_doubles);
+    return (ratios[PAIRS / 2] - 1) * 100;
+}
+
+static void measure_armed_limits(void) {
+    report(
+        "Cost of armed limits, %",
+        fmax(cost_of_limits("def work():\n table = {}\n for i in range(20000): table[str(i % 1000)] = [i]"),
+             cost_of_limits("def work():\n total = 0\n for i in range(1000000): total += i & 3")));
 }
 
 static void measure_growth(void) {

@@ -1,4 +1,5 @@
 // Reading CSV: a state machine over characters, which plain fields and runs of plain text go around.
+#include "model/passes.h"
 #include "modules/csv/csv.h"
 
 typedef struct Reader {
@@ -126,6 +127,7 @@ static ALWAYS_INLINE const char *read_plain_fields(Parser *p, const char *at, co
 }
 
 static bool read_line(Parser *p, Value line) {
+    if (!before_pass(p->t, str_size(line))) return false;
     for (const char *at = str_text(line), *end = at + str_size(line);;) {
         if (!(at = read_plain_fields(p, at, end, str_kind(line)))) return false;
         if (p->state == IN_FIELD || p->state == IN_QUOTES) {
