@@ -2,15 +2,18 @@
 
 Usage: library.py OUTPUT LIB_FOLDER MODULE...
 
-MODULE is the name of a top-level module to keep, or "all", or "none". A file in lib/ takes the place of
-CPython's of the same name; one in lib/overlays/ is appended to it or, if it starts with
-"# Goes before: LINE", put in before that line.
+MODULE is the name of a top-level module to keep, along with what it needs in order to be imported; or "all",
+or "none". A file in lib/ takes the place of CPython's of the same name; one in lib/overlays/ is appended to it
+or, if it starts with "# Goes before: LINE", put in before that line.
 """
 
+import ast
 import struct
 import sys
 import sysconfig
 from collections.abc import Iterator
+from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 
 LEFT_OUT = {"test", "idlelib", "tkinter", "turtle", "turtledemo", "site-packages", "lib-dynload", "overlays"}
@@ -43,12 +46,47 @@ def with_overlay(source: bytes, overlay: bytes) -> bytes:
     return source[:place] + b"\n" + overlay + source[place:]
 
 
-def gather(own: Path, modules: list[str]) -> dict[str, bytes]:
+def names_imported(node: ast.AST, package: str) -> Iterator[str]:
+    """What may be imported as a module runs, which leaves out its functions and its use as a script."""
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.If(test=ast.Compare(left=ast.Name("__name__"))):
+            pass
+        case ast.Import(names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module, names, level):
+            base = resolve_name("." * level + (module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in names)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from names_imported(child, package)
+
+
+def paths_needed(path: str, source: bytes) -> Iterator[str]:
+    for name in names_imported(ast.parse(source), path.rpartition("/")[0].replace("/", ".")):
+        for stem in accumulate(name.split("."), lambda folder, part: f"{folder}/{part}"):
+            yield from (f"{stem}.py", f"{stem}/__init__.py")
+
+
+def choose(files: dict[str, bytes], modules: list[str]) -> dict[str, bytes]:
+    if "all" in modules:
+        return files
+    if unknown := set(modules) - {"none", *map(top_level_name, files), *sys.stdlib_module_names}:
+        sys.exit(f"OURO_LIBRARY_MODULES: the standard library has no {', '.join(sorted(unknown))}")
+    chosen: dict[str, bytes] = {}
+    waiting = [path for path in files if top_level_name(path) in modules]
+    while waiting:
+        if (path := waiting.pop()) in files and path not in chosen:
+            chosen[path] = files[path]
+            waiting += paths_needed(path, files[path]) if path.endswith(".py") else []
+    return chosen
+
+
+def gather(own: Path) -> dict[str, bytes]:
     files = dict(read_folder(Path(sysconfig.get_path("stdlib"))))
     files.update(read_folder(own))
     for path, overlay in read_folder(own / "overlays"):
         files[path] = with_overlay(files[path], overlay)
-    return {path: data for path, data in files.items() if "all" in modules or top_level_name(path) in modules}
+    return files
 
 
 def pack(files: dict[str, bytes]) -> bytes:
@@ -68,7 +106,7 @@ def main() -> None:
     if sys.version_info[:2] != (3, 14):
         sys.exit(f"Ouro is built with CPython 3.14, but {sys.executable} is {sys.version.split()[0]}.")
     output, own, *modules = sys.argv[1:]
-    Path(output).write_bytes(pack(gather(Path(own), modules)))
+    Path(output).write_bytes(pack(choose(gather(Path(own)), modules)))
 
 
 if __name__ == "__main__":
