@@ -8,7 +8,7 @@ intrinsics: tuple[str, ...]
 def unpack(
     code: CodeType, /
 ) -> tuple[
-    list[tuple[int, int, bool, int, int, int | tuple[int, ...]]],
+    list[tuple[int, bool, int, int, int | tuple[int, ...]]],
     list[tuple[int, int, int, int]],
     tuple[str, ...],
     tuple[object, ...],

@@ -1,7 +1,8 @@
 """Shows Ouro's register bytecode.
 
 In a listing, a variable goes by its name, `t0` is a temporary, and `t0!` is one that the instruction empties.
-A `*` after an opcode is its flag: negated for a test, in place for an operator, with self for a call.
+A `*` after an opcode is its flag: negated for a test, in place for an operator, with self for a call or
+for the attribute that it calls. RESUME, and most NOPs, only mark a place for debuggers and take no time.
 """
 
 import _opcode
@@ -11,7 +12,7 @@ from collections import namedtuple
 from collections.abc import Iterator
 from opcode import *
 from opcode import __all__ as _opcode_names
-from opcode import opname
+from opcode import opmap, opname
 from types import CodeType, FunctionType, MethodType, TracebackType
 
 TYPE_CHECKING = False
@@ -92,6 +93,8 @@ class Instruction(
 
     @property
     def jump_target(self) -> int | None:
+        if self.opname == "DELEGATE":  # It goes past its RESUME once the iterator has finished.
+            return int(self.offset) + 4
         return self.argval if "J" in _opcode.opcodes[self.opcode][1] else None
 
     @property
@@ -110,7 +113,7 @@ class _Decoder:
         temporaries = [f"t{index}" for index in range(code.co_stacksize)]
         self.registers = [*names, *temporaries, *map(repr, constants)]
         targets = {handler[2] for handler in self.handlers}
-        for _, number, _, *operands in self.rows:
+        for number, _, *operands in self.rows:
             kinds = _opcode.opcodes[number][1]
             if "J" in kinds and isinstance(target := operands[kinds.index("J")], int):
                 targets.add(target)
@@ -136,10 +139,13 @@ class _Decoder:
 
     def instructions(self, first_line: int | None = None) -> Iterator[Instruction]:
         shift = 0 if first_line is None else first_line - self.code.co_firstlineno
-        positions = dict(enumerate(self.code.co_positions()))
         last_line: object = False
-        for offset, number, has_flag, *operands in self.rows:
+        for index, (row, position) in enumerate(zip(self.rows, self.code.co_positions(), strict=True)):
+            number, has_flag, *operands = row
             name, kinds = _opcode.opcodes[number]
+            if name == "LOAD_METHOD":
+                number, has_flag = opmap["LOAD_ATTR"], True
+            offset = 2 * index
             arg = argval = None
             shown = []
             for kind, operand in zip(kinds, operands, strict=True):
@@ -148,7 +154,7 @@ class _Decoder:
                     shown.append(text)
                     if kind in "JKNFI":
                         arg, argval = operand, value
-            where = Positions(*positions.get(offset // 2, ()))
+            where = Positions(*position)
             line = None if where.lineno is None else where.lineno + shift
             starts_line, last_line = line != last_line, line
             yield Instruction(
@@ -335,12 +341,12 @@ def _find_store_names(co: CodeType) -> Iterator[str]:
 def _find_imports(co: CodeType) -> Iterator[tuple[str, int, Any]]:
     rows, _, names, constants = _opcode.unpack(co)
     wanted: object = None
-    for _, number, _, _, source, name in rows:
-        if opname[number] == "LOAD_CONSTANT":
+    for number, _, _, source, name in rows:
+        if opname[number] == "LOAD_CONST":
             wanted = co.co_consts[source]
         elif opname[number] == "MOVE" and source >= len(names) + co.co_stacksize:
             wanted = constants[source - len(names) - co.co_stacksize]
-        elif opname[number] == "IMPORT" and isinstance(name, int):
+        elif opname[number] == "IMPORT_NAME" and isinstance(name, int):
             yield co.co_names[name], source, wanted
 
 

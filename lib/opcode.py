@@ -25,7 +25,28 @@ def _with_operand(kinds: str) -> list[int]:
     return [number for number, (_, own) in enumerate(_opcodes) if any(kind in own for kind in kinds)]
 
 
-opmap = {name: number for number, (name, _) in enumerate(_opcodes)}
+# An instruction that does the job of one of CPython's goes by that name, which is what tools look for.
+_FAMILIAR_NAMES = {
+    "DELETE_ATTRIBUTE": "DELETE_ATTR",
+    "DELETE_FREE": "DELETE_DEREF",
+    "DELETE_ITEM": "DELETE_SUBSCR",
+    "FOR_NEXT": "FOR_ITER",
+    "GET_ATTRIBUTE": "LOAD_ATTR",
+    "IMPORT": "IMPORT_NAME",
+    "JUMP": "JUMP_FORWARD",
+    "LOAD_CONSTANT": "LOAD_CONST",
+    "LOAD_FREE": "LOAD_DEREF",
+    "LOOP": "JUMP_BACKWARD",
+    "MAKE_GENERATOR": "RETURN_GENERATOR",
+    "RAISE": "RAISE_VARARGS",
+    "RETURN": "RETURN_VALUE",
+    "SET_ATTRIBUTE": "STORE_ATTR",
+    "SET_ITEM": "STORE_SUBSCR",
+    "STORE_FREE": "STORE_DEREF",
+    "YIELD": "YIELD_VALUE",
+}
+
+opmap = {_FAMILIAR_NAMES.get(name, name): number for number, (name, _) in enumerate(_opcodes)}
 opname = [*opmap, *(f"<{number}>" for number in range(len(opmap), 256))]
 cmp_op = ("<", "<=", "==", "!=", ">", ">=")
 

@@ -62,6 +62,7 @@ typedef struct CodeBody {
     const Handler *handlers;
     const ScopedName *scoped_names;
     struct CodeMonitor *monitor;  // NULL until instrumented.
+    struct Outline *outline;      // NULL until a tool asks for offsets.
     struct NativeBody *native;    // NULL until the JIT compiles some of it.
     uint32_t heat;
     struct Code *code;  // Borrowed. This and the links of the VM's list are set once it is `code->body`.
@@ -98,7 +99,6 @@ static inline CodeBody *code_body(Thread *t, Code *code) {
     return likely(code->body) ? code->body : code_unpack(t, code);
 }
 
-// `unit` is an instruction's index in `instructions`. `co_positions()` has an item for every unit, so
-// `f_lasti` is twice this. Cannot fail.
+// `unit` is an instruction's index in `instructions`. Cannot fail.
 Position code_position(const Code *code, size_t unit);
 Value code_docstring(Thread *t, Code *code);  // Or None.

@@ -75,8 +75,9 @@ typedef struct Traceback {
     Object header;
     Value next;  // Or VALUE_EMPTY.
     Value frame;
-    int lasti;
-    int line;  // -1 until it is needed: use `traceback_line`.
+    int unit;   // Of the instruction that failed; -1 in an entry that a program made.
+    int lasti;  // Only in such an entry.
+    int line;   // -1 until it is needed: use `traceback_line`.
 } Traceback;
 
 int traceback_line(Value traceback);

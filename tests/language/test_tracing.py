@@ -135,3 +135,110 @@ def test_a_function_lists_the_line_of_its_definition():
 def test_a_loop_reports_what_its_generator_returned():
     source = "def g():\n return 1\n yield\ndef f():\n for _ in g(): pass"
     assert traced(source) == ["c", 5, "c", 2, "r", "e", "r"]
+
+
+def quiet_and_busy(items):
+    "Neither this line nor the next needs an instruction."
+    pass  # noqa: PIE790
+    for item in items:
+        if item:
+            pass
+        yield item
+    return len(items)
+
+
+def frames_seen(action):
+    """Gives (event, line, offset, code) for each event in `quiet_and_busy`."""
+    seen = []
+
+    def tracer(frame, event, argument):
+        if frame.f_code is quiet_and_busy.__code__:
+            seen.append((event, frame.f_lineno, frame.f_lasti, frame.f_code))
+        return tracer
+
+    sys.settrace(tracer)
+    try:
+        action()
+    finally:
+        sys.settrace(None)
+    return seen
+
+
+def test_the_offset_of_a_traced_frame_lies_in_its_line():
+    seen = frames_seen(lambda: list(quiet_and_busy([0, 1])))
+    assert len(seen) > 12
+    for _, line, offset, code in seen:
+        assert [each for start, end, each in code.co_lines() if start <= offset < end] == [line]
+
+
+def test_co_code_tells_a_start_from_a_resumption_and_a_yield_from_a_return():
+    import dis
+
+    seen = frames_seen(lambda: list(quiet_and_busy([0, 1])))
+    starts = [code.co_code[offset + 1] == 0 for event, _, offset, code in seen if event == "call"]
+    assert starts == [True, False, False]
+    exits = [code.co_code[offset : offset + 4 : 2] for event, _, offset, code in seen if event == "return"]
+    assert [dis.opname[pair[0]] for pair in exits] == ["YIELD_VALUE", "YIELD_VALUE", "RETURN_VALUE"]
+    assert dis.opname[exits[0][1]] == "RESUME"
+
+
+def test_every_line_has_an_instruction_to_show():
+    import dis
+
+    code = quiet_and_busy.__code__
+    shown = {each.line_number for each in dis.get_instructions(code)} - {None}
+    assert sorted(line - code.co_firstlineno for line in shown) == [0, 2, 3, 4, 5, 6, 7]
+    assert code.replace(co_code=code.co_code) == code
+
+
+def test_a_traceback_at_offset_zero_shows_the_definition():
+    import types
+
+    def inner():
+        return sys._getframe()
+
+    entry = types.TracebackType(None, inner(), 0, -1)
+    assert entry.tb_lineno == inner.__code__.co_firstlineno
+
+
+def test_an_async_for_reports_a_branch_into_its_body():
+    async def numbers():
+        yield 1
+
+    async def consume():
+        async for number in numbers():
+            str(number)
+
+    code, monitoring, branches = consume.__code__, sys.monitoring, []
+    monitoring.use_tool_id(4, "branches")
+    monitoring.register_callback(4, monitoring.events.BRANCH_LEFT, lambda *event: branches.append(event))
+    monitoring.set_local_events(4, code, monitoring.events.BRANCH_LEFT)
+    try:
+        with raises(StopIteration):
+            consume().send(None)
+    finally:
+        monitoring.free_tool_id(4)
+    assert len(branches) == 1
+
+
+def test_a_frame_that_an_exception_ends_returns_from_where_that_was_raised():
+    def translate():
+        try:
+            raise KeyError
+        except KeyError:
+            raise ValueError from None
+
+    lines = []
+
+    def tracer(frame, event, argument):
+        if event == "return" and frame.f_code is translate.__code__:
+            lines.append(frame.f_lineno - frame.f_code.co_firstlineno)
+        return tracer
+
+    with raises(ValueError):
+        sys.settrace(tracer)
+        try:
+            translate()
+        finally:
+            sys.settrace(None)
+    assert lines == [4]

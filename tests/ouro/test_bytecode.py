@@ -23,6 +23,10 @@ def f(items, *, limit=3):
 """
 
 
+def packed_part(code):
+    return range(2 * len(list(code.co_positions())), len(code.co_code))
+
+
 def test_compiled_code_passes_the_verifier():
     space = {}
     exec(marshal.loads(marshal.dumps(compile(SAMPLE, "sample", "exec"))), space)
@@ -48,7 +52,7 @@ def test_damaged_instructions_are_refused_or_harmless():
     chance, refused = random.Random(1), 0
     for _ in range(500):
         damaged = bytearray(code.co_code)
-        damaged[chance.randrange(len(damaged))] = chance.randrange(128)
+        damaged[chance.choice(packed_part(code))] = chance.randrange(128)
         try:
             dis.get_instructions(code.replace(co_code=bytes(damaged)))
         except ValueError:
@@ -62,7 +66,7 @@ def test_variables_are_used_in_place():
             a += 1
         return a
 
-    assert [str(each).split(maxsplit=1) for each in dis.get_instructions(f)][:2] == [
+    assert [str(each).split(maxsplit=1) for each in dis.get_instructions(f)][1:3] == [
         ["JUMP_IF_LT*", "L1, a, b"],
         ["ADD*", "a, a, 1"],
     ]
@@ -88,7 +92,7 @@ def test_damaged_code_that_passes_the_verifier_runs_safely():
     chance, code, finished = random.Random(2), sample.__code__, 0
     for _ in range(3000):
         damaged = bytearray(code.co_code)
-        place = chance.randrange(len(damaged))
+        place = chance.choice(packed_part(code))
         damaged[place] = (damaged[place] + chance.choice((-8, -2, -1, 1, 2, 8))) % 256
         function = types.FunctionType(code.replace(co_code=bytes(damaged)), {}, None, (2,))
         patience = iter(range(300))

@@ -1,9 +1,9 @@
-// The `code` type as Python sees it. `co_code`, `co_exceptiontable` and `co_linetable` are the packed
-// sections, so a code object can be taken apart and put together again; offsets are twice a unit's index.
+// The `code` type as Python sees it. `co_code`, `co_exceptiontable` and `co_linetable` hold the packed
+// sections, so a code object can be taken apart and put together again.
 #include "base/hash.h"
 #include "model/upcalls.h"
 #include "types/builtin_types.h"
-#include "types/code/positions.h"
+#include "types/code/outline.h"
 
 static void code_clear(Value self) {
     CodeBody *body = as_code(self)->body;
@@ -113,7 +113,6 @@ CODE_GETTER(flags, small_int(code->flags))
 CODE_GETTER(firstlineno, small_int(code->first_line))
 CODE_GETTER(nlocals, count_variables(code_sections(code).local_kinds))
 CODE_GETTER(stacksize, small_int(code_sections(code).temporary_count))
-CODE_GETTER(code, bytes_from_span(t, code_sections(code).program))
 CODE_GETTER(exceptiontable, bytes_from_span(t, code_sections(code).handlers))
 CODE_GETTER(linetable, bytes_from_span(t, code_sections(code).positions))
 
@@ -127,6 +126,33 @@ PARTS_GETTER(names, retain(parts.tables.names))
 PARTS_GETTER(freevars, retain(parts.tables.free_names))
 PARTS_GETTER(varnames, locals_other_than(t, &parts, LOCAL_CELL))
 PARTS_GETTER(cellvars, locals_other_than(t, &parts, LOCAL_VARIABLE))
+
+// Tools read `co_code[f_lasti]`, so it opens with an opcode and an argument for each place. The argument is 0
+// only at the entry, as for CPython's RESUME. Then come the packed program and its size.
+static Value get_code(Thread *t, Value self) {
+    const Outline *outline = code_outline(t, as_code(self));
+    if (!outline && !error_catch(t, &value_error_type)) return VALUE_ERROR;
+    BUFFER(out, &t->allocator);
+    for (size_t i = 0; outline && i < outline->count; i++) {
+        buffer_append_byte(&out, outline->places[i].opcode);
+        buffer_append_byte(&out, i != outline->entry);
+    }
+    Span program = code_sections(as_code(self)).program;
+    buffer_append_span(&out, program);
+    if (program.size % 2) buffer_append_byte(&out, 0);
+    buffer_append(&out, &(uint32_t){(uint32_t)program.size}, sizeof(uint32_t));
+    return bytes_from_buffer(t, &out);
+}
+
+// Of a `co_code`. It is empty, and so unsound, if the bytes have another form.
+static Span program_in(Span bytes) {
+    uint32_t size;
+    if (bytes.size < sizeof size) return (Span){bytes.data, 0};
+    size_t end = bytes.size - sizeof size;
+    memcpy(&size, bytes.data + end, sizeof size);
+    size_t padded = (size_t)size + size % 2;
+    return padded > end ? (Span){bytes.data, 0} : (Span){bytes.data + end - padded, size};
+}
 
 static void append_line_step(Buffer *out, size_t offset_step, int64_t line_step) {
     for (; offset_step > UINT8_MAX; offset_step -= UINT8_MAX) buffer_append(out, "\xff", 2);
@@ -142,79 +168,68 @@ static void append_line_step(Buffer *out, size_t offset_step, int64_t line_step)
 static Value get_lnotab(Thread *t, Value self) {
     if (!warn(t, &deprecation_warning_type, 1, "co_lnotab is deprecated, use co_lines instead."))
         return VALUE_ERROR;
+    const Outline *outline = code_outline(t, as_code(self));
+    if (!outline) return VALUE_ERROR;
     BUFFER(out, &t->allocator);
     size_t start = 0;
     int line = as_code(self)->first_line;
-    for (PositionCursor run = positions_start(as_code(self)); positions_next(&run);) {
-        if (run.position.line < 0 || run.position.line == line) continue;
+    for (size_t i = 0; i < outline->count; i++) {
+        int next_line = outline->places[i].position.line;
+        if (next_line < 0 || next_line == line) continue;
         size_t size = out.size;
-        append_line_step(&out, 2 * (run.start - start), (int64_t)run.position.line - line);
+        append_line_step(&out, 2 * (i - start), (int64_t)next_line - line);
         if (!poll_for_stop(t, out.size - size)) return VALUE_ERROR;
-        start = run.start;
-        line = run.position.line;
+        start = i;
+        line = next_line;
     }
     return bytes_from_buffer(t, &out);
 }
 
 static Value int_or_none(int number) { return number < 0 ? VALUE_NONE : small_int(number); }
 
-METHOD(code_positions, "co_positions", "Yields (line, end line, column, end column) for each unit.") {
+METHOD(code_positions, "co_positions", "Yields (line, end line, column, end column) for each two bytes.") {
     bool hides_columns = vm_hides_columns(t);
-    OWNED Value items = list_new(t);
+    const Outline *outline = code_outline(t, as_code(self));
+    OWNED Value items = outline ? list_new(t) : VALUE_ERROR;
     if (!items) return VALUE_ERROR;
-    for (PositionCursor run = positions_start(as_code(self)); positions_next(&run);) {
-        Position at = run.position;
+    for (size_t i = 0; i < outline->count; i++) {
+        Position at = outline->places[i].position;
         if (hides_columns) at = (Position){at.line, at.line, -1, -1};
-        OWNED Value item = TUPLE(t, int_or_none(at.line), int_or_none(at.end_line), int_or_none(at.column),
-                                 int_or_none(at.end_column));
-        if (!item) return VALUE_ERROR;
-        for (size_t unit = run.start; unit < run.end; unit++) {
-            if (!list_append(t, items, item) || !poll_step(t)) return VALUE_ERROR;
-        }
+        Value item = TUPLE(t, int_or_none(at.line), int_or_none(at.end_line), int_or_none(at.column),
+                           int_or_none(at.end_column));
+        if (!list_append_steal(t, items, item) || !poll_step(t)) return VALUE_ERROR;
     }
     return get_iterator(t, items);
 }
 
 METHOD(code_lines, "co_lines", "Yields (start, end, line) for each range of offsets that share a line.") {
-    OWNED Value items = list_new(t);
+    const Outline *outline = code_outline(t, as_code(self));
+    OWNED Value items = outline ? list_new(t) : VALUE_ERROR;
     if (!items) return VALUE_ERROR;
-    PositionCursor run = positions_start(as_code(self));
-    bool more = positions_next(&run);
-    // Debuggers look for the line of the `def`, where only a generator has an instruction.
-    const Code *code = as_code(self);
-    bool lacks_first_line = (code->flags & (CODE_OPTIMIZED | CODE_RESUMABLE)) == CODE_OPTIMIZED &&
-                            run.position.line != code->first_line;
-    if (more && lacks_first_line &&
-        !list_append_steal(t, items, TUPLE(t, small_int(0), small_int(0), small_int(code->first_line))))
-        return VALUE_ERROR;
-    while (more) {
-        size_t start = run.start;
-        size_t end;
-        int line = run.position.line;
-        do {
-            end = run.end;
-            more = positions_next(&run);
-        } while (more && run.position.line == line);
-        Value item = TUPLE(t, small_int(2 * (int64_t)start), small_int(2 * (int64_t)end), int_or_none(line));
+    for (size_t start = 0, end = 0; start < outline->count; start = end) {
+        int line = outline->places[start].position.line;
+        while (end < outline->count && outline->places[end].position.line == line) end++;
+        Value item = TUPLE(t, offset_of_place(start), offset_of_place(end), int_or_none(line));
         if (!list_append_steal(t, items, item) || !poll_step(t)) return VALUE_ERROR;
     }
     return get_iterator(t, items);
 }
 
 METHOD(code_branches, "co_branches", "Yields (offset, next offset, target offset) for each branch.") {
-    OWNED Value items = list_new(t);
+    const Outline *outline = code_outline(t, as_code(self));
+    OWNED Value items = outline ? list_new(t) : VALUE_ERROR;
     CodeBody *body = items ? code_fresh_body(t, as_code(self)) : NULL;
     if (!body) return VALUE_ERROR;
     bool ok = true;
-    for (int64_t unit = 0; ok && unit < body->instruction_units; unit += body->instructions[unit].units) {
+    for (size_t unit = 0; ok && unit < body->instruction_units; unit += body->instructions[unit].units) {
         const Instruction *at = &body->instructions[unit];
         ptrdiff_t distance;
         if (!fresh_jump_distance(at, &distance) || !opcode_falls_through(at->opcode)) continue;
-        Value next = small_int(2 * (unit + at->units));
-        Value target = small_int(2 * (unit + distance));
+        Value next = offset_of_place(outline_arrival(outline, unit + at->units));
+        Value target = offset_of_place(outline_arrival(outline, unit + (size_t)distance));
         bool stays_in_loop = at->opcode == OP_FOR_NEXT;
-        Value item =
-            TUPLE(t, small_int(2 * unit), stays_in_loop ? target : next, stays_in_loop ? next : target);
+        Value item = TUPLE(t, offset_of_place(outline_instruction(outline, unit)),
+                           stays_in_loop ? target : next, stays_in_loop ? next : target);
         ok = list_append_steal(t, items, item);
     }
     code_body_free(body);
@@ -297,7 +312,8 @@ static bool check_fields(Thread *t, const char *function, const Value *given, in
            raise_overflow_error(t, "code: co_stacksize is too large");
 }
 
-static Value code_from_fields(Thread *t, const char *function, const Value *given) {
+// `original`, unless NULL, supplies the program.
+static Value code_from_fields(Thread *t, const char *function, const Value *given, const Code *original) {
     int numbers[FIELD_COUNT] = {0};
     if (!check_fields(t, function, given, numbers)) return VALUE_ERROR;
     BUFFER(kinds, &t->allocator);
@@ -308,6 +324,7 @@ static Value code_from_fields(Thread *t, const char *function, const Value *give
     OWNED Value locals =
         frees ? merge_locals(t, given[FIELD_varnames], given[FIELD_cellvars], &kinds) : VALUE_ERROR;
     if (!locals) return VALUE_ERROR;
+    Span program = original ? code_sections(original).program : program_in(bytes_span(given[FIELD_code]));
     CodeParts parts = {
         .flags = (uint32_t)numbers[FIELD_flags],
         .argument_count = (uint32_t)numbers[FIELD_argcount],
@@ -317,9 +334,8 @@ static Value code_from_fields(Thread *t, const char *function, const Value *give
         .name = given[FIELD_name],
         .qualname = given[FIELD_qualname],
         .filename = given[FIELD_filename],
-        .sections = {(uint32_t)numbers[FIELD_stacksize], bytes_span(given[FIELD_code]),
-                     bytes_span(given[FIELD_exceptiontable]), bytes_span(given[FIELD_linetable]),
-                     buffer_span(&kinds)},
+        .sections = {(uint32_t)numbers[FIELD_stacksize], program, bytes_span(given[FIELD_exceptiontable]),
+                     bytes_span(given[FIELD_linetable]), buffer_span(&kinds)},
         .tables = {constants, names, locals, frees},
     };
     return code_from_parts(t, &parts, false);
@@ -329,7 +345,7 @@ METHOD(code_create, "code", "Builds a code object from its attributes.", REST(ar
     if (!check_arguments(t, "code", args.count, VALUE_EMPTY, FIELD_freevars, FIELD_COUNT)) return VALUE_ERROR;
     Value given[FIELD_COUNT];
     for (size_t i = 0; i < FIELD_COUNT; i++) given[i] = i < args.count ? args.items[i] : EMPTY_TUPLE;
-    return code_from_fields(t, "code", given);
+    return code_from_fields(t, "code", given, NULL);
 }
 
 static int field_named(Value name) {
@@ -349,13 +365,16 @@ static Value replace_fields(Thread *t, Value self, Keywords changes) {
         if (field < 0) return raise_type_error(t, "replace() got an unexpected keyword argument %R", name);
         replace(&values[field], changes.values[i]);
     }
+    // Asking for `co_code` would unpack code that may never run.
+    bool keeps_program = !values[FIELD_code];
+    if (keeps_program) values[FIELD_code] = bytes_from_span(t, span_from_c(""));
     for (int i = 0; i < FIELD_COUNT; i++) {
         if (values[i]) continue;
         OWNED Value name = str_intern_c(t, fields[i].name);
         values[i] = name ? get_attribute(t, self, name) : VALUE_ERROR;
         if (!values[i]) return VALUE_ERROR;
     }
-    return code_from_fields(t, "replace", values);
+    return code_from_fields(t, "replace", values, keeps_program ? as_code(self) : NULL);
 }
 
 METHOD(code_replace, "replace", "Returns a copy with the given attributes changed.", KEYWORDS(changes)) {

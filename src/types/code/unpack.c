@@ -200,6 +200,7 @@ void code_body_free(CodeBody *body) {
     if (body->next) body->next->link = body->link;
     code_tables_release(&(CodeTables){body->constants, body->names, body->local_names, body->free_names});
     memory_free(body->monitor);
+    memory_free(body->outline);
     memory_free(body);
 }
 

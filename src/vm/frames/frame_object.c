@@ -3,6 +3,7 @@
 
 #include "model/heap/collector.h"
 #include "types/builtin_types.h"
+#include "types/code/outline.h"
 #include "types/code/positions.h"
 #include "vm/frames/stack.h"
 #include "vm/generators/generator.h"
@@ -11,7 +12,7 @@
 Frame *frame_of_object(Value object) { return as_frame_object(object)->frame; }
 
 int frame_line(const Frame *frame) {
-    if ((frame->state & FRAME_HAS_OBJECT) && frame->object->shown_line) return frame->object->shown_line;
+    if ((frame->state & FRAME_HAS_OBJECT) && frame->object->shown_line >= 0) return frame->object->shown_line;
     // An instruction that the compiler added has no line, and belongs with the one before it.
     int line = frame->code->first_line;
     for (PositionCursor run = positions_start(frame->code); positions_next(&run);) {
@@ -28,7 +29,8 @@ Value frame_object(Thread *t, Frame *frame) {
     if (!self) return VALUE_ERROR;
     self->frame = frame;
     self->back = self->trace = self->extra_locals = self->overwritten = VALUE_EMPTY;
-    self->shown_line = self->traced_event = 0;
+    self->shown_line = -1;
+    self->traced_event = 0;
     self->raised_at = NULL;
     self->trace_lines = true;
     self->trace_opcodes = false;
@@ -132,9 +134,27 @@ static Value frame_get_globals(Thread *t, Value self) { return retain(frame_of_o
 static Value frame_get_builtins(Thread *t, Value self) {
     return retain(frame_builtins_peek(frame_of_object(self)));
 }
-static Value frame_get_lasti(Thread *t, Value self) {
-    return small_int(2 * (int64_t)frame_unit(frame_of_object(self)));
+
+// The place that agrees with `frame_line`.
+static size_t current_place(const FrameObject *object, const Outline *outline) {
+    size_t unit = frame_unit(object->frame), place = outline_instruction(outline, unit);
+    if (object->traced_event == EVENT_INSTRUCTION + 1) return place;
+    if (object->shown_line < 0) {
+        while (place > outline->entry && outline->places[place].position.line < 0) place--;
+        return place;
+    }
+    for (size_t i = outline_arrival(outline, unit); i < place && object->traced_event != EVENT_PY_START + 1;
+         i++) {
+        if (outline->places[i].position.line == object->shown_line) return i;
+    }
+    return outline->entry;
 }
+
+static Value frame_get_lasti(Thread *t, Value self) {
+    const Outline *outline = code_outline(t, frame_of_object(self)->code);
+    return outline ? offset_of_place(current_place(as_frame_object(self), outline)) : VALUE_ERROR;
+}
+
 static Value frame_get_lineno(Thread *t, Value self) {
     int line = frame_line(frame_of_object(self));
     return line < 0 ? VALUE_NONE : small_int(line);

@@ -11,7 +11,7 @@ typedef struct FrameObject {
     Value extra_locals;  // A dict of what `f_locals` was given under names that are no variables.
     Value overwritten;   // A list of what `f_locals` replaced, which an instruction may still be borrowing.
     Instruction *raised_at;  // Where an exception was last raised, or NULL.
-    int shown_line;  // If not 0, what `f_lineno` is while a tool hears of a line that has no instruction.
+    int shown_line;  // If not -1, what `f_lineno` is while a tool hears of a line that has no instruction.
     uint8_t traced_event;  // One more than the Event that its trace function is handling, or 0.
     bool trace_lines, trace_opcodes;
     _Alignas(Frame) char remains[];  // Room for a Frame and its locals.

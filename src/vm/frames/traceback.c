@@ -1,14 +1,16 @@
 // The `traceback` type: the chain of frames that an exception has passed through, outermost first.
 #include "types/builtin_types.h"
+#include "types/code/outline.h"
 #include "vm/frame.h"
 
 static Traceback *as_traceback(Value v) { return (Traceback *)v; }
 
-static Value traceback_new(Thread *t, Value next, Value frame, int lasti, int line) {
+static Value traceback_new(Thread *t, Value next, Value frame, int unit, int lasti, int line) {
     Traceback *self = object_new_raw(t, &traceback_type, POOL_CONTAINERS, sizeof(Traceback));
     if (!self) return VALUE_ERROR;
     self->next = retain(next);
     self->frame = retain(frame);
+    self->unit = unit;
     self->lasti = lasti;
     self->line = line;
     object_track(self);
@@ -19,7 +21,7 @@ void traceback_add(Thread *t, Frame *frame) {
     Value exception = error_take(t);
     Value *head = &as_exception(exception)->traceback;
     OWNED Value object = frame_object(t, frame);
-    Value entry = object ? traceback_new(t, *head, object, 2 * (int)frame_unit(frame), -1) : VALUE_ERROR;
+    Value entry = object ? traceback_new(t, *head, object, (int)frame_unit(frame), 0, -1) : VALUE_ERROR;
     if (entry) replace_steal(head, entry);
     if (entry || is_instance(exception, &memory_error_type) || thread_is_stopping(t)) {
         error_restore_steal(t, exception);
@@ -31,9 +33,8 @@ void traceback_add(Thread *t, Frame *frame) {
 int traceback_line(Value traceback) {
     Traceback *self = as_traceback(traceback);
     Frame place = *frame_of_object(self->frame);
-    if (self->line == -1 && self->lasti >= 0 &&
-        (uint32_t)self->lasti / 2 < place.code->body->instruction_units) {
-        place.at = place.code->body->instructions + self->lasti / 2;
+    if (self->line == -1 && self->unit >= 0) {
+        place.at = place.code->body->instructions + self->unit;
         place.state = 0;
         self->line = frame_line(&place);
     }
@@ -46,7 +47,12 @@ METHOD(traceback_create, "traceback", "Make a traceback entry.", ARG(Value, tb_n
         return raise_type_error(t, "traceback() argument 'tb_frame' must be frame, not %T", tb_frame);
     if (tb_next != VALUE_NONE && !is_exactly(tb_next, &traceback_type))
         return raise_type_error(t, "expected traceback object or None, got '%T'", tb_next);
-    return traceback_new(t, tb_next == VALUE_NONE ? VALUE_EMPTY : tb_next, tb_frame, tb_lasti, tb_lineno);
+    if (tb_lineno == -1 && tb_lasti >= 0) {
+        const Outline *outline = code_outline(t, frame_of_object(tb_frame)->code);
+        if (!outline) return VALUE_ERROR;
+        if ((uint32_t)tb_lasti / 2 < outline->count) tb_lineno = outline->places[tb_lasti / 2].position.line;
+    }
+    return traceback_new(t, tb_next == VALUE_NONE ? VALUE_EMPTY : tb_next, tb_frame, -1, tb_lasti, tb_lineno);
 }
 
 METHOD(traceback_dir, "__dir__", "The four attributes of an entry.") {
@@ -54,7 +60,12 @@ METHOD(traceback_dir, "__dir__", "The four attributes of an entry.") {
 }
 
 static Value traceback_get_next(Thread *t, Value self) { return retain_or_none(as_traceback(self)->next); }
-static Value traceback_get_lasti(Thread *t, Value self) { return small_int(as_traceback(self)->lasti); }
+
+static Value traceback_get_lasti(Thread *t, Value self) {
+    const Traceback *entry = as_traceback(self);
+    if (entry->unit < 0) return small_int(entry->lasti);
+    return code_offset(t, frame_of_object(entry->frame)->code, (size_t)entry->unit);
+}
 
 static Value traceback_get_lineno(Thread *t, Value self) {
     int line = traceback_line(self);

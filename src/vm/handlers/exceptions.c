@@ -7,12 +7,6 @@
 #include "vm/handlers/calls.h"
 #include "vm/monitoring/monitoring.h"
 
-static void report_unwinding(Thread *t, const Frame *frame, bool is_again) {
-    report_exception(t, is_again ? EVENT_RERAISE : EVENT_RAISE, NULL);
-    const Handler *handler = code_find_handler(frame->code->body, frame_unit(frame));
-    report_exception(t, handler ? EVENT_EXCEPTION_HANDLED : EVENT_PY_UNWIND, handler);
-}
-
 // A frame that an exception ends is left where that was raised, rather than in the code that cleaned up.
 static void track_origin(Frame *frame, bool is_handled) {
     if (!(frame->state & FRAME_HAS_OBJECT)) return;
@@ -28,10 +22,14 @@ Instruction *unwind(Thread *t, bool is_in_traceback) {
     Frame *frame = t->frame;
     if (unlikely(!error_pending(t))) raise_error(t, &system_error_type, "error return without exception set");
     if (!is_in_traceback) traceback_add(t, frame);
-    if (unlikely(t->vm->monitoring)) report_unwinding(t, frame, is_in_traceback);
+    if (unlikely(t->vm->monitoring)) report_exception(t, is_in_traceback ? EVENT_RERAISE : EVENT_RAISE, NULL);
     const Handler *handler =
         thread_is_stopping(t) ? NULL : code_find_handler(frame->code->body, frame_unit(frame));
     track_origin(frame, handler != NULL);
+    if (unlikely(t->vm->monitoring)) {
+        report_exception(t, handler ? EVENT_EXCEPTION_HANDLED : EVENT_PY_UNWIND, handler);
+        if (thread_is_stopping(t)) handler = NULL;
+    }
     if (handler) {
         Value exception = error_take(t);
         frame_clear_temporaries(frame, handler->target_register);

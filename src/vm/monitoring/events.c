@@ -2,7 +2,7 @@
 //
 // A frame's saved position is still that of the last monitored instruction, which tells how this one was
 // reached: by a branch, after a yield, or from another line.
-#include "types/code/parts.h"
+#include "types/code/outline.h"
 #include "vm/frames/frame_object.h"
 #include "vm/generators/generator.h"
 #include "vm/handlers/calls.h"
@@ -11,8 +11,6 @@
 
 #define AS_EVENT_NAME(name) #name,
 const char *const event_names[EVENT_COUNT] = {EVENTS(AS_EVENT_NAME)};
-
-static Value offset_of(size_t unit) { return small_int(2 * (int64_t)unit); }
 
 // The results of a call are on or off with the call itself.
 static Event switch_of(Event event) {
@@ -53,14 +51,28 @@ static bool disable(Thread *t, const Report *report, int tool) {
     return true;
 }
 
+static bool has_destination(Event event) {
+    return event == EVENT_JUMP || event == EVENT_BRANCH_LEFT || event == EVENT_BRANCH_RIGHT;
+}
+
+// The line or the offset that a callback is given.
+static Value whereabouts(const Outline *outline, const Report *report) {
+    if (report->line) return small_int(report->line->line);
+    return offset_of_place(report->event == EVENT_PY_START ? outline->entry
+                                                           : outline_instruction(outline, report->unit));
+}
+
 static bool tell_tool(Thread *t, const Report *report, int tool) {
     if (tool == TOOL_TRACE) return tell_tracer(t, report);
     if (tool == TOOL_PROFILE) return tell_profiler(t, report);
     OWNED Value callback = retain(t->vm->monitoring->callbacks[tool][report->event]);
     if (!callback) return true;
-    Value arguments[] = {as_value(t->frame->code),
-                         report->line ? small_int(report->line->line) : offset_of(report->unit),
-                         report->details[0], report->details[1]};
+    const Outline *outline = code_outline(t, t->frame->code);
+    if (!outline) return false;
+    Value arguments[] = {as_value(t->frame->code), whereabouts(outline, report), report->details[0],
+                         report->details[1]};
+    if (has_destination(report->event))
+        arguments[2] = offset_of_place(outline_arrival(outline, report->destination));
     OWNED Value answer = call(t, callback, arguments, 2 + !!arguments[2] + !!arguments[3], VALUE_EMPTY);
     return answer && (answer != MONITORING_DISABLE || disable(t, report, tool));
 }
@@ -84,7 +96,7 @@ static bool announce_on_line(Thread *t, Report report, int line) {
     if (!frame) return false;
     as_frame_object(frame)->shown_line = line;
     bool is_well = announce(t, report);
-    as_frame_object(frame)->shown_line = 0;
+    as_frame_object(frame)->shown_line = -1;
     return is_well;
 }
 
@@ -133,13 +145,13 @@ static bool announce_lines(Thread *t, Frame *frame, size_t unit, int last_line, 
 static bool announce_branch(Thread *t, Frame *frame, Instruction *from, Instruction *at) {
     const CodeBody *body = frame->code->body;
     Opcode opcode = monitored_opcode(body, from);
+    if (!body->monitor->sites[from - body->instructions].is_branch) return true;
     bool is_loop = opcode == OP_FOR_NEXT;
-    if (!is_loop && (opcode_info[opcode].a != OPERAND_J || !opcode_falls_through(opcode))) return true;
-    bool has_jumped = at == jump_by(from, is_loop ? from->c : from->a);
+    bool has_jumped = opcode != OP_DELEGATE && at == jump_by(from, is_loop ? from->c : from->a);
     if (!has_jumped && at != from + 1) return true;
     Event side = has_jumped != is_loop ? EVENT_BRANCH_RIGHT : EVENT_BRANCH_LEFT;
     return announce(t, (Report){side, (size_t)(from - body->instructions),
-                                .details = {offset_of((size_t)(at - body->instructions))}});
+                                .destination = (size_t)(at - body->instructions)});
 }
 
 static bool announce_arrival(Thread *t, Frame *frame, Instruction *at) {
@@ -155,7 +167,7 @@ static bool announce_arrival(Thread *t, Frame *frame, Instruction *at) {
     if (is_starting(frame, from, at)) {
         frame->state |= FRAME_ANNOUNCED;
         return announce_on_line(t, (Report){.event = EVENT_PY_START, .unit = unit},
-                                frame->code->first_line) &&
+                                code_entry_line(frame->code)) &&
                announce_lines(t, frame, unit, -1, false);
     }
     Opcode opcode = body->monitor->sites[unit].opcode;
@@ -244,7 +256,7 @@ Instruction *step_monitored(Thread *t, Frame *frame, Instruction *at) {
         case OP_JUMP:
         case OP_LOOP:
             report.event = EVENT_JUMP;
-            report.details[0] = offset_of((size_t)(jump_by(at, at->a) - body->instructions));
+            report.destination = (size_t)(jump_by(at, at->a) - body->instructions);
             break;
         case OP_RETURN:
         case OP_YIELD:

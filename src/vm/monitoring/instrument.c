@@ -38,11 +38,16 @@ static EventSet own_concerns(Opcode opcode) {
 static void survey_instructions(const Code *code, Site *sites) {
     const CodeBody *body = code->body;
     if (!(code->flags & CODE_RESUMABLE)) sites[0].concerns = ON(PY_START);
+    bool follows_async_next = false;
     for (size_t unit = 0; unit < body->instruction_units; unit += body->instructions[unit].units) {
         Instruction plain = body->instructions[unit];
         Opcode opcode = sites[unit].opcode = plain.opcode = generic_opcode(plain.opcode);
-        EventSet concerns = own_concerns(opcode), afterwards = concerns & ON_BRANCH;
+        // The wait for the next item of an `async for` is where that loop branches.
+        EventSet concerns = own_concerns(opcode) | (follows_async_next ? ON_BRANCH : 0);
+        EventSet afterwards = concerns & ON_BRANCH;
+        follows_async_next = opcode == OP_INTRINSIC && plain.b == INTRINSIC_ASYNC_NEXT;
         sites[unit].concerns |= concerns | ON(INSTRUCTION);
+        sites[unit].is_branch = afterwards != 0;
         ptrdiff_t distance;
         if (fresh_jump_distance(&plain, &distance)) {
             sites[(ptrdiff_t)unit + distance].is_join = true;

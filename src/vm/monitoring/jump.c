@@ -112,7 +112,7 @@ static bool jump_to_best(Thread *t, Frame *frame, const uint32_t *units, size_t 
     if (!bind_locals(t, frame, now + best * body->owned_count)) return false;
     frame->at = body->instructions + units[best];
     frame->state |= FRAME_ANNOUNCED;
-    frame->object->shown_line = 0;
+    frame->object->shown_line = -1;
     drop_temporaries(t, frame, now, now + best * body->owned_count);
     return true;
 }

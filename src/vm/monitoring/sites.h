@@ -15,7 +15,7 @@ typedef struct Site {
     uint16_t concerns;  // The events that need it to be monitored.
     uint16_t disabled[TOOL_COUNT];
     uint8_t opcode;
-    bool is_join;
+    bool is_join, is_branch;
 } Site;
 
 typedef struct CodeMonitor {
@@ -37,6 +37,7 @@ typedef struct Report {
     Event event;
     size_t unit;
     Value details[2];    // What follows the code and the offset; VALUE_EMPTY where there is less.
+    size_t destination;  // The unit that a jump or a branch leads to.
     SiteLine *line;      // Of a LINE.
     bool is_repeat;      // A loop has come back to the line that it was on, which only `settrace` hears of.
     bool is_unprofiled;  // A call began before there was a profile function, which must not hear of its end.
