@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -38,6 +39,21 @@ COLD Value raise_os_error(Thread *t, Value filename);
         outcome;                                                       \
     })
 
+// BLOCKING_CALL for one that writes: a closed pipe or a file that is too large is an error, and sends the
+// host no signal.
+#define WRITING_CALL(t, call)                                                                            \
+    BLOCKING_CALL(t, __extension__({                                                                     \
+                      __attribute__((cleanup(write_guard_end))) WriteGuard guard = write_guard_begin(t); \
+                      call;                                                                              \
+                  }))
+
+typedef struct WriteGuard {
+    bool is_needed;
+    sigset_t before;
+} WriteGuard;
+WriteGuard write_guard_begin(const Thread *t);
+void write_guard_end(const WriteGuard *guard);
+
 // ---- Resources: whatever a VM holds outside its heap, which keeps only this index and generation.
 
 typedef uint64_t ResourceId;  // Never 0.
@@ -67,6 +83,8 @@ bool gate_await(Thread *t, int descriptor, short events);
 int gate_close(Thread *t, int descriptor);
 ssize_t gate_read(Thread *t, int descriptor, void *bytes, size_t size);
 ssize_t gate_write(Thread *t, int descriptor, const void *bytes, size_t size);
+size_t gate_write_limit(const Thread *t, int descriptor,
+                        size_t size);  // How much of `size` one call may write.
 bool gate_write_all(Thread *t, int descriptor, Span bytes);
 bool gate_read_all(Thread *t, int descriptor, Buffer *out);
 off_t gate_lseek(Thread *t, int descriptor, off_t offset, int whence);

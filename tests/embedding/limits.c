@@ -1,5 +1,6 @@
 // Limits and stops. Budgets of steps keep most of these independent of the clock.
 #include <pthread.h>
+#include <signal.h>
 
 #include "host.h"
 #include "runaways.h"
@@ -139,4 +140,29 @@ TEST(interpreters_run_side_by_side_and_move_between_threads) {
     pthread_join(thread, &result);
     pthread_attr_destroy(&small_stack);
     CHECK(result && work(a));
+}
+
+TEST(a_closed_pipe_sends_the_host_no_signal) {
+    INTERPRETER(o, .grants = 0);
+    CHECK(raises(o, "import os; reader, writer = os.pipe(); os.close(reader); os.write(writer, b'x')",
+                 "BrokenPipeError", ""));
+    CHECK(raises(o, "os.writev(writer, [b'x'])", "BrokenPipeError", ""));
+    CHECK(raises(o, "source, sink = os.pipe(); os.write(sink, b'x'); os.splice(source, writer, 1)",
+                 "BrokenPipeError", ""));
+    sigset_t blocked;
+    CHECK(pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGPIPE));
+}
+
+TEST(a_socket_cannot_be_made_to_block_past_a_stop) {
+    INTERPRETER(o, .grants = OURO_GRANT_NETWORK);
+    CHECK(runs(o, "from _socket import *; a, b = socketpair(); a.setsockopt(SOL_SOCKET, SO_SNDBUF, 9999)"));
+    CHECK(raises(o, "b.setsockopt(SOL_SOCKET, SO_RCVLOWAT, 50)", "PermissionError", ""));
+}
+
+TEST(a_closed_interpreter_leaves_the_host_descriptors) {
+    INTERPRETER(o, .grants = 0);
+    CHECK(raises(o, "import os; pipes = []\nfor _ in range(100): pipes += os.pipe()", "OSError",
+                 "Too many open files"));
+    CHECK(runs(o, "os.close(pipes[0]); os.close(pipes[1]); os.pipe()") &&
+          raises(o, "os.eventfd(0)", "PermissionError", ""));
 }

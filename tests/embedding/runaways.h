@@ -48,6 +48,8 @@ static const char *const slow_runaways[] = {
     "x = 'a' * 10**6\nwhile True: x.title(); x += x",
     "import hashlib\nwhile True: hashlib.pbkdf2_hmac('sha1', b'', b'', 10**6)",
     "import gc\nx = []\nwhile True: x += [[] for _ in range(len(x) + 1)]; gc.collect()",
+    "import os\nreader, writer = os.pipe()\nwhile True: os.writev(writer, [bytes(10**6)])",
+    "import os\nos.read(os.pipe()[0], 1)",
     "time.sleep(1e6)",
     "lock = _thread.allocate_lock(); lock.acquire(); lock.acquire()",
     "import _queue; _queue.SimpleQueue().get()",

@@ -114,7 +114,7 @@ FUNCTION(posix_write, "write", "Write bytes, and return how many were taken.", P
 
 FUNCTION(posix_pwrite, "pwrite", "Like write, but at an offset, leaving the position alone.", POS(Int, fd),
          POS(Bytes, buffer), POS(Size, offset)) {
-    return int_or_os_error(t, ON_DESCRIPTOR(t, fd, pwrite(fd, buffer.data, buffer.size, offset)));
+    return int_or_os_error(t, WRITING_TO(t, fd, pwrite(fd, buffer.data, buffer.size, offset)));
 }
 
 // An offset of -1 means the file's own position.
@@ -125,9 +125,14 @@ static Value transfer_vector(Thread *t, const char *name, bool is_write, int des
     if (!vector_read(t, &vector, buffers, is_write ? BUFFER_SIMPLE : BUFFER_WRITABLE)) return VALUE_ERROR;
     if (!gate_owns(t, descriptor) || !gate_await(t, descriptor, is_write ? POLLOUT : POLLIN))
         return raise_os_error(t, VALUE_EMPTY);
+    if (!is_write)
+        return int_or_os_error(
+            t, BLOCKING_CALL(t, preadv2(descriptor, vector.pieces, (int)vector.count, offset, flags)));
+    size_t room = gate_write_limit(t, descriptor, SIZE_MAX);
+    for (size_t i = 0; i < vector.count; i++)
+        room -= vector.pieces[i].iov_len = MIN(vector.pieces[i].iov_len, room);
     return int_or_os_error(
-        t, BLOCKING_CALL(t, (is_write ? pwritev2 : preadv2)(descriptor, vector.pieces, (int)vector.count,
-                                                            offset, flags)));
+        t, WRITING_CALL(t, pwritev2(descriptor, vector.pieces, (int)vector.count, offset, flags)));
 }
 
 FUNCTION(posix_readv, "readv", "Read into several buffers in turn.", POS(Int, fd), POS(Value, buffers)) {
@@ -170,21 +175,23 @@ static bool end_prepare(Thread *t, End *end, int descriptor, Value offset, short
 FUNCTION(posix_sendfile, "sendfile", "Copy count bytes from in_fd to out_fd.", ARG(Int, out_fd),
          ARG(Int, in_fd), ARG(Value, offset), ARG(Size, count)) {
     PREPARE_ENDS(in_fd, offset, out_fd, VALUE_NONE);
-    return int_or_os_error(t, BLOCKING_CALL(t, sendfile(out_fd, in_fd, from.offset, (size_t)count)));
+    return int_or_os_error(
+        t, WRITING_CALL(t, sendfile(out_fd, in_fd, from.offset, gate_write_limit(t, out_fd, (size_t)count))));
 }
 
 FUNCTION(posix_copy_file_range, "copy_file_range", "Copy count bytes from one file to another.",
          COPY_PARAMETERS) {
     PREPARE_ENDS(src, offset_src, dst, offset_dst);
     return int_or_os_error(
-        t, BLOCKING_CALL(t, copy_file_range(src, from.offset, dst, to.offset, (size_t)count, 0)));
+        t, WRITING_CALL(t, copy_file_range(src, from.offset, dst, to.offset, (size_t)count, 0)));
 }
 
 FUNCTION(posix_splice, "splice", "Move count bytes into or out of a pipe.", COPY_PARAMETERS,
          ARG_OR(Int, flags, 0)) {
     PREPARE_ENDS(src, offset_src, dst, offset_dst);
     return int_or_os_error(
-        t, BLOCKING_CALL(t, splice(src, from.offset, dst, to.offset, (size_t)count, (unsigned)flags)));
+        t, WRITING_CALL(t, splice(src, from.offset, dst, to.offset, gate_write_limit(t, dst, (size_t)count),
+                                  (unsigned)flags)));
 }
 
 // ---- Storage
@@ -210,7 +217,7 @@ FUNCTION(posix_sync, "sync", "Write all files to their devices.") {
 FUNCTION(posix_ftruncate, "ftruncate", "Cut or extend an open file to length bytes.", POS(Int, fd),
          POS(Size, length)) {
     return AUDIT(t, "os.truncate", small_int(fd), small_int(length))
-               ? none_or_os_error(t, ON_DESCRIPTOR(t, fd, ftruncate(fd, length)))
+               ? none_or_os_error(t, WRITING_TO(t, fd, ftruncate(fd, length)))
                : VALUE_ERROR;
 }
 
@@ -223,7 +230,7 @@ FUNCTION(posix_lockf, "lockf", "Take, test or release a lock on part of a file."
 
 FUNCTION(posix_posix_fallocate, "posix_fallocate", "Reserve space for part of a file.", POS(Int, fd),
          POS(Size, offset), POS(Size, length)) {
-    return none_or_os_error(t, ON_DESCRIPTOR(t, fd, as_errno(posix_fallocate(fd, offset, length))));
+    return none_or_os_error(t, WRITING_TO(t, fd, as_errno(posix_fallocate(fd, offset, length))));
 }
 
 FUNCTION(posix_posix_fadvise, "posix_fadvise", "Say how part of a file will be used.", POS(Int, fd),

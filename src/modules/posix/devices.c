@@ -101,6 +101,8 @@ FUNCTION(posix_eventfd, "eventfd", "Make a descriptor that stands for a counter.
          ARG_OR(Int, flags, EFD_CLOEXEC)) {
     if (initval < 0) return raise_value_error(t, "Cannot convert negative int");
     if (initval > UINT32_MAX) return raise_overflow_error(t, "Python int too large for C unsigned int");
+    if (!require_process(t))
+        return VALUE_ERROR;  // A write to one can block though `poll` says that it will not.
     return int_or_os_error(t, gate_adopt(t, eventfd((unsigned)initval, flags)));
 }
 

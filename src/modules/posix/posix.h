@@ -52,6 +52,7 @@ static inline bool require_facts(Thread *t) { return gate_require(t, OURO_GRANT_
 #define CHANGE(call) (require_process(t) ? none_or_os_error(t, call) : VALUE_ERROR)
 
 // A system call on a descriptor that the VM must own.
+#define WRITING_TO(t, descriptor, call) (gate_owns(t, descriptor) ? WRITING_CALL(t, call) : -1)
 #define ON_DESCRIPTOR(t, descriptor, call) (gate_owns(t, descriptor) ? BLOCKING_CALL(t, call) : -1)
 
 // ---- Paths

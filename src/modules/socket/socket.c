@@ -252,6 +252,9 @@ METHOD(socket_getsockopt, "getsockopt", "Return an option: as an int, or as up t
 
 METHOD(socket_setsockopt, "setsockopt", "Set an option to an int, to bytes, or to None with a length.",
        POS(Int, level), POS(Int, option), POS(Value, value), POS_OR(Int, optlen, -1)) {
+    // These two make a call block that `poll` has found ready, and so could outlast a stop.
+    bool may_block = level == SOL_SOCKET && (option == SO_RCVLOWAT || option == SO_LINGER);
+    if (!gate_require(t, may_block ? OURO_GRANT_EVERYTHING : OURO_GRANT_NETWORK)) return VALUE_ERROR;
     int number;
     SCOPED_VIEW BufferView view = {0};
     Span bytes = {NULL, (size_t)optlen};

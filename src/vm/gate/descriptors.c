@@ -1,6 +1,7 @@
 // File descriptors. A VM that is not granted everything can use only those that it made, and its streams.
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "vm/gate/state.h"
@@ -27,8 +28,21 @@ bool gate_owns(const Thread *t, int descriptor) {
 
 static void close_resource(void *descriptor) { close((int)(intptr_t)descriptor); }
 
+// The host needs descriptors too, and each pipe holds memory that no limit counts.
+static bool has_enough_descriptors(const Thread *t) {
+    enum { MOST_WHEN_CLOSED = 128 };
+    if (gate_allows(t, OURO_GRANT_FILES) || gate_allows(t, OURO_GRANT_NETWORK)) return false;
+    size_t count = 0;
+    for (size_t i = 0; i < t->vm->gate->descriptor_capacity; i++) count += t->vm->gate->descriptors[i] != 0;
+    return count >= MOST_WHEN_CLOSED;
+}
+
 int gate_adopt(Thread *t, int descriptor) {
     if (descriptor < 0 || gate_allows(t, OURO_GRANT_EVERYTHING)) return descriptor;
+    if (has_enough_descriptors(t)) {
+        close(descriptor);
+        return fail_with(EMFILE);
+    }
     Gate *gate = t->vm->gate;
     if (!gate_grow_array(&gate->descriptors, &gate->descriptor_capacity, (size_t)descriptor,
                          sizeof(ResourceId))) {
@@ -75,6 +89,41 @@ ssize_t gate_read(Thread *t, int descriptor, void *bytes, size_t size) {
     return BLOCKING_CALL(t, read(descriptor, bytes, size));
 }
 
+// A pipe that is ready takes this much at once; more could block past a stop.
+size_t gate_write_limit(const Thread *t, int descriptor, size_t size) {
+    struct stat status;
+    bool may_block = size > PIPE_BUF && gate_wait_limit(t) != INT64_MAX && fstat(descriptor, &status) == 0 &&
+                     !S_ISREG(status.st_mode);
+    return may_block ? PIPE_BUF : size;
+}
+
+static sigset_t signals_of_writing(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    return set;
+}
+
+WriteGuard write_guard_begin(const Thread *t) {
+    WriteGuard guard = {.is_needed = !vm_settings(t->vm)->handle_signals};
+    sigset_t held = signals_of_writing();
+    if (guard.is_needed) pthread_sigmask(SIG_BLOCK, &held, &guard.before);
+    return guard;
+}
+
+// A signal that the host itself had blocked is left for the host.
+void write_guard_end(const WriteGuard *guard) {
+    if (!guard->is_needed) return;
+    int error = errno;
+    sigset_t held = signals_of_writing();
+    if (sigismember(&guard->before, SIGPIPE)) sigdelset(&held, SIGPIPE);
+    if (sigismember(&guard->before, SIGXFSZ)) sigdelset(&held, SIGXFSZ);
+    sigtimedwait(&held, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+    errno = error;
+}
+
 ssize_t gate_write(Thread *t, int descriptor, const void *bytes, size_t size) {
     if (is_replaced(t, descriptor)) {
         const OuroHooks *hooks = &vm_settings(t->vm)->hooks;
@@ -82,13 +131,8 @@ ssize_t gate_write(Thread *t, int descriptor, const void *bytes, size_t size) {
         return hooks->write(hooks->context, descriptor, bytes, size) ? (ssize_t)size : fail_with(EIO);
     }
     if (!gate_owns(t, descriptor) || !gate_await(t, descriptor, POLLOUT)) return -1;
-    // A pipe that is ready takes this much at once; more could block past a stop.
-    struct stat status;
-    if (size > PIPE_BUF && gate_wait_limit(t) != INT64_MAX && fstat(descriptor, &status) == 0 &&
-        !S_ISREG(status.st_mode)) {
-        size = PIPE_BUF;
-    }
-    return BLOCKING_CALL(t, write(descriptor, bytes, size));
+    size = gate_write_limit(t, descriptor, size);
+    return WRITING_CALL(t, write(descriptor, bytes, size));
 }
 
 bool gate_write_all(Thread *t, int descriptor, Span bytes) {

@@ -36,6 +36,7 @@ bool gate_start(Thread *t, const OuroConfig *settings) {
     gate->settings = (OuroConfig){.grants = settings->grants,
                                   .hooks = settings->hooks,
                                   .flags = settings->flags,
+                                  .handle_signals = settings->handle_signals,
                                   .buffer_output = settings->buffer_output};
     t->vm->gate = gate;
     return (modules_grant(gate, settings->modules) &&
