@@ -62,6 +62,12 @@ static void confine(Ouro *ouro, const Options *options) {
     if (options->is_sandboxed) sandbox_confine_system_calls();
 }
 
+#ifdef OURO_SANITIZE
+// LeakSanitizer cannot see what an interpreter's heap points to, so it is on only once that has been freed.
+static bool has_freed_interpreter;
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void) { return !has_freed_interpreter; }
+#endif
+
 // Otherwise the interpreter is left for the system to free, which is quicker.
 static bool checks_leaks(const OuroConfig *config) {
 #ifdef OURO_SANITIZE
@@ -86,6 +92,9 @@ static int run_interpreter(const Options *options) {
     if (status == OURO_STATUS_STOPPED && options->max_seconds > 0) return status;
     if (!ouro_finish(ouro)) status = ouro_failed(ouro) ? ouro_report(ouro) : STATUS_LOST_OUTPUT;
     if (checks_leaks(&options->config) && ouro_free(ouro)) status = EXIT_FAILURE;
+#ifdef OURO_SANITIZE
+    has_freed_interpreter = true;
+#endif
     return status == OURO_STATUS_INTERRUPTED ? die_of_interrupt() : status;
 }
 

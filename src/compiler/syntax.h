@@ -67,8 +67,7 @@ typedef struct Diagnostic {
     int32_t line, offset, end_line, end_offset;
     Span text;              // The source line. Where `data` is NULL, CPython reads it from the named file.
     Span message_as_error;  // Of a warning: what to say if a filter turns it into a SyntaxError.
-    // Of a warning, for the same case: where `text` starts, and how many of its bytes come before the place,
-    // if the offsets are to count from there. Measuring these for each warning on a line would be quadratic.
+    // Of a warning: its line is measured only if it becomes an error, since there may be very many on one.
     const char *line_start;
     size_t bytes_before;
     Span source;  // Of the parser's errors, and with these two, the `_metadata` attribute.
@@ -115,6 +114,12 @@ __attribute__((format(printf, 3, 4))) bool syntax_fail_as(Syntax *syntax, Diagno
 // False if there is no memory for it.
 __attribute__((format(printf, 3, 4))) bool syntax_warn(Syntax *syntax, Location where, const char *format,
                                                        ...);
+
+// Has the columns of the last warning count from `place`, which is in the source.
+static inline void syntax_place_warning(Syntax *syntax, const char *line_start, const char *place) {
+    syntax->last_warning->line_start = line_start;
+    syntax->last_warning->bytes_before = (size_t)(place - line_start);
+}
 
 // For recursive walks of a tree: false, with a RecursionError, when the stack runs low.
 static inline bool syntax_has_stack(Syntax *syntax) {

@@ -14,11 +14,11 @@ static inline RegisterSet registers_from(unsigned first, unsigned count) {
     return (((RegisterSet)1 << count) - 1) << first;
 }
 
-// Takes the lowest register out of a set that is not empty.
+// Takes the highest register out of a set that is not empty.
 static inline unsigned take_register(RegisterSet *set) {
-    uint64_t low = (uint64_t)*set;
-    unsigned index = (unsigned)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll((uint64_t)(*set >> 64)));
-    *set &= *set - 1;
+    uint64_t high = (uint64_t)(*set >> 64);
+    unsigned index = (unsigned)(high ? 127 - __builtin_clzll(high) : 63 - __builtin_clzll((uint64_t)*set));
+    *set ^= (RegisterSet)1 << index;
     return index;
 }
 

@@ -149,13 +149,13 @@ static ALWAYS_INLINE Value own_c(Frame *frame, const Instruction *at) {
     return own_operand(frame, at->c, at->flags & CONSUME_C);
 }
 
-// Clears those of the operands in `which` that are marked as consumed.
+// Clears those of the operands in `which` that are marked as consumed: last first, as CPython does.
 static ALWAYS_INLINE void consume(Frame *frame, const Instruction *at, unsigned which) {
     unsigned marked = at->flags & which;
     if (!marked) return;
-    if (marked & CONSUME_A) clear(register_at(frame, at->a));
-    if (marked & CONSUME_B) clear(register_at(frame, at->b));
     if (marked & CONSUME_C) clear(register_at(frame, at->c));
+    if (marked & CONSUME_B) clear(register_at(frame, at->b));
+    if (marked & CONSUME_A) clear(register_at(frame, at->a));
 }
 
 enum { CONSUME_BC = CONSUME_B | CONSUME_C, CONSUME_ALL = CONSUME_A | CONSUME_BC };
@@ -190,9 +190,9 @@ static ALWAYS_INLINE void consume_listed(Frame *frame, int32_t entry) {
 }
 
 static ALWAYS_INLINE void consume_list(Frame *frame, const int32_t *list, size_t count) {
-    if (count > 0) consume_listed(frame, list[0]);
+    for (size_t i = count; i > 2; i--) consume_listed(frame, list[i - 1]);
     if (count > 1) consume_listed(frame, list[1]);
-    for (size_t i = 2; i < count; i++) consume_listed(frame, list[i]);
+    if (count > 0) consume_listed(frame, list[0]);
 }
 
 // ---- Steps

@@ -52,7 +52,7 @@ def exercise(subject: Any) -> None:
             use(subject)
         except SystemError:
             raise
-        except Exception:
+        except BaseException:
             continue
 
 
@@ -71,7 +71,7 @@ def attempt(target: str, arguments: list[str], keyword: str = "") -> bool:
     except SystemError as error:
         announce(f"! {target}({', '.join(arguments)}) raised {error!r}")
         return False
-    except Exception:
+    except BaseException:
         return False
     finally:
         in_use.clear()

@@ -171,8 +171,9 @@ BRANCHES = tables(
         (<vector> if <bool> else <vector>) ; (<vector>, <vector>)[i & 1] ; (<vector> + <num>)
     """,
     held="""
-        (<held>, <held>) ; Slotted(<held>) ; Vector(<held>, <held>) ; [<held>, <held>] ; swap((<held>, <held>))[0]
+        (<held>, <held>) ; Slotted(<held>) ; Holder(<held>, <held>) ; [<held>, <held>] ; swap((<held>, <held>))[0]
         (<held> if <bool> else <held>) ; holding(<held>, <held>, <held>) ; {1: <held>} ; (<held> or <held>)
+        (<held> == <held>) ; isinstance(<held>, type(<held>)) ; '{2}'.format(<held>, <held>, 1)
     """,
     set="""
         {<key>, <key>} ; {k % 5 for k in range(<small>)} ; (<set> | <set>) ; (<set> & <set>)

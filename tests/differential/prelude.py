@@ -256,6 +256,11 @@ class Mortal:
         note(("freed", self.tag))
 
 
+class Holder:
+    def __init__(self, first, second):
+        self.first, self.second = first, second
+
+
 class Key:
     def __init__(self, number):
         self.number = number

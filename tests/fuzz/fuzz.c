@@ -17,6 +17,14 @@ static void give_up(void) {
     abort();
 }
 
+// A sanitized build counts the objects that are left.
+static void check_for_leaks(void) {
+    release(target);
+    vm_limit_steps(ouro->thread->vm, 0);
+    vm_leave(ouro->thread);
+    if (!ouro_finish(ouro) || ouro_free(ouro)) abort();
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     static char script[MAX_SCRIPT_SIZE];
     const char *name = getenv("FUZZ_TARGET");
@@ -35,7 +43,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     target = key ? get_attribute(t, ouro->main_module, key) : VALUE_ERROR;
     if (!target) give_up();
     vm_limit_memory(t->vm, MEMORY_LIMIT);
-    return 0;
+    return atexit(check_for_leaks);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -178,3 +178,25 @@ def test_what_an_object_holds_is_finalised_in_cpythons_order():
         assert order_after(lambda: (Noisy(0), Noisy(1), Noisy(2))) == [2, 1, 0]
         assert order_after(lambda: {0: Noisy(0), 1: Noisy(1)}) == [0, 1]
     assert order_after(lambda: [Noisy(i) for i in range(41)]) == list(range(40, -1, -1))
+
+
+def test_operands_are_released_last_first():
+    freed = []
+
+    class Mortal:
+        def __init__(self, tag):
+            self.tag = tag
+
+        def __del__(self):
+            freed.append(self.tag)
+
+    class Ignoring:
+        def __new__(cls, *args, **keywords):
+            return None
+
+    for _ in range(3000):
+        Ignoring(Mortal(1), Mortal(2), named=Mortal(3))
+        "".format(Mortal(4), Mortal(5))
+        are_equal = Mortal(6) == Mortal(7)
+        assert freed == [3, 2, 1, 5, 4, 7, 6] and not are_equal
+        freed.clear()

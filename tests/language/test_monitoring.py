@@ -171,3 +171,7 @@ def test_a_tracer_that_fails_is_dismissed():
             install(lambda *args: 1 / 0)
             list(inner())
         assert current() is None
+
+
+def test_closing_a_generator_is_reported_even_if_it_has_no_handler():
+    assert events_of(lambda: next(inner()), "PY_THROW PY_UNWIND") == "PY_THROW PY_UNWIND"

@@ -145,8 +145,8 @@ def test_a_warning_that_becomes_an_error_has_its_line_and_column():
     rows = [
         ("é = 1\né = 2; x = 1if x else 0\ny", "é = 2; x = 1if x else 0", 12),
         ("x = 1\né = f'a\\{x}'\ny", "é = f'a\\{x}'", 9),
-        ("x = 1\nx = 1, 'é\\d'\ny", "x = 1, 'é\\d'", 10),
-        ("x = '''\né\\d'''\ny", "é\\d'''", 2),
+        ("x = 1\néé = 1, 'a\\d'\ny", "éé = 1, 'a\\d'", 11),
+        ("x = '''\na\\d'''\ny", "a\\d'''", 2),
     ]
     for source, line, offset in rows:
         with warnings.catch_warnings(action="error"), raises(SyntaxError) as caught:

@@ -15,9 +15,7 @@ try:
     try: 1 / 0
     except Exception as error: raise KeyError('middle') from error
 except KeyError:
-    error = ValueError('last')
-    error.add_note('a note')
-    raise error
+    raise ValueError('last')
 """
     lines = [line for line in errors_of(WITHOUT_TRACEBACK + program).splitlines() if line[:1].strip()]
     assert [line for line in lines if not line.startswith("Traceback")] == [

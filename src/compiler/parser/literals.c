@@ -172,18 +172,15 @@ static bool warn_of_dubious_escape(Parser *p, Token *token, const char *escape) 
     bool is_brace = token->kind != TOKEN_STRING && (*escape == '{' || *escape == '}');
     if (is_brace || token->has_warned || p->is_explaining) return true;
     token->has_warned = true;
-    Location where = token->location;
-    const char *line_start = p->source + token->offset - where.column;
-    for (const char *c = p->source + token->offset; c < escape - 1; c++) {
-        if (*c == '\n') line_start = c + 1;
-        where.line += *c == '\n';
-        where.column = *c == '\n' ? 0 : where.column + !utf8_is_continuation(*c);
+    int32_t line = token->location.line;
+    const char *start = p->source + token->offset, *line_start = start - token->location.column;
+    for (const char *c = start; c < escape - 1; c++) {
+        if (*c != '\n') continue;
+        line++;
+        line_start = c + 1;
     }
-    if (!warn_of_escape(p->syntax, (Location){where.line, where.column, where.line, where.column + 2},
-                        escape)) {
-        return stop(p);
-    }
-    p->syntax->last_warning->line_start = line_start;
+    if (!warn_of_escape(p->syntax, (Location){line, 0, line, 2}, escape)) return stop(p);
+    syntax_place_warning(p->syntax, line_start, escape - 1);
     return true;
 }
 

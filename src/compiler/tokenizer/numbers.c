@@ -25,7 +25,7 @@ static TokenKind finish(Tokenizer *s, const char *after, const char *kind) {
     if (!starts_with_keyword(after)) return reject(s, after, kind);
     if (!syntax_warn(s->syntax, (Location){s->line, 0, s->line, 0}, "invalid %s literal", kind))
         return scan_fault(s, FAULT_REPORTED);
-    place_warning(s, after - 1);
+    syntax_place_warning(s->syntax, s->line_start, after - 1);
     return TOKEN_NUMBER;
 }
 

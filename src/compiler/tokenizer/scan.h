@@ -29,9 +29,3 @@ static inline void start_line(Tokenizer *s, const char *start) {
 }
 
 static inline bool is_name_character(char c) { return ascii_is_alnum((uint8_t)c) || c == '_' || (c & 0x80); }
-
-// Says where on the current line the last warning is.
-static inline void place_warning(Tokenizer *s, const char *place) {
-    s->syntax->last_warning->line_start = s->line_start;
-    s->syntax->last_warning->bytes_before = (size_t)(place - s->line_start);
-}

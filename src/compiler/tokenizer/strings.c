@@ -144,7 +144,7 @@ TokenKind scan_string(Tokenizer *s, const char *quote) {
 // A backslash before a brace stands for itself, and the brace keeps its meaning.
 static bool warn_of_escaped_brace(Tokenizer *s, const char *brace) {
     if (!warn_of_escape(s->syntax, (Location){s->line, 0, s->line, 0}, brace)) return false;
-    place_warning(s, brace);
+    syntax_place_warning(s->syntax, s->line_start, brace);
     return true;
 }
 

@@ -256,8 +256,8 @@ SendStatus generator_throw(Thread *t, Value self, Rest args, bool closes_delegat
 Value generator_close(Thread *t, Value self) {
     Generator *generator = as_generator(self);
     if (generator->state == GENERATOR_FINISHED) return VALUE_NONE;
-    bool cannot_notice =
-        generator->state == GENERATOR_SUSPENDED && as_code(generator->code)->body->handler_count == 0;
+    bool cannot_notice = generator->state == GENERATOR_SUSPENDED && !t->vm->monitoring &&
+                         as_code(generator->code)->body->handler_count == 0;
     if (generator->state == GENERATOR_CREATED || cannot_notice) {
         generator_discard_frame(t, generator);
         return VALUE_NONE;

@@ -50,10 +50,8 @@ static ALWAYS_INLINE void consume_callee(Frame *frame, const Instruction *at) {
 
 // Clears the callee, its self and the arguments, after a call that only borrowed them.
 static ALWAYS_INLINE void consume_call(Frame *frame, const Instruction *at) {
-    Value *callee = register_at(frame, at->b);
-    if (at->flags & FLAG_WITH_SELF) clear(&callee[1]);
     consume_list(frame, call_list(at), (size_t)at->c);
-    if (consumes_callee(at)) clear(callee);
+    consume_callee(frame, at);
 }
 
 HANDLER(CALL_FUNCTION) {

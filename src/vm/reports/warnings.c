@@ -103,7 +103,7 @@ static Value choose_action(Thread *t, Warnings *state, const Warning *warning, V
     for (size_t i = 0; i < list_length(filters); i++) {
         OWNED Value filter = retain(list_peek(filters, i));
         if (!is_tuple(filter) || tuple_length(filter) != FILTER_LENGTH) {
-            return raise_value_error(t, "_warnings.filters item %zu isn't a 5-tuple", i);
+            return raise_value_error(t, "warnings.filters item %zu isn't a 5-tuple", i);
         }
         int matches = poll_step(t) ? filter_matches(t, tuple_items(filter), warning, text) : -1;
         if (matches < 0) return VALUE_ERROR;
