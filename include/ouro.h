@@ -63,7 +63,7 @@ typedef struct OuroFlags {
     int optimize, verbose, bytes_warning, import_time;
     bool debug, inspect, interactive, quiet, unbuffered, dont_write_bytecode;
     bool isolated, ignore_environment, no_site, no_user_site, safe_path;
-    bool dev_mode, warn_default_encoding, skip_first_line;
+    bool dev_mode, warn_default_encoding, skip_first_line, random_hashes;
 } OuroFlags;
 
 /* 0 means no limit. Time and steps are counted afresh for each call that the host makes. Running out of

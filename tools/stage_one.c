@@ -60,7 +60,7 @@ int main(int count, char **words) {
         fputs("Usage: ouro_stage_one OUTPUT, a file that can be written\n", stderr);
         return EXIT_FAILURE;
     }
-    Thread *t = vm_new();
+    Thread *t = vm_new(true);
     LibraryEntry *entries = calloc(library_archive.count + 1, sizeof *entries);
     bool is_written = t && entries && write_archive(t, out, entries);
     is_written &= fclose(out) == 0;

@@ -33,7 +33,7 @@ static bool configure_jit(Thread *t) {
 Ouro *ouro_new(const OuroConfig *config) {
     static const OuroConfig closed = {0};
     if (!config) config = &closed;
-    Thread *t = vm_new();
+    Thread *t = vm_new(!config->flags.ignore_environment && !config->flags.random_hashes);
     if (!t) return NULL;
     Ouro *ouro = memory_allocate_zeroed(t, sizeof *ouro);
     if (ouro)

@@ -11,6 +11,7 @@
 #include "vm/gate.h"
 #include "vm/import/imports.h"
 #include "vm/paths.h"
+#include "vm/runtime.h"
 
 static CompileOptions options_for(Thread *t, Value filename) {
     return (CompileOptions){.filename = filename, .optimize = vm_settings(t->vm)->flags.optimize};
@@ -89,6 +90,8 @@ static bool run_command(Ouro *ouro, const char *command) {
     if (!filename || !offer_folder(t, SPAN("")) || !AUDIT(t, "cpython.run_command", source)) return false;
     CompileOptions options = options_for(t, filename);
     OWNED Value code = compile_object(t, source, &options);
+    if (error_matches(t, &unicode_encode_error_type))
+        print_to_stderr(t, "Unable to decode the command from the command line:\n");
     if (!code) return false;
     bool is_known = dict_peek_name(t->vm->modules, NAME(linecache))
                         ? call_library(t, "linecache", NAME(_register_code), VALUES(code, source, filename))

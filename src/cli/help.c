@@ -25,6 +25,7 @@ void help_print_options(void) {
         "  -O         drop assert statements; -OO drops docstrings too\n"
         "  -P         do not put the program's folder first in sys.path\n"
         "  -q         start the prompt without its banner\n"
+        "  -R         randomise the hashes of str and bytes, whatever PYTHONHASHSEED says\n"
         "  -s         leave out the user's own packages\n"
         "  -S         leave out all installed packages, and the site module\n"
         "  -u         do not buffer standard output and errors\n"

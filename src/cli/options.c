@@ -121,8 +121,8 @@ static bool read_switch(Reader *reader, char letter) {
         case 'v': flags->verbose++; break;
         case 'V': reader->version_requests++; break;
         case 'x': flags->skip_first_line = true; break;
-        case 'R':
-        case 't': break;  // Python accepts these two and ignores them.
+        case 'R': flags->random_hashes = true; break;
+        case 't': break;  // Python accepts it and ignores it.
         default: return false;
     }
     return true;
@@ -252,6 +252,15 @@ static bool is_sound_digit_limit(const char *source, const char *text) {
     return false;
 }
 
+static bool is_sound_hash_seed(const char *text) {
+    if (!text || strcmp(text, "random") == 0) return true;
+    char *end;
+    if (isdigit((unsigned char)*text) && strtoull(text, &end, 10) <= UINT32_MAX && !*end) return true;
+    fputs("Fatal Python error: PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]\n",
+          stderr);
+    return false;
+}
+
 static void close_sandbox(Options *options) {
     enum { DEFAULT_MEMORY = 256 << 20, DEFAULT_SECONDS = 10 };
     if (!options->max_memory) options->max_memory = DEFAULT_MEMORY;
@@ -278,7 +287,8 @@ int options_read(Options *options, int count, char **words) {
         return EXIT_SUCCESS;
     }
     if (!is_sound_digit_limit("-X int_max_str_digits", x_option(options, "int_max_str_digits")) ||
-        !is_sound_digit_limit("PYTHONINTMAXSTRDIGITS", variable(options, "PYTHONINTMAXSTRDIGITS"))) {
+        !is_sound_digit_limit("PYTHONINTMAXSTRDIGITS", variable(options, "PYTHONINTMAXSTRDIGITS")) ||
+        (!options->config.flags.random_hashes && !is_sound_hash_seed(variable(options, "PYTHONHASHSEED")))) {
         return EXIT_FAILURE;
     }
     if (options->is_sandboxed) {

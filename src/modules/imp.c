@@ -1,5 +1,6 @@
 // `_imp`: what `importlib` asks of the runtime.
 #include "base/hash.h"
+#include "modules/marshal/marshal.h"
 #include "modules/sys/sys.h"
 #include "types/code.h"
 #include "vm/import/imports.h"
@@ -88,8 +89,19 @@ FUNCTION(imp_find_frozen, "find_frozen",
                   : VALUE_NONE;
 }
 
+static Value frozen_code_from_data(Thread *t, Value name, Value data) {
+    SCOPED_VIEW BufferView view = {0};
+    if (!buffer_view_get(t, data, &view, BUFFER_SIMPLE)) return VALUE_ERROR;
+    OWNED Value code = marshal_read(t, view_span(&view), VALUE_EMPTY, true);
+    if (!code)
+        return error_catch(t, &exception_type) &&
+               raise_error(t, &import_error_type, "Frozen object named %R is invalid", name);
+    return is_code(code) ? take(&code) : raise_type_error(t, "frozen object %R is not a code object", name);
+}
+
 FUNCTION(imp_get_frozen_object, "get_frozen_object", "Return the code of a frozen module.", POS(Str, name),
          POS_OR(Value, data, VALUE_NONE)) {
+    if (data != VALUE_NONE) return frozen_code_from_data(t, name, data);
     const FrozenModule *frozen = require_frozen(t, name);
     return frozen ? frozen_module_code(t, frozen) : VALUE_ERROR;
 }

@@ -33,4 +33,4 @@ void meter_leave(const MeterScope *scope);
 #define METERED(t) METERED_AS(t, __LINE__)
 #define METERED_AS(t, line) METERED_NAMED(t, line)
 #define METERED_NAMED(t, line) \
-    __attribute__((cleanup(meter_leave))) MeterScope meter_scope_##line = meter_enter(t)
+    __attribute__((cleanup(meter_leave), unused)) MeterScope meter_scope_##line = meter_enter(t)

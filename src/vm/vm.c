@@ -49,20 +49,24 @@ static bool start(Thread *t) {
 }
 
 // The key of string hashes belongs to the process, since its VMs share the static strs.
-static void start_process(void) {
-    const char *fixed = getenv("PYTHONHASHSEED");
+static void choose_random_key(void) {
     uint64_t seed = (uint64_t)clock_now();
-    if (fixed && *fixed >= '0' && *fixed <= '9') {
-        seed = strtoull(fixed, NULL, 10);
-    } else if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed) {
-        seed ^= (uintptr_t)&seed;
-    }
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed) seed ^= (uintptr_t)&seed;
     str_start_process(seed);
 }
 
-Thread *vm_new(void) {
+static void choose_key_by_environment(void) {
+    const char *fixed = getenv("PYTHONHASHSEED");
+    if (fixed && *fixed >= '0' && *fixed <= '9') {
+        str_start_process(strtoull(fixed, NULL, 10));
+    } else {
+        choose_random_key();
+    }
+}
+
+Thread *vm_new(bool obeys_hash_seed) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_process);
+    pthread_once(&once, obeys_hash_seed ? choose_key_by_environment : choose_random_key);
     VM *vm = heap_new();
     if (!vm) return NULL;
     Thread *t = vm->running = vm->main_thread;

@@ -5,7 +5,8 @@
 
 // Makes a VM with its `builtins` and an empty `modules`, and returns its main thread, already entered. The
 // caller adds `sys`. NULL if the system has no memory.
-Thread *vm_new(void);
+// The first VM of a process decides whether PYTHONHASHSEED counts.
+Thread *vm_new(bool obeys_hash_seed);
 
 // Between these the calling host thread acts as `t`: it holds the VM's lock, and its own stack bounds
 // recursion. They nest.

@@ -156,3 +156,19 @@ def test_import_times_nest_and_add_up():
 def test_import_times_can_show_what_was_imported_already():
     report = run("-c", "import os, os", PYTHONPROFILEIMPORTTIME="2").stderr
     assert report.endswith("import time: cached    | cached     | os\n")
+
+
+def test_a_fixed_hash_seed_can_be_overridden():
+    def hashes(*options):
+        return {output_of(*options, "-c", "print(hash('text'))", PYTHONHASHSEED="7") for _ in range(2)}
+
+    assert [len(hashes(*options)) for options in ([], ["-R"], ["-E"], ["-I"])] == [1, 2, 2, 2]
+
+
+def test_a_hash_seed_must_be_a_number():
+    for seed in "-1", "7x", "4294967296":
+        assert 'PYTHONHASHSEED must be "random" or an integer' in run("-c", "", PYTHONHASHSEED=seed).stderr
+
+
+def test_a_command_must_be_text():
+    assert run("-c", "\udcff").stderr.startswith("Unable to decode the command from the command line:\n")

@@ -8,7 +8,7 @@
 static void count_release(void *count) { ++*(int *)count; }
 
 TEST(a_released_resource_is_gone_even_when_its_slot_is_used_again) {
-    Thread *t = vm_new();
+    Thread *t = vm_new(true);
     int first_releases = 0;
     int second_releases = 0;
     CHECK(gate_start(t, &(OuroConfig){0}));
@@ -23,7 +23,7 @@ TEST(a_released_resource_is_gone_even_when_its_slot_is_used_again) {
 }
 
 TEST(a_closed_gate_shows_the_library_and_no_other_file) {
-    Thread *t = vm_new();
+    Thread *t = vm_new(true);
     struct stat status;
     CHECK(gate_start(t, &(OuroConfig){0}));
     CHECK(gate_stat(t, location_of(LIBRARY_FOLDER "/json"), &status, true) == 0 && S_ISDIR(status.st_mode));

@@ -22,6 +22,7 @@ def _get_sysconfigdata() -> dict[str, object]:
         "LIBDIR": os.path.join(sys.base_prefix, "lib"),
         "MACHDEP": sys.platform,
         "MULTIARCH": architecture,
+        "PY_SSL_DEFAULT_CIPHERS": 1,
         "Py_ENABLE_SHARED": 0,
         "SHLIB_SUFFIX": ".so",
         "SIZEOF_VOID_P": 8,

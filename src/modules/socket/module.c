@@ -51,6 +51,12 @@ FUNCTION(socket_gethostname, "gethostname", "Return the name of this host.") {
     return gethostname(name, sizeof name) < 0 ? raise_os_error(t, VALUE_EMPTY) : str_from_os(t, name);
 }
 
+FUNCTION(socket_sethostname, "sethostname", "Set the name of this host.", POS(Value, name)) {
+    OWNED Value bytes = gate_require(t, OURO_GRANT_EVERYTHING) ? os_path_bytes(t, name) : VALUE_ERROR;
+    if (!bytes || !AUDIT(t, "socket.sethostname", name)) return VALUE_ERROR;
+    return none_or_os_error(t, sethostname(as_bytes(bytes)->data, as_bytes(bytes)->size));
+}
+
 FUNCTION(socket_if_nameindex, "if_nameindex", "List (index, name) for each network interface.") {
     if (!gate_require(t, OURO_GRANT_NETWORK)) return VALUE_ERROR;
     struct if_nameindex *all = if_nameindex();
@@ -170,17 +176,16 @@ static bool fill(Thread *t, Value module) {
 }
 
 MODULE(_socket, .doc = "Sockets, for the socket module.",
-       .functions = METHODS(&socket_socketpair_method, &socket_close_descriptor_method, &socket_dup_method,
-                            &socket_getdefaulttimeout_method, &socket_setdefaulttimeout_method,
-                            &socket_gethostname_method, &socket_if_nameindex_method,
-                            &socket_if_nametoindex_method, &socket_if_indextoname_method,
-                            &socket_htons_method, &socket_htonl_method, &socket_ntohs_method,
-                            &socket_ntohl_method, &socket_inet_aton_method, &socket_inet_pton_method,
-                            &socket_inet_ntop_method, &socket_inet_ntoa_method, &socket_cmsg_len_method,
-                            &socket_cmsg_space_method, &socket_getaddrinfo_method, &socket_getnameinfo_method,
-                            &socket_gethostbyname_method, &socket_gethostbyname_ex_method,
-                            &socket_gethostbyaddr_method, &socket_getservbyname_method,
-                            &socket_getservbyport_method, &socket_getprotobyname_method),
+       .functions = METHODS(
+           &socket_socketpair_method, &socket_close_descriptor_method, &socket_dup_method,
+           &socket_getdefaulttimeout_method, &socket_setdefaulttimeout_method, &socket_gethostname_method,
+           &socket_sethostname_method, &socket_if_nameindex_method, &socket_if_nametoindex_method,
+           &socket_if_indextoname_method, &socket_htons_method, &socket_htonl_method, &socket_ntohs_method,
+           &socket_ntohl_method, &socket_inet_aton_method, &socket_inet_pton_method, &socket_inet_ntop_method,
+           &socket_inet_ntoa_method, &socket_cmsg_len_method, &socket_cmsg_space_method,
+           &socket_getaddrinfo_method, &socket_getnameinfo_method, &socket_gethostbyname_method,
+           &socket_gethostbyname_ex_method, &socket_gethostbyaddr_method, &socket_getservbyname_method,
+           &socket_getservbyport_method, &socket_getprotobyname_method),
        .types = TYPES(&socket_type), .fill = fill, .state_size = sizeof(SocketState),
        .state_fields = FIELDS(SocketState, address_error, host_error));
 

@@ -68,7 +68,7 @@ static Value flags_new(Thread *t) {
                small_int(flags->no_user_site), small_int(flags->no_site),
                small_int(flags->ignore_environment), small_int(flags->verbose),
                small_int(flags->bytes_warning), small_int(flags->quiet),
-               small_int(!seed || strcmp(seed, "0") != 0), small_int(flags->isolated),
+               small_int(flags->random_hashes || !seed || strcmp(seed, "0") != 0), small_int(flags->isolated),
                bool_from(flags->dev_mode), small_int(sys_state(t)->is_utf8_mode),
                small_int(flags->warn_default_encoding), bool_from(flags->safe_path),
                small_int(t->vm->int_max_str_digits), SMALL_INT(1),
