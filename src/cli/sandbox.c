@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -83,6 +84,10 @@ void sandbox_confine_files(const OuroConfig *config) {
     UNLESS_EQUAL_SKIP(SYS_##name, 4), LOAD(args[index]), UNLESS_EQUAL_SKIP(value, 1), \
         RETURN(SECCOMP_RET_ALLOW), REFUSE
 
+#define ALLOW_EITHER(name, index, first, second)                                      \
+    UNLESS_EQUAL_SKIP(SYS_##name, 6), LOAD(args[index]), UNLESS_EQUAL_SKIP(first, 1), \
+        RETURN(SECCOMP_RET_ALLOW), UNLESS_EQUAL_SKIP(second, 1), RETURN(SECCOMP_RET_ALLOW), REFUSE
+
 void sandbox_confine_system_calls(void) {
     // clang-format off
     struct sock_filter filter[] = {
@@ -100,8 +105,11 @@ void sandbox_confine_system_calls(void) {
         ALLOW(read), ALLOW(write), ALLOW(readv), ALLOW(writev), ALLOW(pread64), ALLOW(pwrite64), ALLOW(lseek),
         ALLOW(close), ALLOW(fstat), ALLOW(fcntl), ALLOW(dup), ALLOW(dup3), ALLOW(ftruncate), ALLOW(fsync),
         ALLOW(fdatasync), ALLOW(getdents64), ALLOW(sendfile), ALLOW(copy_file_range), ALLOW(flock),
-        ALLOW(pipe2), ALLOW(memfd_create), ALLOW(eventfd2), ALLOW(ppoll), ALLOW(pselect6),
-        ALLOW(epoll_create1), ALLOW(epoll_ctl), ALLOW(epoll_pwait), ALLOW_ONLY_IF(ioctl, 1, TCGETS),
+        ALLOW(pipe2), ALLOW(memfd_create), ALLOW(ppoll), ALLOW(pselect6),
+        ALLOW(epoll_create1), ALLOW(epoll_ctl), ALLOW(epoll_pwait), ALLOW_EITHER(ioctl, 1, TCGETS, FIONBIO),
+        // For asyncio. Unlike a pair for datagrams, such a pair can address nothing but itself.
+        ALLOW_ONLY_IF(socketpair, 1, SOCK_STREAM | SOCK_CLOEXEC), ALLOW(sendmsg), ALLOW(recvmsg),
+        ALLOW(getsockname), ALLOW(getsockopt), ALLOW(shutdown),
         // Names, which Landlock judges.
         ALLOW(openat), ALLOW(openat2), ALLOW(newfstatat), ALLOW(statx), ALLOW(faccessat), ALLOW(faccessat2),
         ALLOW(readlinkat), ALLOW(getcwd), ALLOW(mkdirat), ALLOW(unlinkat), ALLOW(renameat), ALLOW(renameat2),

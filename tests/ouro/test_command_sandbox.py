@@ -105,3 +105,8 @@ def test_wrong_limits_are_refused():
         ["--allow-read", "."],
     ):
         assert run(*options, "-c", "pass").returncode == 2
+
+
+def test_asyncio_runs():
+    source = "import asyncio; print(asyncio.run(asyncio.wait_for(asyncio.sleep(0.001, 'slept'), 9)))"
+    assert output_of("--sandbox", "-c", source) == "slept"

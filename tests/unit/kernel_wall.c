@@ -65,8 +65,9 @@ static bool makes_only_harmless_calls(void) {
     sandbox_confine_system_calls();
     int ends[2];
     return CHECK(pipe2(ends, 0) == 0 && write(ends[1], "x", 1) == 1) &&
-           CHECK(is_refused(socket(AF_UNIX, SOCK_STREAM, 0))) && CHECK(is_refused(fork())) &&
-           CHECK(is_refused(execl("/no/such/program", "program", NULL))) &&
+           CHECK(is_refused(socket(AF_UNIX, SOCK_STREAM, 0))) &&
+           CHECK(is_refused(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends))) &&
+           CHECK(is_refused(fork())) && CHECK(is_refused(execl("/no/such/program", "program", NULL))) &&
            CHECK(is_refused(kill(parent, 0))) && CHECK(is_refused(syscall(SYS_tgkill, parent, parent, 0)));
 }
 
