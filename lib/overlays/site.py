@@ -27,10 +27,13 @@ def _make_builtin(name: str) -> object:
 def _note_what_start_up_did() -> None:
     global ENABLE_USER_SITE, main
     main = _whole_main
-    ENABLE_USER_SITE = sys._sees_base_packages and check_enableusersite()
     if sys._sees_base_packages and sys.prefix != sys.base_prefix:
         PREFIXES.extend([sys.base_prefix, sys.base_exec_prefix])
-    getusersitepackages()
+    try:
+        ENABLE_USER_SITE = sys._sees_base_packages and check_enableusersite()
+        getusersitepackages()
+    except PermissionError:  # The host keeps the user a secret.
+        ENABLE_USER_SITE = False
 
 
 _whole_main = main

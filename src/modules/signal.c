@@ -43,7 +43,10 @@ FUNCTION(signal_getsignal, "getsignal",
 
 FUNCTION(signal_signal, "signal", "Set the signal's handler, and return the old one.", POS(Int, signalnum),
          POS(Value, handler)) {
-    if (!check_main_thread(t, "signal") || !check_number(t, signalnum)) return VALUE_ERROR;
+    // A host that hands over Ctrl-C lets the script choose what it does, as `asyncio.run` wants to.
+    bool is_handed_over = signalnum == SIGINT && thread_handles_signals(t);
+    if (!is_handed_over && (!check_main_thread(t, "signal") || !check_number(t, signalnum)))
+        return VALUE_ERROR;
     if (!is_callable(handler) && handler != SMALL_INT(HANDLER_DEFAULT) &&
         handler != SMALL_INT(HANDLER_IGNORE)) {
         return raise_type_error(

@@ -110,3 +110,7 @@ def test_wrong_limits_are_refused():
 def test_asyncio_runs():
     source = "import asyncio; print(asyncio.run(asyncio.wait_for(asyncio.sleep(0.001, 'slept'), 9)))"
     assert output_of("--sandbox", "-c", source) == "slept"
+
+
+def test_the_names_that_site_adds_work():
+    assert run("--sandbox", "-c", "repr(help); exit(3)").returncode == 3
