@@ -6,6 +6,12 @@ set(OURO_LIBRARY_MODULES all CACHE STRING "The top-level modules to embed: all, 
 string(COMPARE NOTEQUAL ${CMAKE_BUILD_TYPE} Debug is_tuned)
 option(OURO_PRECOMPILE "Compile the embedded library while building" ${is_tuned})
 
+# Packages tell the library's patch releases apart by `sys.version_info`, so Ouro reports the one that it embeds.
+execute_process(COMMAND ${OURO_PYTHON} -IS -c "import sys; print(sys.version_info.micro, end='')"
+    OUTPUT_VARIABLE micro_version COMMAND_ERROR_IS_FATAL ANY)
+set_property(SOURCE src/modules/sys/facts.c src/cli/options.c APPEND PROPERTY COMPILE_DEFINITIONS
+    LIBRARY_MICRO_VERSION=${micro_version} LIBRARY_VERSION="3.14.${micro_version}")
+
 function(ouro_embed_archive name archive)
     set(source ${PROJECT_BINARY_DIR}/generated/${name}.S)
     configure_file(cmake/archive.S.in ${source} @ONLY)

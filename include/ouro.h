@@ -23,7 +23,7 @@ extern "C" {
 #define OURO_API __attribute__((visibility("default")))
 
 #define OURO_VERSION "0.1.0"
-#define OURO_PYTHON_VERSION "3.14.0"
+#define OURO_PYTHON_VERSION "3.14"
 
 typedef struct Ouro Ouro;
 

@@ -283,7 +283,7 @@ int options_read(Options *options, int count, char **words) {
     free(reader.given_warn_options.items);
     if (status != STATUS_UNDECIDED) return status;
     if (reader.version_requests) {
-        puts("Python " OURO_PYTHON_VERSION " (Ouro " OURO_VERSION ")");
+        puts("Python " LIBRARY_VERSION " (Ouro " OURO_VERSION ")");
         return EXIT_SUCCESS;
     }
     if (!is_sound_digit_limit("-X int_max_str_digits", x_option(options, "int_max_str_digits")) ||

@@ -63,6 +63,8 @@ struct Method {
 #define POS_OR(type, name, fallback) (POS, 0, type, name, fallback, #fallback)
 #define ARG_OR(type, name, fallback) (ARG, 0, type, name, fallback, #fallback)
 #define KEY_OR(type, name, fallback) (KEY, 0, type, name, fallback, #fallback)
+// A default that signatures show as the Python literal `shown`, which it stands for.
+#define SHOWN_AS(fallback, shown) fallback
 #define REST(name) (REST, 0, Rest, name, {0}, NULL)
 #define KEYWORDS(name) (KEYWORDS, 0, Keywords, name, {0}, NULL)
 

@@ -72,14 +72,15 @@ typedef struct Attribute {
     bool writable;
     const char *doc;
 } Attribute;
-#define GETTER(text, getter) \
-    { .name = (text), .get = (getter) }
-#define GETTER_SETTER(text, getter, setter) \
-    { .name = (text), .get = (getter), .set = (setter) }
-#define MEMBER(text, Struct, field) \
-    { .name = (text), .offset = offsetof(Struct, field) }
-#define WRITABLE_MEMBER(text, Struct, field) \
-    { .name = (text), .offset = offsetof(Struct, field), .writable = true }
+// Each may end with `.doc = "..."`.
+#define GETTER(text, getter, ...) \
+    { .name = (text), .get = (getter), __VA_ARGS__ }
+#define GETTER_SETTER(text, getter, setter, ...) \
+    { .name = (text), .get = (getter), .set = (setter), __VA_ARGS__ }
+#define MEMBER(text, Struct, field, ...) \
+    { .name = (text), .offset = offsetof(Struct, field), __VA_ARGS__ }
+#define WRITABLE_MEMBER(text, Struct, field, ...) \
+    { .name = (text), .offset = offsetof(Struct, field), .writable = true, __VA_ARGS__ }
 #define ATTRIBUTES(...) ((const Attribute[]){__VA_ARGS__, {0}})
 #define METHODS(...) ((const Method *const[]){__VA_ARGS__, NULL})
 

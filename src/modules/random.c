@@ -82,10 +82,7 @@ METHOD(random_seed, "seed",
     return VALUE_NONE;
 }
 
-METHOD(random_init, "Random", "", POS_OR(Value, seed, VALUE_NONE), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, as_value(type_of(self)), "Random", keywords)) return VALUE_ERROR;
-    return random_seed_body(t, self, seed);
-}
+METHOD(random_init, "Random", "", POS_OR(Value, seed, VALUE_NONE)) { return random_seed_body(t, self, seed); }
 
 METHOD(random_random, "random", "A float from 0 up to, but not including, 1.") {
     int64_t high = next_word((Random *)self) >> 5, low = next_word((Random *)self) >> 6;

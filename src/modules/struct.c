@@ -420,7 +420,8 @@ static const Type struct_type = {
     .repr = struct_repr,
     .methods = METHODS(&struct_pack_method, &struct_pack_into_method, &struct_unpack_method,
                        &struct_unpack_from_method, &struct_iter_unpack_method, &struct_reduce_method),
-    .attributes = ATTRIBUTES(GETTER("format", struct_format), GETTER("size", struct_size)),
+    .attributes = ATTRIBUTES(GETTER("format", struct_format, .doc = "The text that it was made from."),
+                             GETTER("size", struct_size, .doc = "The bytes in one packed record.")),
 };
 
 // ---- The module

@@ -91,6 +91,7 @@ const Type bound_method_type = {
     .hash = method_hash,
     .repr = method_repr,
     .methods = METHODS(&bound_method_reduce_method),
-    .attributes = ATTRIBUTES(MEMBER("__func__", BoundMethod, function), MEMBER("__self__", BoundMethod, self),
+    .attributes = ATTRIBUTES(MEMBER("__func__", BoundMethod, function, .doc = "The function that is called."),
+                             MEMBER("__self__", BoundMethod, self, .doc = "Its first argument."),
                              GETTER("__doc__", method_get_doc)),
 };

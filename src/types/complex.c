@@ -406,5 +406,6 @@ const Type complex_type = {
     .number.truth = complex_truth,
     .methods = METHODS(&complex_from_number_method, &complex_complex_method, &complex_conjugate_method,
                        &complex_getnewargs_method, &complex_format_method),
-    .attributes = ATTRIBUTES(GETTER("real", get_real), GETTER("imag", get_imaginary)),
+    .attributes = ATTRIBUTES(GETTER("real", get_real, .doc = "The real part."),
+                             GETTER("imag", get_imaginary, .doc = "The imaginary part.")),
 };

@@ -103,8 +103,7 @@ Value sequence_iterator_new(Thread *t, Value sequence) {
     return array_iterator_new(t, &sequence_iterator_type, sequence, 0);
 }
 
-METHOD(reversed_create, "reversed", "", POS(Value, sequence), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "reversed", keywords)) return VALUE_ERROR;
+METHOD(reversed_create, "reversed", "", POS(Value, sequence)) {
     Value own_way = type_lookup(t, type_of(sequence), NAME(__reversed__));
     if (own_way == VALUE_NONE || (!own_way && !is_sequence(sequence))) {
         return raise_type_error(t, "'%T' object is not reversible", sequence);
@@ -374,8 +373,7 @@ const Type map_type = {
 
 // ---- filter
 
-METHOD(filter_create, "filter", "", POS(Value, function), POS(Value, iterable), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "filter", keywords)) return VALUE_ERROR;
+METHOD(filter_create, "filter", "", POS(Value, function), POS(Value, iterable)) {
     return adapter_new_steal(t, as_type(self), get_iterator(t, iterable), function, false);
 }
 

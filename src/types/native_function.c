@@ -31,6 +31,9 @@ static void append_default(Buffer *out, const char *text) {
     if (read_macro_call(text, "SMALL_INT", &inner) || read_macro_call(text, "small_int", &inner) ||
         read_macro_call(text, "str_from_latin1", &inner)) {
         buffer_append_span(out, inner);
+    } else if (read_macro_call(text, "SHOWN_AS", &inner)) {
+        const char *shown = strstr(text, ", ") + 2;
+        buffer_append(out, shown, (size_t)(inner.data + inner.size - shown));
     } else if (read_macro_call(text, "NAME", &inner)) {
         buffer_printf(out, "'%.*s'", (int)inner.size, inner.data);
     } else if (text[0] == '"') {

@@ -36,10 +36,11 @@ static Value collect_slots(Thread *t, Value self, Value names) {
     return take(&slots);
 }
 
-// Whether instances hold anything but their attributes and `slot_count` slots.
+// Whether instances hold anything but their attributes and `slot_count` slots. A module stands for more too.
 static bool has_hidden_state(const Type *type, size_t slot_count) {
     size_t words = slot_count + (type->dict_offset != 0);
-    return has_inline_items(type) || type->size > sizeof(Object) + words * sizeof(Value);
+    return has_inline_items(type) || type->size > sizeof(Object) + words * sizeof(Value) ||
+           is_subtype(type, &module_type);
 }
 
 // `must_be_complete` if nothing else will carry the object's contents.

@@ -133,7 +133,8 @@ METHOD(sequence_count, "count", "Return how many items equal value.", POS(Value,
 }
 
 METHOD(sequence_index, "index", "Return where value first occurs, or raise ValueError.", POS(Value, value),
-       POS_OR(Value, start, SMALL_INT(0)), POS_OR(Value, stop, SMALL_INT(SMALL_INT_MAX))) {
+       POS_OR(Value, start, SMALL_INT(0)),
+       POS_OR(Value, stop, SHOWN_AS(SMALL_INT(SMALL_INT_MAX), sys.maxsize))) {
     ptrdiff_t from = 0, to = 0;
     if (!search_bound_read(t, start, &from) || !search_bound_read(t, stop, &to)) return VALUE_ERROR;
     size_t length = sequence_length(self);

@@ -108,8 +108,10 @@ const Type super_type = {
     .create = &generic_create_method,
     .init = &super_init_method,
     .repr = super_repr,
-    .attributes = ATTRIBUTES(MEMBER("__thisclass__", Super, start), MEMBER("__self__", Super, self),
-                             MEMBER("__self_class__", Super, self_class)),
+    .attributes =
+        ATTRIBUTES(MEMBER("__thisclass__", Super, start, .doc = "The class after which the search starts."),
+                   MEMBER("__self__", Super, self, .doc = "The object that methods are bound to."),
+                   MEMBER("__self_class__", Super, self_class, .doc = "The class whose MRO is searched.")),
     .doc =
         "super(type, obj) reads the attributes of obj that come after type in its MRO.\nIn a method, super() "
         "needs no arguments.",

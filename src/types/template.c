@@ -59,8 +59,10 @@ const Type interpolation_type = {
     .repr = interpolation_repr,
     .methods = METHODS(&interpolation_reduce_method, &class_getitem_method),
     .attributes = ATTRIBUTES(
-        MEMBER("value", Interpolation, value), MEMBER("expression", Interpolation, expression),
-        MEMBER("conversion", Interpolation, conversion), MEMBER("format_spec", Interpolation, format_spec)),
+        MEMBER("value", Interpolation, value, .doc = "What the expression gave."),
+        MEMBER("expression", Interpolation, expression, .doc = "The source text of the expression."),
+        MEMBER("conversion", Interpolation, conversion, .doc = "'a', 'r', 's' or None."),
+        MEMBER("format_spec", Interpolation, format_spec, .doc = "The text after the colon.")),
     .fill_dict = fill_interpolation_dict,
     .doc = "A field of a t-string: its value, and how it was written.",
 };
@@ -176,8 +178,10 @@ static const Type template_type = {
     .iter = template_iterate,
     .sequence = {.concat = template_concat},
     .methods = METHODS(&template_reduce_method, &class_getitem_method),
-    .attributes =
-        ATTRIBUTES(MEMBER("strings", Template, strings), MEMBER("interpolations", Template, interpolations),
-                   GETTER("values", template_values)),
+    .attributes = ATTRIBUTES(
+        MEMBER("strings", Template, strings,
+               .doc = "The fixed parts, one more than there are interpolations."),
+        MEMBER("interpolations", Template, interpolations, .doc = "What stands between the fixed parts."),
+        GETTER("values", template_values, .doc = "The value of each interpolation.")),
     .doc = "What a t-string evaluates to: its literal strings, and the interpolations between them.",
 };

@@ -85,8 +85,7 @@ Value tuple_of_type(Thread *t, const Type *type, const Value *items, size_t coun
     return as_value(tuple);
 }
 
-METHOD(tuple_create, "tuple", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "tuple", keywords)) return VALUE_ERROR;
+METHOD(tuple_create, "tuple", "", POS_OR(Value, iterable, EMPTY_TUPLE)) {
     OWNED Value items = tuple_from_iterable(t, iterable);
     if (!items || as_type(self) == &tuple_type) return take(&items);
     return tuple_of_type(t, as_type(self), tuple_items(items), tuple_length(items));

@@ -172,3 +172,7 @@ def test_a_hash_seed_must_be_a_number():
 
 def test_a_command_must_be_text():
     assert run("-c", "\udcff").stderr.startswith("Unable to decode the command from the command line:\n")
+
+
+def test_the_asyncio_prompt_awaits():
+    assert "5" in output_of("-m", "asyncio", input="print(await asyncio.sleep(0, 2 + 3))\n")

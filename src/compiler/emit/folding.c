@@ -134,7 +134,7 @@ Value clean_docstring(Unit *u, const Expr *docstring) {
     size_t margin = SIZE_MAX;
     for (const char *line = after_line(start, end); line < end; line = after_line(line, end)) {
         const char *content = skip_spaces(line, end, SIZE_MAX);
-        if (*content != '\n') margin = MIN(margin, (size_t)(content - line));
+        if (content < end && *content != '\n') margin = MIN(margin, (size_t)(content - line));
     }
     if (margin == SIZE_MAX) margin = 0;
     BUFFER(cleaned, &u->t->allocator);

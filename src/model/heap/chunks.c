@@ -250,6 +250,7 @@ bool memory_charge(Thread *t, size_t size) {
         return raise_memory_error(t);
     }
     pools->used += size;
+    pools->most_used = MAX(pools->most_used, pools->used);
     if (pools->used - pools->least_used >= pools->young_limit) request_collection(t);
     return true;
 }

@@ -70,6 +70,7 @@ typedef struct Pools {
     size_t least_idle;                        // Since the last trim.
     size_t limit;                             // SIZE_MAX for none.
     size_t least_used;                        // Since the last collection.
+    size_t most_used;                         // Since `tracemalloc` last reset it.
     size_t young_limit;                       // Growth by this much asks for a collection.
     bool wants_collection;
     bool in_reserve;  // The limit has been met, so its last part is open for the unwinding.

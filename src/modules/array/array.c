@@ -337,7 +337,9 @@ const Type array_type = {
                        &array_tobytes_method, &array_frombytes_method, &array_tounicode_method,
                        &array_fromunicode_method, &array_tofile_method, &array_fromfile_method,
                        &array_byteswap_method, &array_reduce_ex_method, &class_getitem_method),
-    .attributes = ATTRIBUTES(GETTER("typecode", array_typecode), GETTER("itemsize", array_itemsize)),
+    .attributes =
+        ATTRIBUTES(GETTER("typecode", array_typecode, .doc = "The letter for the type of its items."),
+                   GETTER("itemsize", array_itemsize, .doc = "The bytes in one item.")),
 };
 
 static bool fill_array(Thread *t, Value module) {

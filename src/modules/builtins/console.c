@@ -103,7 +103,7 @@ static Value edit_line(Thread *t, Value editor, Value out, Value prompt) {
 }
 
 FUNCTION(builtin_input, "input", "Show the prompt, and return a line of standard input without its newline.",
-         POS_OR(Value, prompt, VALUE_EMPTY)) {
+         POS_OR(Value, prompt, SHOWN_AS(VALUE_EMPTY, ""))) {
     OWNED Value in = standard_stream(t, NAME(stdin));
     OWNED Value out = in ? standard_stream(t, NAME(stdout)) : VALUE_ERROR;
     OWNED Value errors = out ? standard_stream(t, NAME(stderr)) : VALUE_ERROR;

@@ -25,7 +25,8 @@ static Value convert(Thread *t, CodecDirection direction, Value object, const ch
     return info ? codec_apply(t, info, direction, object, names) : VALUE_ERROR;
 }
 
-#define CONVERT_PARAMETERS ARG(Value, obj), ARG_OR(Text, encoding, "utf-8"), ARG_OR(Str, errors, VALUE_EMPTY)
+#define CONVERT_PARAMETERS \
+    ARG(Value, obj), ARG_OR(Text, encoding, "utf-8"), ARG_OR(Str, errors, SHOWN_AS(VALUE_EMPTY, "strict"))
 
 FUNCTION(codecs_encode, "encode", "Encode obj with any codec.", CONVERT_PARAMETERS) {
     return convert(t, CODEC_ENCODE, obj, encoding, errors);

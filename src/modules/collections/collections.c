@@ -93,7 +93,8 @@ static const Type default_dict_type = {
     .mapping = {.get = default_dict_get, .set = dict_set_slot},
     .methods = METHODS(&default_dict_missing_method, &default_dict_copy_method,
                        &default_dict_copy_hook_method, &default_dict_reduce_method),
-    .attributes = ATTRIBUTES(WRITABLE_MEMBER("default_factory", DefaultDict, factory)),
+    .attributes = ATTRIBUTES(WRITABLE_MEMBER("default_factory", DefaultDict, factory,
+                                             .doc = "Makes the value of a missing key, unless it is None.")),
     .doc = "A dict that calls default_factory to make the value of a missing key.",
 };
 

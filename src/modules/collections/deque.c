@@ -441,6 +441,6 @@ const Type deque_type = {
                 &deque_rotate_method, &deque_reverse_method, &deque_count_method, &deque_index_method,
                 &deque_remove_method, &deque_copy_method, &deque_copy_hook_method, &deque_reduce_method,
                 &deque_reversed_method, &class_getitem_method),
-    .attributes = ATTRIBUTES(GETTER("maxlen", deque_maxlen)),
+    .attributes = ATTRIBUTES(GETTER("maxlen", deque_maxlen, .doc = "The most items that it holds, or None.")),
     .doc = "A sequence that grows and shrinks quickly at either end, and may have a maximum length.",
 };

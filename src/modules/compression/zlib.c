@@ -114,7 +114,7 @@ static Step deflate_step(Thread *t, Stream *self, Flow *flow, int action) {
 
 FUNCTION(zlib_compressobj, "compressobj", "A stream that compresses.", ARG_OR(Int, level, -1),
          ARG_OR(Int, method, 8), ARG_OR(Int, wbits, 15), ARG_OR(Int, memLevel, 8), ARG_OR(Int, strategy, 0),
-         ARG_OR(Value, zdict, VALUE_EMPTY)) {
+         ARG_OR(Value, zdict, SHOWN_AS(VALUE_EMPTY, b ""))) {
     Zlib *stream = zlib_new(t, &compress_type, deflate_step);
     OWNED Value result = as_value(stream);
     if (!stream) return VALUE_ERROR;
@@ -182,7 +182,7 @@ static Value inflater_new(Thread *t, const Type *type, int wbits, Value zdict) {
 }
 
 FUNCTION(zlib_decompressobj, "decompressobj", "A stream that decompresses.", ARG_OR(Int, wbits, 15),
-         ARG_OR(Value, zdict, VALUE_EMPTY)) {
+         ARG_OR(Value, zdict, SHOWN_AS(VALUE_EMPTY, b ""))) {
     return inflater_new(t, &decompress_type, wbits, zdict);
 }
 
@@ -242,7 +242,7 @@ static const Type decompress_type = {
 };
 
 METHOD(decompressor_create, "_ZlibDecompressor", "", ARG_OR(Int, wbits, 15),
-       ARG_OR(Value, zdict, VALUE_EMPTY)) {
+       ARG_OR(Value, zdict, SHOWN_AS(VALUE_EMPTY, b ""))) {
     return inflater_new(t, as_type(self), wbits, zdict);
 }
 

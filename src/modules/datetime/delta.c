@@ -248,7 +248,8 @@ const Type delta_type = {
          .unary = {[UNARY_NEGATE] = delta_negate, [UNARY_PLUS] = delta_plus, [UNARY_ABS] = delta_absolute},
          .truth = delta_truth},
     .methods = METHODS(&delta_total_seconds_method, &delta_reduce_method),
-    .attributes = ATTRIBUTES(GETTER("days", get_days), GETTER("seconds", get_seconds),
-                             GETTER("microseconds", get_microseconds)),
+    .attributes = ATTRIBUTES(GETTER("days", get_days, .doc = "Whole days, which carry the sign."),
+                             GETTER("seconds", get_seconds, .doc = "From 0 to 86399."),
+                             GETTER("microseconds", get_microseconds, .doc = "From 0 to 999999.")),
     .fill_dict = fill_limits,
 };

@@ -186,8 +186,10 @@ const Type partial_type = {
     .descriptor_get = bind_like_function,
     .repr = partial_repr,
     .methods = METHODS(&partial_reduce_method, &partial_setstate_method, &class_getitem_method),
-    .attributes = ATTRIBUTES(MEMBER("func", Partial, function), MEMBER("args", Partial, args),
-                             MEMBER("keywords", Partial, keywords),
-                             GETTER_SETTER("__dict__", generic_get_dict, generic_set_dict)),
+    .attributes =
+        ATTRIBUTES(MEMBER("func", Partial, function, .doc = "The callable that is wrapped."),
+                   MEMBER("args", Partial, args, .doc = "The positional arguments that come first."),
+                   MEMBER("keywords", Partial, keywords, .doc = "The keyword arguments that are added."),
+                   GETTER_SETTER("__dict__", generic_get_dict, generic_set_dict)),
     .doc = "A callable that calls func with some of its arguments already given.",
 };

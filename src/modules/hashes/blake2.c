@@ -135,12 +135,13 @@ static bool fill_class(Thread *t, const Type *type, Value dict) {
 }
 
 #define DEFINE_BLAKE2(id, largest_digest)                                                                    \
-    METHOD(id##_create, #id, "", ARG_OR(Value, data, VALUE_EMPTY), KEY_OR(Int, digest_size, largest_digest), \
-           KEY_OR(Bytes, key, SPAN("")), KEY_OR(Bytes, salt, SPAN("")), KEY_OR(Bytes, person, SPAN("")),     \
-           KEY_OR(Int, fanout, 1), KEY_OR(Int, depth, 1), KEY_OR(Value, leaf_size, SMALL_INT(0)),            \
+    METHOD(id##_create, #id, "", ARG_OR(Value, data, SHOWN_AS(VALUE_EMPTY, b "")),                           \
+           KEY_OR(Int, digest_size, largest_digest), KEY_OR(Bytes, key, SPAN("")),                           \
+           KEY_OR(Bytes, salt, SPAN("")), KEY_OR(Bytes, person, SPAN("")), KEY_OR(Int, fanout, 1),           \
+           KEY_OR(Int, depth, 1), KEY_OR(Value, leaf_size, SMALL_INT(0)),                                    \
            KEY_OR(Value, node_offset, SMALL_INT(0)), KEY_OR(Int, node_depth, 0), KEY_OR(Int, inner_size, 0), \
            KEY_OR(Bool, last_node, false), KEY_OR(Bool, usedforsecurity, true),                              \
-           KEY_OR(Value, string, VALUE_EMPTY)) {                                                             \
+           KEY_OR(Value, string, SHOWN_AS(VALUE_EMPTY, None))) {                                             \
         Options options = {digest_size, key,         salt,       person,     fanout,   depth,                \
                            leaf_size,   node_offset, node_depth, inner_size, last_node};                     \
         return hasher_begin_steal(t, blake2_new(t, &(id), options), data, string);                           \

@@ -70,8 +70,9 @@ Value hasher_block_size(Thread *t, Value self);
 #define HASHER_TYPE(variable, text) \
     STATIC_TYPE(variable, text), .size = sizeof(Hasher), .doc = "The hash of the data so far."
 
-#define HASH_CONSTRUCTOR(id, algorithm)                                                                    \
-    FUNCTION(id##_new, #id, "A new " #id " hash object, fed with data.", ARG_OR(Value, data, VALUE_EMPTY), \
-             KEY_OR(Bool, usedforsecurity, true), KEY_OR(Value, string, VALUE_EMPTY)) {                    \
-        return hasher_begin_steal(t, hasher_new(t, algorithm), data, string);                              \
+#define HASH_CONSTRUCTOR(id, algorithm)                                                             \
+    FUNCTION(id##_new, #id, "A new " #id " hash object, fed with data.",                            \
+             ARG_OR(Value, data, SHOWN_AS(VALUE_EMPTY, b "")), KEY_OR(Bool, usedforsecurity, true), \
+             KEY_OR(Value, string, SHOWN_AS(VALUE_EMPTY, None))) {                                  \
+        return hasher_begin_steal(t, hasher_new(t, algorithm), data, string);                       \
     }

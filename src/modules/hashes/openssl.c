@@ -262,8 +262,9 @@ static Value hash_new(Thread *t, const EVP_MD *algorithm, Value data, Value stri
                                                                                               : VALUE_ERROR;
 }
 
-#define DATA_PARAMETERS \
-    ARG_OR(Value, data, VALUE_EMPTY), KEY_OR(Bool, usedforsecurity, true), KEY_OR(Value, string, VALUE_EMPTY)
+#define DATA_PARAMETERS                                                                    \
+    ARG_OR(Value, data, SHOWN_AS(VALUE_EMPTY, b "")), KEY_OR(Bool, usedforsecurity, true), \
+        KEY_OR(Value, string, SHOWN_AS(VALUE_EMPTY, None))
 #define AS_CONSTRUCTOR(name, official)                                                               \
     FUNCTION(openssl_##name, "openssl_" #name, "Return a new " #name " hash object, fed with data.", \
              DATA_PARAMETERS) {                                                                      \

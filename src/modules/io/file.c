@@ -348,7 +348,9 @@ const Type file_type = {
                 &file_seek_to_method, &file_tell_method, &file_truncate_method, &file_close_method,
                 &file_seekable_method, &file_readable_method, &file_writable_method, &file_fileno_method,
                 &file_isatty_method, &file_dealloc_warn_method, &stream_refuse_pickling_method),
-    .attributes = ATTRIBUTES(GETTER("closed", get_closed), GETTER("closefd", get_closefd),
-                             GETTER("mode", get_mode), GETTER("_blksize", get_block_size)),
+    .attributes =
+        ATTRIBUTES(GETTER("closed", get_closed, .doc = "Whether the file is closed."),
+                   GETTER("closefd", get_closefd, .doc = "Whether closing it closes the descriptor."),
+                   GETTER("mode", get_mode, .doc = "How it was opened."), GETTER("_blksize", get_block_size)),
     .doc = "A file of bytes with no buffer, opened by name or by descriptor.",
 };

@@ -116,7 +116,7 @@ Value newline_decoder_new(Thread *t, Value decoder, bool translates) {
 }
 
 METHOD(newlines_init, "IncrementalNewlineDecoder", "", ARG(Value, decoder), ARG(Bool, translate),
-       ARG_OR(Value, errors, VALUE_EMPTY)) {
+       ARG_OR(Value, errors, SHOWN_AS(VALUE_EMPTY, "strict"))) {
     as_decoder(self)->translates = translate;
     as_decoder(self)->holds_return = false;
     as_decoder(self)->seen = 0;

@@ -189,7 +189,7 @@ static bool start(Thread *t, Value self, Value initial, Value newline) {
 }
 
 METHOD(string_init, "StringIO", "", ARG_OR(Value, initial_value, EMPTY_STR),
-       ARG_OR(Value, newline, VALUE_EMPTY)) {
+       ARG_OR(Value, newline, SHOWN_AS(VALUE_EMPTY, "\n"))) {
     return none_if(start(t, self, initial_value, newline ? newline : str_from_latin1('\n')));
 }
 

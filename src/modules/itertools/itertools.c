@@ -95,8 +95,8 @@ static const Type repeat_type = {TOOL(repeat), .repr = repeat_repr,
 
 // ---- cycle: `operand` lists the items seen, and `count` is the place in it.
 
-METHOD(cycle_create, "cycle", "", POS(Value, iterable), KEYWORDS(keywords)) {
-    OWNED Value seen = check_no_keywords(t, self, "cycle", keywords) ? list_new(t) : VALUE_ERROR;
+METHOD(cycle_create, "cycle", "", POS(Value, iterable)) {
+    OWNED Value seen = list_new(t);
     return seen ? tool_new(t, self, iterable, seen) : VALUE_ERROR;
 }
 
@@ -149,8 +149,7 @@ static const Type accumulate_type = {TOOL(accumulate),
 
 // ---- chain: `source` gives iterables, and `state` iterates over the current one.
 
-METHOD(chain_create, "chain", "", REST(iterables), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "chain", keywords)) return VALUE_ERROR;
+METHOD(chain_create, "chain", "", REST(iterables)) {
     OWNED Value all = tuple_from_values(t, iterables.items, iterables.count);
     return all ? tool_new(t, self, all, VALUE_EMPTY) : VALUE_ERROR;
 }
@@ -209,11 +208,10 @@ static const Type compress_type = {TOOL(compress), .doc = "Give the items of dat
 
 // ---- Tools whose `operand` is a function. For the `while` pair, `flag` means that it has been false.
 
-#define FUNCTION_TOOL(id, function, summary)                                                       \
-    METHOD(id##_create, #id, "", POS(Value, function), POS(Value, iterable), KEYWORDS(keywords)) { \
-        if (!check_no_keywords(t, self, #id, keywords)) return VALUE_ERROR;                        \
-        return tool_new(t, self, iterable, function);                                              \
-    }                                                                                              \
+#define FUNCTION_TOOL(id, function, summary)                                   \
+    METHOD(id##_create, #id, "", POS(Value, function), POS(Value, iterable)) { \
+        return tool_new(t, self, iterable, function);                          \
+    }                                                                          \
     static const Type id##_type = {TOOL(id), .doc = (summary)}
 
 static Value dropwhile_next(Thread *t, Value self) {
@@ -255,8 +253,7 @@ FUNCTION_TOOL(starmap, function, "Give function(*item) for each item.");
 
 // ---- pairwise: `state` is the previous item.
 
-METHOD(pairwise_create, "pairwise", "", POS(Value, iterable), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "pairwise", keywords)) return VALUE_ERROR;
+METHOD(pairwise_create, "pairwise", "", POS(Value, iterable)) {
     return tool_new(t, self, iterable, VALUE_EMPTY);
 }
 
@@ -367,8 +364,7 @@ static bool read_islice_bound(Thread *t, Value bound, ptrdiff_t least, size_t *r
 }
 
 METHOD(islice_create, "islice", "", POS(Value, iterable), POS(Value, start), POS_OR(Value, stop, VALUE_EMPTY),
-       POS_OR(Value, step, VALUE_NONE), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "islice", keywords)) return VALUE_ERROR;
+       POS_OR(Value, step, VALUE_NONE)) {
     Slicer bounds = {.stop = SIZE_MAX, .step = 1};
     const char *complaint = NULL;
     if (!read_islice_bound(t, stop ? stop : start, 0, &bounds.stop)) {

@@ -3,6 +3,7 @@
 // A search borrows the collector's OBJECT_MARK_A for "seen". It makes no object and runs no Python code
 // until it has taken every mark off again.
 #include "model/address_map.h"
+#include "model/heap/census.h"
 #include "model/heap/collector.h"
 #include "model/heap/pools.h"
 #include "modules/objects/objects.h"
@@ -242,41 +243,19 @@ FUNCTION(objects_held_from_outside, "held_from_outside",
 
 // ---- Pools
 
-typedef struct PoolUse {
-    size_t pages, used, free;
-} PoolUse;
-
-READS_FREE_CELLS static void count_cells(const Page *page, PoolUse *use) {
-    size_t carved = (page->state == PAGE_FILLING ? page->carved : PAGE_SIZE) / page->cell_size;
-    size_t used = carved;
-    for (const FreeCell *cell = page->free; cell; cell = cell->next) used--;
-    *use = (PoolUse){use->pages + 1, use->used + used, use->free + PAGE_SIZE / page->cell_size - used};
-}
-
 FUNCTION(objects_pools, "pools",
          "Return a list of (cell size, is for containers, pages, used, free), and the count and bytes of "
          "larger blocks.") {
-    PoolUse uses[LARGEST_CELL / CELL_UNIT + 1][POOL_COUNT] = {0};
-    Tally large = {0};
-    for (const Region *region = t->vm->heap.pools->regions; region; region = region->all.next) {
-        bool is_mapping = region->chunk.pages[0].state == PAGE_MAPPING;
-        for (size_t i = 0; i < (is_mapping ? 1 : PAGES_PER_CHUNK); i++) {
-            const Page *page = &region->chunk.pages[i];
-            if (page->state == PAGE_RUN || page->state == PAGE_MAPPING) {
-                large = (Tally){large.count + 1, large.bytes + heap_usable_size(page_start(page))};
-            } else if (page->state != PAGE_FREE) {
-                count_cells(page, &uses[page->cell_size / CELL_UNIT][page->pool]);
-            }
-        }
-    }
+    HeapUse census;
+    heap_take_census(t->vm, &census);
     OWNED Value rows = list_new(t);
-    for (size_t i = 0; rows && i < COUNT_OF(uses) * POOL_COUNT; i++) {
-        PoolUse use = uses[i / POOL_COUNT][i % POOL_COUNT];
+    for (size_t i = 0; rows && i < COUNT_OF(census.cells) * POOL_COUNT; i++) {
+        PoolUse use = census.cells[i / POOL_COUNT][i % POOL_COUNT];
         if (use.pages == 0) continue;
         Value row =
             TUPLE(t, SMALL_INT(i / POOL_COUNT * CELL_UNIT), bool_from(i % POOL_COUNT == POOL_CONTAINERS),
                   SMALL_INT(use.pages), SMALL_INT(use.used), SMALL_INT(use.free));
         if (!list_append_steal(t, rows, row)) return VALUE_ERROR;
     }
-    return rows ? TUPLE(t, rows, SMALL_INT(large.count), SMALL_INT(large.bytes)) : VALUE_ERROR;
+    return rows ? TUPLE(t, rows, SMALL_INT(census.large_count), SMALL_INT(census.large_size)) : VALUE_ERROR;
 }

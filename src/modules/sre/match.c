@@ -204,9 +204,13 @@ const Type match_type = {
     .methods = METHODS(&match_group_method, &match_groups_method, &match_groupdict_method,
                        &match_start_method, &match_end_method, &match_span_method, &match_expand_method,
                        &sre_copy_method, &sre_deepcopy_method, &class_getitem_method),
-    .attributes =
-        ATTRIBUTES(MEMBER("re", Match, pattern), MEMBER("string", Match, string), GETTER("pos", match_pos),
-                   GETTER("endpos", match_endpos), GETTER("lastindex", match_lastindex),
-                   GETTER("lastgroup", match_lastgroup), GETTER("regs", match_regs)),
+    .attributes = ATTRIBUTES(
+        MEMBER("re", Match, pattern, .doc = "The pattern that matched."),
+        MEMBER("string", Match, string, .doc = "The text that was searched."),
+        GETTER("pos", match_pos, .doc = "Where the search started."),
+        GETTER("endpos", match_endpos, .doc = "Where the search had to stop."),
+        GETTER("lastindex", match_lastindex, .doc = "The number of the group that closed last, or None."),
+        GETTER("lastgroup", match_lastgroup, .doc = "The name of the group that closed last, or None."),
+        GETTER("regs", match_regs)),
     .doc = "The result of a successful match. It is always true.",
 };

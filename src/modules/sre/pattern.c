@@ -303,7 +303,10 @@ const Type pattern_type = {
                        &pattern_findall_method, &pattern_split_method, &pattern_scanner_method,
                        &pattern_finditer_method, &pattern_sub_method, &pattern_subn_method, &sre_copy_method,
                        &sre_deepcopy_method, &class_getitem_method),
-    .attributes = ATTRIBUTES(MEMBER("pattern", Pattern, source), GETTER("flags", pattern_flags),
-                             GETTER("groups", pattern_groups), GETTER("groupindex", pattern_groupindex)),
+    .attributes = ATTRIBUTES(
+        MEMBER("pattern", Pattern, source),
+        GETTER("flags", pattern_flags, .doc = "The flags in force, those in the pattern included."),
+        GETTER("groups", pattern_groups, .doc = "How many groups capture."),
+        GETTER("groupindex", pattern_groupindex, .doc = "The number of each named group.")),
     .doc = "A compiled regular expression.",
 };

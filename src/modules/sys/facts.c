@@ -10,7 +10,11 @@
 
 #define FIELD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-enum { PYTHON_HEX_VERSION = 0x030e00f0, OURO_HEX_VERSION = 0x000100f0, DEFAULT_DIGITS = 4300 };
+enum {
+    PYTHON_HEX_VERSION = 0x030e00f0 | LIBRARY_MICRO_VERSION << 8,
+    OURO_HEX_VERSION = 0x000100f0,
+    DEFAULT_DIGITS = 4300
+};
 
 static const RecordSpec version_spec = {"sys.version_info", "The parts of a version number.",
                                         FIELD_NAMES("major", "minor", "micro", "releaselevel", "serial"), 5,
@@ -136,7 +140,7 @@ static Value library_names(Thread *t) {
 
 bool sys_add_facts(Thread *t, Value module) {
     static const char *const texts[][2] = {
-        {"version", OURO_PYTHON_VERSION " (main) [Ouro " OURO_VERSION "]"},
+        {"version", LIBRARY_VERSION " (main) [Ouro " OURO_VERSION "]"},
         {"copyright",
          "Copyright (c) the Ouro authors.\n\n"
          "The standard library is Copyright (c) 2001 Python Software Foundation.\nAll Rights Reserved."},

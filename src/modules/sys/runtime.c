@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "model/heap/census.h"
 #include "model/lookup.h"
 #include "modules/sys/sys.h"
 #include "vm/audit.h"
@@ -45,6 +46,12 @@ FUNCTION(sys_getsizeof, "getsizeof", "Return the size of an object in bytes.", A
          ARG_OR(Value, default_, VALUE_EMPTY)) {
     Value size = measure(t, object);
     return !size && default_ && error_catch(t, &type_error_type) ? retain(default_) : size;
+}
+
+FUNCTION(sys_getallocatedblocks, "getallocatedblocks", "Return how many blocks of the heap are in use.") {
+    HeapUse census;
+    heap_take_census(t->vm, &census);
+    return small_int((int64_t)census.count);
 }
 
 FUNCTION(sys_clear_caches, "_clear_internal_caches", "Forget the results of attribute lookups.") {
@@ -167,6 +174,7 @@ const Method *const sys_runtime_functions[] = {&sys_intern_method,
                                                &sys_is_immortal_method,
                                                &sys_getrefcount_method,
                                                &sys_getsizeof_method,
+                                               &sys_getallocatedblocks_method,
                                                &sys_clear_caches_method,
                                                &sys_clear_type_cache_method,
                                                &sys_clear_type_descriptors_method,

@@ -189,7 +189,7 @@ static Value pad(Thread *t, Value self, ptrdiff_t width, Value fill, Side side, 
     return text_pad(t, &text, width, fill ? binary_span(fill) : SPAN(" "), text.kind, side);
 }
 
-#define PAD_PARAMETERS POS(Size, width), POS_OR(Value, fillchar, VALUE_EMPTY)
+#define PAD_PARAMETERS POS(Size, width), POS_OR(Value, fillchar, SHOWN_AS(VALUE_EMPTY, b " "))
 
 METHOD(binary_center, "center", "A copy padded at both ends to width.", PAD_PARAMETERS) {
     return pad(t, self, width, fillchar, FROM_BOTH_ENDS, "center");
@@ -261,7 +261,7 @@ static void fill_identity(char table[256]) {
 
 METHOD(binary_translate, "translate",
        "A copy without the bytes in delete, and the rest mapped through table.", POS(Value, table),
-       ARG_OR(Value, delete, VALUE_EMPTY)) {
+       ARG_OR(Value, delete, SHOWN_AS(VALUE_EMPTY, b ""))) {
     SCOPED_VIEW BufferView view = {0};
     char identity[256];
     if (table == VALUE_NONE) {
@@ -303,8 +303,9 @@ STATIC_METHOD(binary_maketrans, "maketrans",
     return bytes_from_span(t, (Span){table, sizeof table});
 }
 
-METHOD(binary_decode, "decode", "The str that these bytes encode.", ARG_OR(Str, encoding, VALUE_EMPTY),
-       ARG_OR(Str, errors, VALUE_EMPTY)) {
+METHOD(binary_decode, "decode", "The str that these bytes encode.",
+       ARG_OR(Str, encoding, SHOWN_AS(VALUE_EMPTY, "utf-8")),
+       ARG_OR(Str, errors, SHOWN_AS(VALUE_EMPTY, "strict"))) {
     if (asks_for_utf8(encoding, errors)) return decode_utf8(t, binary_span(self), NULL, NULL);
     CodecNames names;
     SCOPED_VIEW BufferView view = {0};

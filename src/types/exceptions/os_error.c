@@ -126,10 +126,10 @@ Value raise_errno(Thread *t, int error, Value filename, Value filename2) {
 }
 
 const Attribute os_error_attributes[] = {
-    WRITABLE_MEMBER("errno", OSError, number),
-    WRITABLE_MEMBER("strerror", OSError, text),
-    WRITABLE_MEMBER("filename", OSError, filename),
-    WRITABLE_MEMBER("filename2", OSError, filename2),
+    WRITABLE_MEMBER("errno", OSError, number, .doc = "The system's number for the error."),
+    WRITABLE_MEMBER("strerror", OSError, text, .doc = "The system's text for the error."),
+    WRITABLE_MEMBER("filename", OSError, filename, .doc = "The file concerned."),
+    WRITABLE_MEMBER("filename2", OSError, filename2, .doc = "The second file concerned."),
     GETTER_SETTER("characters_written", get_characters_written, set_characters_written),
     {0},
 };

@@ -108,7 +108,10 @@ static bool set_end(Thread *t, Value self, Value v) {
 }
 
 const Attribute unicode_error_attributes[] = {
-    WRITABLE_MEMBER("encoding", UnicodeError, encoding), WRITABLE_MEMBER("object", UnicodeError, object),
-    GETTER_SETTER("start", get_start, set_start),        GETTER_SETTER("end", get_end, set_end),
-    WRITABLE_MEMBER("reason", UnicodeError, reason),     {0},
+    WRITABLE_MEMBER("encoding", UnicodeError, encoding, .doc = "The name of the codec."),
+    WRITABLE_MEMBER("object", UnicodeError, object, .doc = "The text or bytes being converted."),
+    GETTER_SETTER("start", get_start, set_start, .doc = "Where the fault starts."),
+    GETTER_SETTER("end", get_end, set_end, .doc = "Where the fault ends."),
+    WRITABLE_MEMBER("reason", UnicodeError, reason, .doc = "What is wrong there."),
+    {0},
 };

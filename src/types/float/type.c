@@ -267,5 +267,6 @@ const Type float_type = {
                 &float_from_number_method, &float_getformat_method, &float_format_method,
                 &float_is_integer_method, &float_hex_method, &float_conjugate_method, &float_trunc_method,
                 &float_floor_method, &float_ceil_method, &float_getnewargs_method),
-    .attributes = ATTRIBUTES(GETTER("real", float_exact), GETTER("imag", get_imaginary)),
+    .attributes = ATTRIBUTES(GETTER("real", float_exact, .doc = "The number itself."),
+                             GETTER("imag", get_imaginary, .doc = "Always 0.0.")),
 };

@@ -200,8 +200,10 @@ const Type int_type = {
                        &int_from_bytes_method, &int_round_method, &int_format_method, &int_conjugate_method,
                        &int_trunc_method, &int_floor_method, &int_ceil_method, &int_is_integer_method,
                        &int_getnewargs_method, &int_as_integer_ratio_method, &int_sizeof_method),
-    .attributes = ATTRIBUTES(GETTER("real", int_exact), GETTER("imag", get_zero),
-                             GETTER("numerator", int_exact), GETTER("denominator", get_one)),
+    .attributes = ATTRIBUTES(GETTER("real", int_exact, .doc = "The number itself."),
+                             GETTER("imag", get_zero, .doc = "Always 0."),
+                             GETTER("numerator", int_exact, .doc = "The number itself."),
+                             GETTER("denominator", get_one, .doc = "Always 1.")),
 };
 
 // ---- bool

@@ -356,10 +356,7 @@ static Value list_repeat_in_place(Thread *t, Value self, ptrdiff_t count) {
 
 // ---- Methods
 
-METHOD(list_init, "list", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
-    if (keywords.names && type_of(self)->create == list_type.create) {
-        return raise_type_error(t, "list() takes no keyword arguments");
-    }
+METHOD(list_init, "list", "", POS_OR(Value, iterable, EMPTY_TUPLE)) {
     list_clear(self);
     return none_if(list_extend(t, self, iterable));
 }

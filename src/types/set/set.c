@@ -401,8 +401,7 @@ METHOD(set_construct, "set", "", POS_OR(Value, iterable, VALUE_EMPTY)) {
     return set_new(t, &set_type, iterable);
 }
 
-METHOD(frozenset_create, "frozenset", "", POS_OR(Value, iterable, EMPTY_TUPLE), KEYWORDS(keywords)) {
-    if (!check_no_keywords(t, self, "frozenset", keywords)) return VALUE_ERROR;
+METHOD(frozenset_create, "frozenset", "", POS_OR(Value, iterable, EMPTY_TUPLE)) {
     if (as_type(self) == &frozenset_type && is_exactly(iterable, &frozenset_type)) return retain(iterable);
     return set_new(t, as_type(self), iterable);
 }

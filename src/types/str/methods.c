@@ -201,8 +201,9 @@ METHOD(str_join, "join", "The strs of iterable, with this one between them.", PO
     return items ? str_join_values(t, self, list_items(items), list_length(items)) : VALUE_ERROR;
 }
 
-METHOD(str_encode, "encode", "Its bytes in an encoding.", ARG_OR(Str, encoding, VALUE_EMPTY),
-       ARG_OR(Str, errors, VALUE_EMPTY)) {
+METHOD(str_encode, "encode", "Its bytes in an encoding.",
+       ARG_OR(Str, encoding, SHOWN_AS(VALUE_EMPTY, "utf-8")),
+       ARG_OR(Str, errors, SHOWN_AS(VALUE_EMPTY, "strict"))) {
     if (asks_for_utf8(encoding, errors)) return encode_utf8(t, self, NULL);
     CodecNames names;
     if (!read_codec_names(t, encoding, errors, &names)) return VALUE_ERROR;

@@ -223,15 +223,20 @@ const Type frame_type = {
     .dealloc = frame_object_dealloc,
     .repr = frame_repr,
     .methods = METHODS(&frame_clear_method),
-    .attributes =
-        ATTRIBUTES(GETTER("f_back", frame_get_back), GETTER("f_code", frame_get_code),
-                   GETTER("f_globals", frame_get_globals), GETTER("f_builtins", frame_get_builtins),
-                   GETTER("f_locals", frame_locals_view), GETTER("f_lasti", frame_get_lasti),
-                   GETTER("f_generator", frame_get_generator),
-                   GETTER_SETTER("f_lineno", frame_get_lineno, frame_set_lineno),
-                   GETTER_SETTER("f_trace", frame_get_trace, frame_set_trace),
-                   GETTER_SETTER("f_trace_lines", frame_get_trace_lines, frame_set_trace_lines),
-                   GETTER_SETTER("f_trace_opcodes", frame_get_trace_opcodes, frame_set_trace_opcodes)),
+    .attributes = ATTRIBUTES(
+        GETTER("f_back", frame_get_back, .doc = "The caller's frame, or None."),
+        GETTER("f_code", frame_get_code, .doc = "The code that it runs."),
+        GETTER("f_globals", frame_get_globals, .doc = "Its global names."),
+        GETTER("f_builtins", frame_get_builtins, .doc = "Its built-in names."),
+        GETTER("f_locals", frame_locals_view, .doc = "Its variables, as a mapping that writes through."),
+        GETTER("f_lasti", frame_get_lasti, .doc = "The offset of the instruction that it is at."),
+        GETTER("f_generator", frame_get_generator,
+               .doc = "The generator or coroutine that owns it, or None."),
+        GETTER_SETTER("f_lineno", frame_get_lineno, frame_set_lineno, .doc = "The line that it is at."),
+        GETTER_SETTER("f_trace", frame_get_trace, frame_set_trace,
+                      .doc = "The function that hears of its events, or None."),
+        GETTER_SETTER("f_trace_lines", frame_get_trace_lines, frame_set_trace_lines),
+        GETTER_SETTER("f_trace_opcodes", frame_get_trace_opcodes, frame_set_trace_opcodes)),
 };
 
 Value vm_globals_peek(Thread *t) { return t->frame ? t->frame->globals : VALUE_EMPTY; }

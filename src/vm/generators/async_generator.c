@@ -193,6 +193,7 @@ const Type async_generator_type = {
     .async = {.aiter = iter_self, .anext = async_generator_next},
     .methods = METHODS(&async_generator_asend_method, &async_generator_athrow_method,
                        &async_generator_aclose_method, &class_getitem_method),
-    .attributes = ATTRIBUTES(GENERATOR_ATTRIBUTES("ag"), GETTER("ag_running", async_generator_get_running),
-                             GETTER("ag_await", generator_get_delegate)),
+    .attributes =
+        ATTRIBUTES(GENERATOR_ATTRIBUTES("ag"), GETTER("ag_running", async_generator_get_running),
+                   GETTER("ag_await", generator_get_delegate, .doc = "What it is waiting for, or None.")),
 };

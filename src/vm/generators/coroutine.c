@@ -65,7 +65,8 @@ const Type coroutine_type = {
     .async = {.await = coroutine_await, .send = generator_send},
     .methods = METHODS(&generator_send_method, &generator_throw_method, &generator_close_method,
                        &class_getitem_method),
-    .attributes = ATTRIBUTES(GENERATOR_ATTRIBUTES("cr"), GETTER("cr_running", generator_get_running),
-                             GETTER("cr_await", generator_get_delegate),
-                             MEMBER("cr_origin", Generator, origin_or_finalizer)),
+    .attributes =
+        ATTRIBUTES(GENERATOR_ATTRIBUTES("cr"), GETTER("cr_running", generator_get_running),
+                   GETTER("cr_await", generator_get_delegate, .doc = "What it is waiting for, or None."),
+                   MEMBER("cr_origin", Generator, origin_or_finalizer)),
 };

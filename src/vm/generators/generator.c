@@ -409,5 +409,6 @@ const Type generator_type = {
     .methods = METHODS(&generator_send_method, &generator_throw_method, &generator_close_method,
                        &class_getitem_method),
     .attributes = ATTRIBUTES(GENERATOR_ATTRIBUTES("gi"), GETTER("gi_running", generator_get_running),
-                             GETTER("gi_yieldfrom", generator_get_delegate)),
+                             GETTER("gi_yieldfrom", generator_get_delegate,
+                                    .doc = "The iterator that it is delegating to, or None.")),
 };
