@@ -19,7 +19,12 @@ static ALWAYS_INLINE Block block_load(const char *bytes) {
 }
 
 static ALWAYS_INLINE void block_store(char *bytes, Block block) { memcpy(bytes, &block, sizeof block); }
-static ALWAYS_INLINE Block block_of(char byte) { return (Block){0} + (signed char)byte; }
+
+// By words: given a byte, the compiler may store it and load a word from there, which stalls the processor.
+static ALWAYS_INLINE Block block_of(char byte) {
+    typedef uint32_t Words __attribute__((vector_size(BLOCK_SIZE)));
+    return (Block)((Words){0} + (uint8_t)byte * UINT32_C(0x01010101));
+}
 
 // Bit i is the top bit of lane i.
 static ALWAYS_INLINE unsigned block_mask(Block block) {

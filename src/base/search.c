@@ -161,9 +161,16 @@ WIDE static const char *search_widely(Span haystack, Span needle, size_t places,
     __m512i first = _mm512_set1_epi8(needle.data[0]), last = _mm512_set1_epi8(needle.data[needle.size - 1]);
     const char *firsts = haystack.data, *lasts = firsts + needle.size - 1;
     size_t done = 0;
-    while (done + WIDE_STRETCH <= places &&
-           !stretch_has(lasts + (is_backward ? places - done - WIDE_STRETCH : done), last))
-        done += WIDE_STRETCH;
+    if (places >= WIDE_STRETCH && !stretch_has(lasts + (is_backward ? places - WIDE_STRETCH : 0), last)) {
+        // From here the loads are aligned, which doubles their rate.
+        done = WIDE_STRETCH - (is_backward ? -(uintptr_t)(lasts + places) : (uintptr_t)lasts) % WIDE_SIZE;
+        while (done + WIDE_STRETCH <= places &&
+               !stretch_has(lasts + (is_backward ? places - done - WIDE_STRETCH : done), last))
+            done += WIDE_STRETCH;
+        if (done + WIDE_STRETCH > places &&
+            !stretch_has(lasts + (is_backward ? 0 : places - WIDE_STRETCH), last))
+            return NULL;
+    }
     for (; done < places; done += WIDE_SIZE) {
         size_t at = is_backward ? places - MIN(places, done + WIDE_SIZE) : done;
         uint64_t lanes = wide_lanes(places - done);

@@ -21,22 +21,27 @@ WIDE static size_t count_high_bytes_widely(Span bytes) {
 
 // Up to 32 bytes, each in a lane of 16 bits.
 WIDE static ALWAYS_INLINE __m512i load_as_words(const char *at, size_t size) {
-    return _mm512_cvtepu8_epi16(_mm256_maskz_loadu_epi8((__mmask32)wide_lanes(size), at));
+    return _mm512_cvtepu8_epi16(size == WIDE_SIZE / 2
+                                    ? _mm256_loadu_si256((const void *)at)
+                                    : _mm256_maskz_loadu_epi8((__mmask32)wide_lanes(size), at));
 }
 
-WIDE static ALWAYS_INLINE char *widen_latin1(char *out, const char *at, size_t size) {
+WIDE static ALWAYS_INLINE char *widen_latin1(char *out, const char *at, size_t size, bool has_room) {
     __m512i words = load_as_words(at, size);
     __m512i pairs =
         _mm512_srli_epi16(words, 6) | (_mm512_slli_epi16(words, 8) & WORDS(0x3F00)) | WORDS(0x80C0);
     __m512i sequences = _mm512_mask_mov_epi16(words, _mm512_cmpgt_epi16_mask(words, WORDS(0x7F)), pairs);
-    return wide_pack(out, sequences, _mm512_movepi8_mask(sequences | WORDS(0x80)) & wide_lanes(2 * size));
+    uint64_t chosen = _mm512_movepi8_mask(sequences | WORDS(0x80));
+    return has_room ? wide_pack_loosely(out, sequences, chosen)
+                    : wide_pack(out, sequences, chosen & wide_lanes(2 * size));
 }
 
 WIDE static void latin1_to_utf8_widely(char *out, Span bytes) {
     enum { STRIDE = WIDE_SIZE / 2 };
     size_t i = 0;
-    for (; i + STRIDE <= bytes.size; i += STRIDE) out = widen_latin1(out, bytes.data + i, STRIDE);
-    widen_latin1(out, bytes.data + i, bytes.size - i);
+    for (; i + WIDE_SIZE <= bytes.size; i += STRIDE) out = widen_latin1(out, bytes.data + i, STRIDE, true);
+    for (; i < bytes.size; i += STRIDE)
+        out = widen_latin1(out, bytes.data + i, MIN(bytes.size - i, (size_t)STRIDE), false);
 }
 
 // A lead of C2 leaves its second byte as it is, and C3 adds 0x40 to it.

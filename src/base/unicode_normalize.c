@@ -1,6 +1,7 @@
 // The four normal forms of Unicode Standard Annex 15: decompose, put marks in order, and perhaps compose.
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "base/search.h"
 #include "base/unicode_tables.h"
 
@@ -131,24 +132,35 @@ static size_t compose(Unit *units, size_t count, UnicodeVersion version) {
     return (size_t)(out - units);
 }
 
+static bool append_units(Buffer *out, const Buffer *work, NormalForm form, UnicodeVersion version) {
+    Unit *units = (Unit *)work->data;
+    size_t count = work->size / sizeof(Unit);
+    if (work->failed || !order_marks(out->allocator, units, count)) return false;
+    if (form == FORM_NFC || form == FORM_NFKC) count = compose(units, count, version);
+    for (size_t i = 0; i < count; i++) buffer_append_code_point(out, unit_code_point(units[i]));
+    return true;
+}
+
+static inline Block is_beyond_ascii(Block bytes, char key) { return bytes; }
+
+// An ASCII character never changes or joins what is before it, so only the last of a run needs any work.
 bool unicode_normalize(Buffer *out, Span text, NormalForm form, UnicodeVersion version) {
     Allocator *allocator = out->allocator;
     BUFFER(work, allocator);
     size_t steps = 0;
-    for (const char *next = text.data; next < span_end(text) && !work.failed;) {
-        if (++steps % STEPS_PER_POLL == 0 && !allocator->poll(allocator)) return false;
-        uint32_t c = utf8_next(&next);
-        if (c < 0x80) {
-            buffer_append(&work, &c, sizeof(Unit));
-        } else {
-            decompose(&work, c, form, version);
+    for (const char *next = text.data, *end = span_end(text); next < end && !out->failed;) {
+        Scan scan = scan_start(span_between(next, end));
+        Span run = span_between(next, scan_next(&scan, is_beyond_ascii, 0));
+        next += run.size;
+        work.size = 0;
+        if (run.size > 0) buffer_append(&work, &(Unit){(uint8_t)run.data[--run.size]}, sizeof(Unit));
+        buffer_append_span(out, run);
+        while (next < end && (uint8_t)*next >= 0x80 && !work.failed) {
+            if (++steps % STEPS_PER_POLL == 0 && !allocator->poll(allocator)) return false;
+            decompose(&work, utf8_next(&next), form, version);
         }
+        if (!append_units(out, &work, form, version)) return false;
     }
-    Unit *units = (Unit *)work.data;
-    size_t count = work.size / sizeof(Unit);
-    if (work.failed || !order_marks(allocator, units, count)) return false;
-    if (form == FORM_NFC || form == FORM_NFKC) count = compose(units, count, version);
-    for (size_t i = 0; i < count; i++) buffer_append_code_point(out, unit_code_point(units[i]));
     return !out->failed;
 }
 

@@ -10,6 +10,10 @@ size_t utf8_length(Span text) { return scan_count(text, starts_sequence, 0); }
 
 size_t utf8_offset(Span text, size_t index) {
     size_t i = 0;
+    if (index <= 4) {
+        for (; index > 0 && i < text.size; index--) i += utf8_sequence_size(text.data[i]);
+        return MIN(i, text.size);
+    }
     for (; index >= BLOCK_SIZE && i + BLOCK_SIZE <= text.size; i += BLOCK_SIZE) {
         index -= block_length(text.data + i);
     }

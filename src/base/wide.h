@@ -34,4 +34,10 @@ WIDE static ALWAYS_INLINE char *wide_pack(char *out, __m512i bytes, uint64_t cho
     _mm512_mask_storeu_epi8(out, _bzhi_u64(UINT64_MAX, count), _mm512_maskz_compress_epi8(chosen, bytes));
     return out + count;
 }
+
+// The same, more quickly, where there is room for a whole vector.
+WIDE static ALWAYS_INLINE char *wide_pack_loosely(char *out, __m512i bytes, uint64_t chosen) {
+    _mm512_storeu_si512(out, _mm512_maskz_compress_epi8(chosen, bytes));
+    return out + __builtin_popcountll(chosen);
+}
 #endif

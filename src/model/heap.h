@@ -47,10 +47,10 @@ typedef struct Heap {
     struct Pools *pools;
 } Heap;
 
-static inline Chunk *chunk_of(const void *memory) {
+static ALWAYS_INLINE Chunk *chunk_of(const void *memory) {
     return (Chunk *)((uintptr_t)memory & ~(uintptr_t)(CHUNK_SIZE - 1));
 }
-static inline Page *page_of(const void *memory) {
+static ALWAYS_INLINE Page *page_of(const void *memory) {
     return &chunk_of(memory)->pages[(uintptr_t)memory % CHUNK_SIZE / PAGE_SIZE];
 }
 static inline VM *vm_of(const void *memory) { return *(VM **)(chunk_of(memory) + 1); }

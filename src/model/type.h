@@ -222,9 +222,9 @@ static ALWAYS_INLINE const Type *type_of(Value v) {
 static ALWAYS_INLINE bool is_exactly(Value v, const Type *type) {
     return is_pointer(v) && as_object(v)->type == type;
 }
-static inline bool type_has(Value v, uint32_t flag) { return type_of(v)->flags & flag; }
-static inline bool is_type(Value v) { return type_has(v, TYPE_IS_TYPE); }
-static inline const Type *as_type(Value v) { return (const Type *)v; }
+static ALWAYS_INLINE bool type_has(Value v, uint32_t flag) { return type_of(v)->flags & flag; }
+static ALWAYS_INLINE bool is_type(Value v) { return type_has(v, TYPE_IS_TYPE); }
+static ALWAYS_INLINE const Type *as_type(Value v) { return (const Type *)v; }
 
 // By the MRO alone: no `__instancecheck__`, no Python code, no failure.
 bool is_subtype(const Type *type, const Type *base);

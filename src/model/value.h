@@ -40,11 +40,11 @@ enum {
 #define STATIC_OBJECT(of_type) \
     { .refcount = IMMORTAL, .type = (of_type) }
 
-static inline bool is_pointer(Value v) { return (v & 3) == 0; }  // True for VALUE_EMPTY too.
-static inline bool is_object(Value v) { return is_pointer(v) && v != VALUE_EMPTY; }
-static inline Object *as_object(Value v) { return (Object *)v; }
-static inline Value as_value(const void *object) { return (Value)object; }
-static inline uint32_t object_shape(const Object *object) { return object->bits >> 8; }
+static ALWAYS_INLINE bool is_pointer(Value v) { return (v & 3) == 0; }  // True for VALUE_EMPTY too.
+static ALWAYS_INLINE bool is_object(Value v) { return is_pointer(v) && v != VALUE_EMPTY; }
+static ALWAYS_INLINE Object *as_object(Value v) { return (Object *)v; }
+static ALWAYS_INLINE Value as_value(const void *object) { return (Value)object; }
+static ALWAYS_INLINE uint32_t object_shape(const Object *object) { return object->bits >> 8; }
 
 // ---- Immediate ints
 
@@ -52,18 +52,18 @@ static inline uint32_t object_shape(const Object *object) { return object->bits 
 #define SMALL_INT_MIN (INT64_MIN >> 1)
 #define SMALL_INT(n) (((Value)(int64_t)(n) << 1) | 1)
 
-static inline bool is_small_int(Value v) { return v & 1; }
+static ALWAYS_INLINE bool is_small_int(Value v) { return v & 1; }
 static inline bool fits_small_int(int64_t n) { return n >= SMALL_INT_MIN && n <= SMALL_INT_MAX; }
-static inline Value small_int(int64_t n) { return SMALL_INT(n); }  // `n` must fit; any length does.
-static inline int64_t small_int_value(Value v) { return (int64_t)v >> 1; }
+static ALWAYS_INLINE Value small_int(int64_t n) { return SMALL_INT(n); }  // `n` must fit; any length does.
+static ALWAYS_INLINE int64_t small_int_value(Value v) { return (int64_t)v >> 1; }
 
 // ---- Immediate floats: both zeros, both infinities, and magnitudes from 5.9e-39 to 6.8e38.
 
 #define SMALL_FLOAT_BIAS UINT64_C(0x2800000000000000)
 
-static inline bool is_small_float(Value v) { return (v & 3) == 2; }
+static ALWAYS_INLINE bool is_small_float(Value v) { return (v & 3) == 2; }
 
-static inline double small_float_value(Value v) {
+static ALWAYS_INLINE double small_float_value(Value v) {
     uint64_t bits = ((v >> 4) | (v << 60)) - SMALL_FLOAT_BIAS;
     double d;
     memcpy(&d, &bits, sizeof d);
@@ -91,7 +91,7 @@ extern const struct Bool true_object, false_object;
 #define VALUE_TRUE ((Value)&true_object)
 #define VALUE_FALSE ((Value)&false_object)
 
-static inline Value bool_from(bool truth) { return truth ? VALUE_TRUE : VALUE_FALSE; }
+static ALWAYS_INLINE Value bool_from(bool truth) { return truth ? VALUE_TRUE : VALUE_FALSE; }
 // For the result of a test that returns -1 on failure.
 static inline Value bool_from_status(int status) { return status < 0 ? VALUE_ERROR : bool_from(status); }
 // Wraps a call that always fails, and so tells the compiler. Otherwise, in `ok || raise(...)`, it takes all
@@ -138,8 +138,8 @@ static ALWAYS_INLINE void replace_steal(Value *place, Value v) {
     release(old);
 }
 
-static inline void replace(Value *place, Value v) { replace_steal(place, retain(v)); }
-static inline void clear(Value *place) { replace_steal(place, VALUE_EMPTY); }
+static ALWAYS_INLINE void replace(Value *place, Value v) { replace_steal(place, retain(v)); }
+static ALWAYS_INLINE void clear(Value *place) { replace_steal(place, VALUE_EMPTY); }
 static inline Value retain_or_none(Value v) { return v ? retain(v) : VALUE_NONE; }
 
 // Drops a result that matters only for whether there is one.

@@ -48,12 +48,15 @@ static ComplexNumber direction(ComplexNumber z) {
                            isnan(z.imaginary) ? copysign(0.0, z.imaginary) : z.imaginary};
 }
 
-static ComplexNumber product(ComplexNumber a, ComplexNumber b) {
-    ComplexNumber result = plain_product(a, b);
-    if (likely(!is_all_nan(result))) return result;
+static COLD ComplexNumber recover_infinities(ComplexNumber a, ComplexNumber b) {
     bool overflowed = is_infinite(scaled(a, b.real)) || is_infinite(scaled(a, b.imaginary));
-    if (!is_infinite(a) && !is_infinite(b) && !overflowed) return result;
+    if (!is_infinite(a) && !is_infinite(b) && !overflowed) return plain_product(a, b);
     return scaled(plain_product(direction(a), direction(b)), INFINITY);
+}
+
+static ALWAYS_INLINE ComplexNumber product(ComplexNumber a, ComplexNumber b) {
+    ComplexNumber result = plain_product(a, b);
+    return likely(!is_all_nan(result)) ? result : recover_infinities(a, b);
 }
 
 // Smith's method: scaling by the divisor's larger part avoids needless overflow.
@@ -111,16 +114,19 @@ static ALWAYS_INLINE int complex_operand(Thread *t, Value v, Operand *result) {
 }
 
 // Defines a binary slot whose body sees the Operands `a` and `b`.
-#define COMPLEX_OPERATOR(name)                                     \
-    static Value name##_operands(Thread *t, Operand a, Operand b); \
-    static Value name(Thread *t, Value left, Value right) {        \
-        Operand a, b;                                              \
-        int status = complex_operand(t, left, &a);                 \
-        if (status > 0) status = complex_operand(t, right, &b);    \
-        if (status > 0) return name##_operands(t, a, b);           \
-        return status < 0 ? VALUE_ERROR : VALUE_NOT_IMPLEMENTED;   \
-    }                                                              \
-    static Value name##_operands(Thread *t, Operand a, Operand b)
+#define COMPLEX_OPERATOR(name)                                                   \
+    static ALWAYS_INLINE Value name##_operands(Thread *t, Operand a, Operand b); \
+    static Value name(Thread *t, Value left, Value right) {                      \
+        if (is_exactly(left, &complex_type) && is_exactly(right, &complex_type)) \
+            return name##_operands(t, (Operand){complex_value(left), false},     \
+                                   (Operand){complex_value(right), false});      \
+        Operand a, b;                                                            \
+        int status = complex_operand(t, left, &a);                               \
+        if (status > 0) status = complex_operand(t, right, &b);                  \
+        if (status > 0) return name##_operands(t, a, b);                         \
+        return status < 0 ? VALUE_ERROR : VALUE_NOT_IMPLEMENTED;                 \
+    }                                                                            \
+    static ALWAYS_INLINE Value name##_operands(Thread *t, Operand a, Operand b)
 
 COMPLEX_OPERATOR(complex_add) {
     double imaginary = a.is_real ? b.z.imaginary : b.is_real ? a.z.imaginary : a.z.imaginary + b.z.imaginary;

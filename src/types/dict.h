@@ -19,8 +19,8 @@ typedef struct Dict {
 extern const Type dict_type, mapping_proxy_type;
 
 static inline bool is_dict(Value v) { return type_has(v, TYPE_IS_DICT); }
-static inline bool is_exact_dict(Value v) { return is_exactly(v, &dict_type); }
-static inline Dict *as_dict(Value v) { return (Dict *)v; }
+static ALWAYS_INLINE bool is_exact_dict(Value v) { return is_exactly(v, &dict_type); }
+static ALWAYS_INLINE Dict *as_dict(Value v) { return (Dict *)v; }
 static inline size_t dict_length(Value v) { return as_dict(v)->length; }
 
 // Unique in the VM; 0, which no cache may keep, once versions have run out.

@@ -24,8 +24,8 @@ typedef struct Cell {
 
 extern const Type function_type, bound_method_type, cell_type;
 
-static inline bool is_function(Value v) { return is_exactly(v, &function_type); }
-static inline Function *as_function(Value v) { return (Function *)v; }
+static ALWAYS_INLINE bool is_function(Value v) { return is_exactly(v, &function_type); }
+static ALWAYS_INLINE Function *as_function(Value v) { return (Function *)v; }
 static inline Code *function_code(Value v) { return (Code *)as_function(v)->code; }
 static inline Cell *as_cell(Value v) { return (Cell *)v; }
 

@@ -43,8 +43,9 @@ bool int_fits_int64(Value v, int64_t *result);
 uint64_t int_low_bits(Value v);  // Modulo 2**64.
 Hash int_hash_value(Value v);
 
-static inline Hash small_int_hash(int64_t n) {
+static ALWAYS_INLINE Hash small_int_hash(int64_t n) {
     const int64_t modulus = (INT64_C(1) << 61) - 1;
+    if (likely((uint64_t)n >> 60 == 0)) return n;
     if (unlikely(n >= modulus || n <= -modulus)) n %= modulus;
     return n == -1 ? -2 : n;
 }

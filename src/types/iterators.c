@@ -163,7 +163,10 @@ const Type reversed_type = {
 static Adapter *as_adapter(Value v) { return (Adapter *)v; }
 
 static Value adapter_new_steal(Thread *t, const Type *type, Value source, Value operand, bool is_strict) {
-    Adapter *adapter = source ? object_new(t, type, 0) : NULL;
+    bool is_static = !(type->flags & TYPE_HEAP);
+    Adapter *adapter = !source     ? NULL
+                       : is_static ? object_new_raw(t, type, POOL_CONTAINERS, sizeof(Adapter))
+                                   : object_new(t, type, 0);
     if (!adapter) {
         release(source);
         return VALUE_ERROR;
@@ -171,6 +174,7 @@ static Value adapter_new_steal(Thread *t, const Type *type, Value source, Value 
     adapter->source = source;
     adapter->operand = retain(operand);
     adapter->is_strict = is_strict;
+    object_track(adapter);
     return as_value(adapter);
 }
 
@@ -282,6 +286,7 @@ static COLD void check_equal_lengths(Thread *t, Value self, size_t ended) {
 
 static ALWAYS_INLINE bool draw(Thread *t, Value self, Value *items, size_t count) {
     const Value *iterators = tuple_items(as_adapter(self)->source);
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         if (likely(items[i] = inner_next(t, iterators[i]))) continue;
         values_release(items, i);

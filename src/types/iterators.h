@@ -13,17 +13,19 @@
 #define ITERATOR_SLOTS(Struct, first, last, next_slot) \
     .size = sizeof(Struct), .fields = FIELDS(Struct, first, last), .iter = iter_self, .next = (next_slot)
 
-// The next item, if `iterator` is over a list and has one; else VALUE_EMPTY, with nothing changed.
-static ALWAYS_INLINE Value next_in_list(Value iterator) {
+// The next item, if `iterator` is over a list or a tuple and has one; else VALUE_EMPTY, with nothing changed.
+static ALWAYS_INLINE Value next_in_sequence(Value iterator) {
     ArrayIterator *array = (ArrayIterator *)iterator;
-    bool has_item = array->header.type == &list_iterator_type && array->sequence &&
-                    array->index < list_length(array->sequence);
-    return has_item ? retain(list_peek(array->sequence, array->index++)) : VALUE_EMPTY;
+    bool is_over_list = array->header.type == &list_iterator_type;
+    if (!is_over_list && array->header.type != &tuple_iterator_type) return VALUE_EMPTY;
+    Value sequence = array->sequence;
+    if (unlikely(!sequence || array->index >= list_length(sequence))) return VALUE_EMPTY;
+    return retain((is_over_list ? list_items(sequence) : tuple_items(sequence))[array->index++]);
 }
 
 // An iterator's own `next`, for one that wraps it. A StopIteration stays pending, as the slot allows.
 static ALWAYS_INLINE Value inner_next(Thread *t, Value iterator) {
-    Value item = next_in_list(iterator);
+    Value item = next_in_sequence(iterator);
     if (item) return item;
     return check_stack(t, " while iterating") ? as_object(iterator)->type->next(t, iterator) : VALUE_ERROR;
 }

@@ -12,9 +12,18 @@
 
 Hash tuple_hash(Thread *t, Value self);
 
+// True for a small int, and for an exact str that has been hashed.
+static ALWAYS_INLINE bool read_known_hash(Value key, Hash *hash) {
+    if (!is_small_int(key))
+        return likely(is_exact_str(key) && (*hash = (Hash)(as_str(key)->state >> STR_HASH_SHIFT)));
+    *hash = small_int_hash(small_int_value(key));
+    return true;
+}
+
 static ALWAYS_INLINE Hash key_hash(Thread *t, Value key) {
     if (is_small_int(key)) return small_int_hash(small_int_value(key));
     if (is_exact_str(key)) return str_hash_value(key);
+    if (is_pointer(key) && !as_object(key)->type->hash) return hash_identity(key);
     return is_exact_tuple(key) ? tuple_hash(t, key) : object_hash(t, key);
 }
 

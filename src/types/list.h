@@ -20,12 +20,12 @@ typedef struct ArrayIterator {
 extern const Type list_type, list_iterator_type, tuple_iterator_type;
 
 static inline bool is_list(Value v) { return type_has(v, TYPE_IS_LIST); }
-static inline bool is_exact_list(Value v) { return is_exactly(v, &list_type); }
-static inline List *as_list(Value v) { return (List *)v; }
-static inline size_t list_length(Value v) { return as_list(v)->length; }
+static ALWAYS_INLINE bool is_exact_list(Value v) { return is_exactly(v, &list_type); }
+static ALWAYS_INLINE List *as_list(Value v) { return (List *)v; }
+static ALWAYS_INLINE size_t list_length(Value v) { return as_list(v)->length; }
 // Valid only until the list changes or any Python code runs.
-static inline Value *list_items(Value v) { return as_list(v)->items; }
-static inline Value list_peek(Value v, size_t index) { return list_items(v)[index]; }
+static ALWAYS_INLINE Value *list_items(Value v) { return as_list(v)->items; }
+static ALWAYS_INLINE Value list_peek(Value v, size_t index) { return list_items(v)[index]; }
 
 Value list_with_capacity(Thread *t, size_t capacity);  // Empty.
 static inline Value list_new(Thread *t) { return list_with_capacity(t, 0); }

@@ -12,8 +12,8 @@
 _Static_assert(offsetof(List, length) == offsetof(Tuple, length), "sequence_length reads either");
 
 static inline bool is_exact_list_or_tuple(Value v) { return is_exact_list(v) || is_exact_tuple(v); }
-static inline size_t sequence_length(Value v) { return tuple_length(v); }
-static inline Value *sequence_items(Value v) {
+static ALWAYS_INLINE size_t sequence_length(Value v) { return tuple_length(v); }
+static ALWAYS_INLINE Value *sequence_items(Value v) {
     return as_object(v)->type->flags & TYPE_IS_LIST ? list_items(v) : tuple_items(v);
 }
 

@@ -22,18 +22,22 @@ typedef struct StrTail {
 
 extern const Type str_type;
 
-static inline bool is_str(Value v) { return is_pointer(v) && (as_object(v)->type->flags & TYPE_IS_STR); }
-static inline bool is_exact_str(Value v) { return is_exactly(v, &str_type); }
-static inline Str *as_str(Value v) { return (Str *)v; }
-static inline const char *str_text(Value v) { return as_str(v)->text; }
-static inline size_t str_size(Value v) { return as_str(v)->size; }
+static ALWAYS_INLINE bool is_str(Value v) {
+    return is_pointer(v) && (as_object(v)->type->flags & TYPE_IS_STR);
+}
+static ALWAYS_INLINE bool is_exact_str(Value v) { return is_exactly(v, &str_type); }
+static ALWAYS_INLINE Str *as_str(Value v) { return (Str *)v; }
+static ALWAYS_INLINE const char *str_text(Value v) { return as_str(v)->text; }
+static ALWAYS_INLINE size_t str_size(Value v) { return as_str(v)->size; }
 static inline Span str_span(Value v) { return (Span){str_text(v), str_size(v)}; }
-static inline bool str_is_ascii(Value v) { return as_str(v)->state & STR_ASCII; }
+static ALWAYS_INLINE bool str_is_ascii(Value v) { return as_str(v)->state & STR_ASCII; }
 static inline bool str_is_interned(Value v) { return as_str(v)->state & STR_INTERNED; }
 static inline StrTail *str_tail(Value v) {
     return (StrTail *)(as_str(v)->text + ALIGN_UP(str_size(v) + 1, 8));
 }
-static inline size_t str_length(Value v) { return str_is_ascii(v) ? str_size(v) : str_tail(v)->length; }
+static ALWAYS_INLINE size_t str_length(Value v) {
+    return str_is_ascii(v) ? str_size(v) : str_tail(v)->length;
+}
 
 Hash str_hash_slowly(Value v);
 static inline Hash str_hash_value(Value v) {
@@ -54,7 +58,9 @@ extern Str str_empty;
 
 enum { SHARED_CHARACTER_SIZE = 56 };
 extern char shared_characters[256][SHARED_CHARACTER_SIZE];
-static inline Value str_from_latin1(uint8_t code_point) { return as_value(shared_characters[code_point]); }
+static ALWAYS_INLINE Value str_from_latin1(uint8_t code_point) {
+    return as_value(shared_characters[code_point]);
+}
 
 // ---- Making
 

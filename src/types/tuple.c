@@ -32,7 +32,11 @@ Value tuple_new(Thread *t, size_t length) {
     if (length == 0) return EMPTY_TUPLE;
     Value tuple = tuple_allocate(t, length);
     if (!tuple) return VALUE_ERROR;
-    memset(tuple_items(tuple), 0, length * sizeof(Value));
+    if (length <= 3) {  // Most are short, and this needs no call.
+        tuple_items(tuple)[0] = tuple_items(tuple)[length / 2] = tuple_items(tuple)[length - 1] = VALUE_EMPTY;
+    } else {
+        memset(tuple_items(tuple), 0, length * sizeof(Value));
+    }
     object_track(as_object(tuple));
     return tuple;
 }
@@ -111,6 +115,11 @@ size_t tuple_extra_size(Value self) { return tuple_length(self) * sizeof(Value);
 static const uint64_t prime_1 = 11400714785074694791U, prime_2 = 14029467366897019727U,
                       prime_5 = 2870177450012600261U;
 
+static ALWAYS_INLINE uint64_t absorb_hash(uint64_t state, Hash hash) {
+    state += (uint64_t)hash * prime_2;
+    return (state << 31 | state >> 33) * prime_1;
+}
+
 static NOINLINE Hash nested_hash(Thread *t, Value item) {
     if (!check_stack(t, " while hashing") || !poll_step(t)) return -1;
     return is_exact_tuple(item) ? tuple_hash(t, item) : object_hash(t, item);
@@ -124,19 +133,33 @@ bool hash_items(Thread *t, const Value *items, size_t count, uint64_t *result) {
                     : is_exact_str(item) ? str_hash_value(item)
                                          : nested_hash(t, item);
         if (unlikely(hash == -1)) return false;
-        state += (uint64_t)hash * prime_2;
-        state = (state << 31 | state >> 33) * prime_1;
+        state = absorb_hash(state, hash);
     }
     *result = state;
     return true;
 }
 
-__attribute__((flatten)) Hash tuple_hash(Thread *t, Value self) {
+static ALWAYS_INLINE Hash finish_hash(uint64_t state, size_t length) {
+    return hash_from_state(state + (length ^ (prime_5 ^ 3527539U)));
+}
+
+static NOINLINE Hash hash_slowly(Thread *t, Value self) {
     uint64_t state;
-    if (!before_pass(t, tuple_length(self) * sizeof(Value)) ||
-        !hash_items(t, tuple_items(self), tuple_length(self), &state))
-        return -1;
-    return hash_from_state(state + (tuple_length(self) ^ (prime_5 ^ 3527539U)));
+    return hash_items(t, tuple_items(self), tuple_length(self), &state)
+               ? finish_hash(state, tuple_length(self))
+               : -1;
+}
+
+// Ints and strs that know their hash need no call.
+Hash tuple_hash(Thread *t, Value self) {
+    uint64_t state = prime_5;
+    for (size_t i = 0; i < tuple_length(self); i++) {
+        Value item = tuple_peek(self, i);
+        Hash hash;
+        if (unlikely(!read_known_hash(item, &hash))) return hash_slowly(t, self);
+        state = absorb_hash(state, hash);
+    }
+    return finish_hash(state, tuple_length(self));
 }
 
 // ---- Operators

@@ -14,10 +14,10 @@ extern const Tuple tuple_empty;
 #define EMPTY_TUPLE ((Value)&tuple_empty)
 
 static inline bool is_tuple(Value v) { return type_has(v, TYPE_IS_TUPLE); }
-static inline bool is_exact_tuple(Value v) { return is_exactly(v, &tuple_type); }
-static inline size_t tuple_length(Value v) { return ((Tuple *)v)->length; }
-static inline Value *tuple_items(Value v) { return ((Tuple *)v)->items; }
-static inline Value tuple_peek(Value v, size_t index) { return tuple_items(v)[index]; }
+static ALWAYS_INLINE bool is_exact_tuple(Value v) { return is_exactly(v, &tuple_type); }
+static ALWAYS_INLINE size_t tuple_length(Value v) { return ((Tuple *)v)->length; }
+static ALWAYS_INLINE Value *tuple_items(Value v) { return ((Tuple *)v)->items; }
+static ALWAYS_INLINE Value tuple_peek(Value v, size_t index) { return tuple_items(v)[index]; }
 static inline size_t keyword_count(Value names) { return names ? tuple_length(names) : 0; }
 
 Value tuple_new(Thread *t, size_t length);  // Its items are VALUE_EMPTY, for the caller to fill.

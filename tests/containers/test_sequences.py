@@ -139,7 +139,8 @@ def test_sums_and_extremes_notice_an_odd_item_anywhere():
             total = size * (size - 1) // 2 + odd + 780
             for source in [list, tuple, iter, reversed]:
                 assert sum(source(items)) == total
-                assert min(source(items)) == sorted(items)[0] and max(source(items)) == sorted(items)[-1]
+                least, *_, greatest = sorted(items)
+                assert (min(source(items)), max(source(items))) == (least, greatest)
         assert sum([0.25] * size + [1] + [0.5] * 4) == size / 4 + 3
     assert sum([2**62 - 1] * 9) == 9 * (2**62 - 1)
     assert sum(b"\xff" * 100) == 25500
@@ -181,3 +182,30 @@ def test_slices_of_tuples_and_bytes_clamp_their_bounds():
         for start in bounds:
             for stop in bounds:
                 assert whole[start:stop] == type(whole)(whole[i] for i in range(4)[start:stop])
+
+
+def test_keys_that_tie_for_long_sort_as_comparing_them_would():
+    class Compared:
+        def __init__(self, key):
+            self.key = key
+
+        def __lt__(self, other):
+            return self.key < other.key
+
+    endings = ["", "\0", "\0\0", "a", "é", "\x7f"]
+    texts = ["x" * size + ending for size in [0, 5, 6, 7, 8, 13, 14, 15, 70] for ending in endings]
+    numbers = [0, 1, -1, 0.0, -0.0, 1.0, 2**70, True]
+    families = [
+        texts,
+        [(text, number) for text in texts[::5] for number in numbers],
+        [(number % 2, number / 2, text) for text in texts for number in range(3)],
+        [(1,) * size + tail for size in range(12) for tail in [(), (0,), (2,), (1.0,)]],
+    ]
+    for keys in families:
+        pairs = [(keys[i * 37 % len(keys)], i) for i in range(3 * len(keys))]
+        for reverse in [False, True]:
+            expected = sorted(pairs, key=lambda pair: Compared(pair[0]), reverse=reverse)
+            assert sorted(pairs, key=lambda pair: pair[0], reverse=reverse) == expected
+    with raises(TypeError, "'<' not supported"):
+        sorted([(2, 0), (1, "a"), (1, 0)])
+    assert min(3, 1, 2.5, 1.0) == 1 and max(1, 7, 3, 7, 2) == 7 and repr(min(2.0, 1.0, 1)) == "1.0"

@@ -115,7 +115,7 @@ def test_a_cache_drops_the_least_recently_used():
 
 
 def test_a_set_from_a_list_takes_keys_of_every_kind_in_any_order():
-    for odd in [1.0, True, "".join(["k", "1"]), (1,), None, -1, -2, 2**61 - 1]:
+    for odd in [1.0, True, "K1".lower(), (1,), None, -1, -2, 2**61 - 1]:
         for size in [3, 4, 5, 63, 64, 65, 200]:
             items = [*range(size), odd, *(f"k{i}" for i in range(size)), odd, *range(size)]
             one_by_one = set()
@@ -130,3 +130,13 @@ def test_small_sets_of_numbers_treat_equal_ints_and_floats_as_one():
     assert sorted(ints - floats) == [0, 2, 3, 5, 6, 7]
     assert sorted(ints & floats) == [1, 8]
     assert sorted(ints | floats) == [0, 1, 2, 2.5, 3, 5, 6, 7, 8, 16]
+
+
+def test_sets_of_strs_select_equal_keys_that_are_other_objects_or_lie_beyond_removed_ones():
+    words = [f"w{i}" for i in range(300)]
+    mine = set(words[:200])
+    theirs = {word if i % 2 else word.upper().lower() for i, word in enumerate(words) if i >= 100}
+    theirs.difference_update(words[150:160])
+    assert sorted(mine & theirs) == sorted(words[100:150] + words[160:200])
+    assert sorted(mine - theirs) == sorted(words[:100] + words[150:160])
+    assert [word in theirs for word in words[149:161]] == [True, *[False] * 10, True]

@@ -33,3 +33,10 @@ def test_normal_forms_order_and_join_marks():
 def test_the_old_database_does_not_know_newer_characters():
     assert unicodedata.ucd_3_2_0.category("\U0001f600") == "Cn"
     assert "bücher".encode("idna") == b"xn--bcher-kva"
+
+
+def test_marks_join_only_the_last_letter_of_a_run_of_ascii():
+    assert (
+        unicodedata.normalize("NFC", "\u0301abce\u0301x<\u0338e\u0302\u0323") == "\u0301abc\xe9x\u226e\u1ec7"
+    )
+    assert unicodedata.normalize("NFD", "a" * 40 + "\xe9\u0323b\xe9") == "a" * 40 + "e\u0323\u0301be\u0301"

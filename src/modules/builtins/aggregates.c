@@ -174,9 +174,13 @@ static NOINLINE Value extreme_slowly(Thread *t, const char *name, Comparison op,
 
 static ALWAYS_INLINE Value extreme(Thread *t, const char *name, Comparison op, Rest args, Value key,
                                    Value fallback) {
-    if (args.count == 2 && key == VALUE_NONE && !fallback && !is_pointer(args.items[0])) {
-        int order = plain_order(args.items[1], args.items[0]);
-        if (order != ORDER_UNKNOWN) return args.items[order == (op == COMPARE_LT ? -1 : 1)];
+    if (args.count >= 2 && key == VALUE_NONE && !fallback && !is_pointer(args.items[0])) {
+        Value best = args.items[0];
+        size_t i = 1;
+        for (int order; i < args.count && (order = plain_order(args.items[i], best)) != ORDER_UNKNOWN; i++) {
+            if (order == (op == COMPARE_LT ? -1 : 1)) best = args.items[i];
+        }
+        if (i == args.count) return best;
     }
     return extreme_slowly(t, name, op, args, key, fallback);
 }

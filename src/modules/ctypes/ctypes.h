@@ -101,13 +101,15 @@ extern const Type c_data_type, c_simple_type, c_array_type, c_pointer_type, c_fu
     c_union_type, c_field_type, c_argument_type;
 
 static inline Data *as_data(Value v) { return (Data *)v; }
-static inline bool is_data(Value v) { return is_instance(v, &c_data_type); }
+static inline bool is_data(Value v) { return is_pointer(v) && is_instance(v, &c_data_type); }
 static inline bool may_touch_memory(Thread *t) { return gate_require(t, OURO_GRANT_EVERYTHING); }
 static inline char *address_in(Value data) { return *(char **)as_data(data)->memory; }
 
 // The layout of a class, while it is being made too. NULL for anything else.
 static inline Layout *layout_place(Value v) {
-    return is_instance(v, &c_class_type) && is_heap_type(as_type(v)) ? &((DataClass *)v)->layout : NULL;
+    return (type_of(v)->base == &c_class_type || is_instance(v, &c_class_type)) && is_heap_type(as_type(v))
+               ? &((DataClass *)v)->layout
+               : NULL;
 }
 static inline Layout *layout_of(Value v) {
     return layout_place(v) && layout_place(v)->kind ? layout_place(v) : NULL;

@@ -39,7 +39,7 @@ typedef enum { EXPAT_HANDLERS(AS_HANDLER_INDEX) HANDLER_COUNT } Handler;
     X(XML_GetCurrentLineNumber) X(XML_GetErrorCode) X(XML_GetFeatureList) X(XML_GetInputContext) \
     X(XML_GetSpecifiedAttributeCount) X(XML_Parse) X(XML_ParserCreate_MM) X(XML_ParserFree) X(XML_SetBase) \
     X(XML_SetEncoding) X(XML_SetParamEntityParsing) X(XML_SetReturnNSTriplet) X(XML_SetUnknownEncodingHandler) \
-    X(XML_SetUserData) X(XML_StopParser) X(XML_UseForeignDTD)
+    X(XML_SetHashSalt) X(XML_SetUserData) X(XML_StopParser) X(XML_UseForeignDTD)
 // clang-format on
 DECLARE_SYSTEM_LIBRARY(expat, EXPAT_FUNCTIONS);
 

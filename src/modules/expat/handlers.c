@@ -21,7 +21,9 @@ static Value name_of(ExpatParser *parser, const char *name) {
     if (error_pending(t)) return VALUE_ERROR;
     if (!name || !parser->interned) return text_of(t, name);
     OWNED Value text = str_intern_c(t, name);
-    return text ? dict_set_default(t, parser->interned, text, text) : VALUE_ERROR;
+    if (!text) return VALUE_ERROR;
+    Value known = dict_peek_name(parser->interned, text);
+    return known ? retain(known) : dict_set_default(t, parser->interned, text, text);
 }
 
 static Value attributes_of(ExpatParser *parser, const char **pairs) {

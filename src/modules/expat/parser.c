@@ -2,6 +2,7 @@
 #if __has_include(<expat.h>)
 #include <limits.h>
 
+#include "base/hash.h"
 #include "modules/expat/expat_parser.h"
 #include "types/text/text.h"
 
@@ -79,6 +80,8 @@ FUNCTION(expat_parser_create, "ParserCreate", "A new XML parser.", ARG_OR(Text, 
     if (!result ||
         !attach(t, result, EXPAT_CALL(t, XML_ParserCreate_MM(encoding, &heap_suite, namespace_separator))))
         return VALUE_ERROR;
+    // As secret as the key of our own hashes, and it saves a system call.
+    expat.XML_SetHashSalt(handle_of(result), hash_bytes(SPAN("\xFF salt")));
     return take(&result);
 }
 

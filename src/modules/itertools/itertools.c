@@ -180,7 +180,7 @@ static NOINLINE Value chain_next_slowly(Thread *t, Value self) {
 }
 
 static Value chain_next(Thread *t, Value self) {
-    Value current = as_tool(self)->state, item = current ? next_in_list(current) : VALUE_EMPTY;
+    Value current = as_tool(self)->state, item = current ? next_in_sequence(current) : VALUE_EMPTY;
     return item ? item : chain_next_slowly(t, self);
 }
 

@@ -130,7 +130,7 @@ static ALWAYS_INLINE DictEntry *find(Thread *t, Dict *dict, Value key, Hash hash
     if (!table) return NULL;
     Probe probe = probe_start(table, hash);
     DictEntry *entry = probe_candidate(table, &probe);
-    return !entry || entry->key == key ? entry : find_slowly(t, dict, key, hash);
+    return !entry || plain_equals(entry->key, key) == PLAINLY_EQUAL ? entry : find_slowly(t, dict, key, hash);
 }
 
 DictEntry *dict_find(Thread *t, Value dict, Value key, Hash hash) {
@@ -145,12 +145,7 @@ static NOINLINE Value peek_slowly(Thread *t, Value dict, Value key) {
 
 // Settles the common cases with no call: a key that knows its hash, and is there itself or has no look-alike.
 static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, Hash *hash, DictEntry **entry) {
-    if (is_small_int(key)) {
-        *hash = small_int_hash(small_int_value(key));
-    } else if (unlikely(!is_exact_str(key) || !(*hash = (Hash)(as_str(key)->state >> STR_HASH_SHIFT)))) {
-        return false;
-    }
-    if (unlikely(!dict->table)) return false;
+    if (unlikely(!read_known_hash(key, hash) || !dict->table)) return false;
     Probe probe = probe_start(dict->table, *hash);
     *entry = probe_candidate(dict->table, &probe);
     return !*entry || likely((*entry)->key == key);
@@ -299,8 +294,9 @@ bool dict_copy_entries(Thread *t, Value dict, Value source) {
     if (dict_length(source) == 0) return true;
     DictTable *table = table_copy(t, as_dict(source)->table, dict_length(source));
     if (!table) return false;
+#pragma GCC unroll 4
     for (const DictEntry *entry = table->entries, *end = entry + table->used; entry < end; entry++) {
-        retain(entry->key);
+        if (likely(is_pointer(entry->key))) retain(entry->key);
         if (unlikely(is_pointer(entry->value))) retain(entry->value);
     }
     if (self->table) heap_free(table_memory(self->table));
@@ -454,10 +450,11 @@ DictEntry *dict_entry_before(Value dict, size_t *position) {
 // ---- Freeing
 
 static ALWAYS_INLINE void table_free(DictTable *table) {
+#pragma GCC unroll 4
     for (const DictEntry *entry = table->entries + table->first, *end = table->entries + table->used;
          entry < end; entry++) {
-        release(entry->key);
-        release(entry->value);
+        if (likely(is_pointer(entry->key))) release(entry->key);
+        if (unlikely(is_pointer(entry->value))) release(entry->value);
     }
     heap_free(table_memory(table));
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/block.h"
 #include "model/native.h"
 #include "model/passes.h"
 #include "types/float/internal.h"
@@ -98,25 +99,44 @@ int float_operand(Thread *t, Value v, double *result) {
 }
 
 // Defines a binary slot whose body sees the operands as the doubles `a` and `b`.
-#define FLOAT_OPERATOR(name)                                     \
-    static Value name##_doubles(Thread *t, double a, double b);  \
-    static Value name(Thread *t, Value left, Value right) {      \
-        double a, b;                                             \
-        int status = float_operand(t, left, &a);                 \
-        if (status > 0) status = float_operand(t, right, &b);    \
-        if (status > 0) return name##_doubles(t, a, b);          \
-        return status < 0 ? VALUE_ERROR : VALUE_NOT_IMPLEMENTED; \
-    }                                                            \
+#define FLOAT_OPERATOR(name)                                                             \
+    static Value name##_doubles(Thread *t, double a, double b);                          \
+    static Value name(Thread *t, Value left, Value right) {                              \
+        double a, b;                                                                     \
+        if (likely(is_small_float(left) && is_small_float(right)))                       \
+            return name##_doubles(t, small_float_value(left), small_float_value(right)); \
+        int status = float_operand(t, left, &a);                                         \
+        if (status > 0) status = float_operand(t, right, &b);                            \
+        if (status > 0) return name##_doubles(t, a, b);                                  \
+        return status < 0 ? VALUE_ERROR : VALUE_NOT_IMPLEMENTED;                         \
+    }                                                                                    \
     static Value name##_doubles(Thread *t, double a, double b)
 
+// `fmod`. The C library's goes a bit at a time, where one division of the significands is usually enough.
+static double truncated_rest(double a, double b) {
+    enum { FRACTION_BITS = 52, LARGEST_FINITE = 0x7FE };
+    const uint64_t leading_one = UINT64_C(1) << FRACTION_BITS;
+    if (fabs(a) < fabs(b)) return a;
+    uint64_t x = load_64((const char *)&a), y = load_64((const char *)&b);
+    uint64_t x_exponent = x >> FRACTION_BITS & 0x7FF, y_exponent = y >> FRACTION_BITS & 0x7FF;
+    if (x_exponent > LARGEST_FINITE || y_exponent <= FRACTION_BITS || x_exponent - y_exponent >= 64)
+        return fmod(a, b);
+    __uint128_t dividend = (__uint128_t)(x % leading_one | leading_one) << (x_exponent - y_exponent);
+    int64_t rest = (int64_t)(dividend % (y % leading_one | leading_one));
+    uint64_t unit_bits = (y_exponent - FRACTION_BITS) << FRACTION_BITS;
+    double unit;
+    memcpy(&unit, &unit_bits, sizeof unit);
+    return copysign((double)rest * unit, a);
+}
+
 static double modulo(double a, double b) {
-    double rest = fmod(a, b);
+    double rest = truncated_rest(a, b);
     if (rest == 0) return copysign(0.0, b);
     return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 static double floor_quotient(double a, double b) {
-    double rest = fmod(a, b);
+    double rest = truncated_rest(a, b);
     double quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));  // Whole, but for rounding.
     if (quotient == 0) return copysign(0.0, a / b);
     double whole = floor(quotient);

@@ -8,7 +8,32 @@ static bool read_shift_count(Thread *t, Value v, uint64_t *count) {
     return true;
 }
 
-Value int_shift_left(Thread *t, Value left, Value right) {
+// Programs that imitate 64-bit words keep to exact ints that are not negative and have a limb or two.
+static ALWAYS_INLINE bool read_two_limbs(Value v, __uint128_t *n) {
+    if (is_small_int(v)) {
+        *n = (uint64_t)small_int_value(v);
+        return small_int_value(v) >= 0;
+    }
+    const Int *big = (const Int *)v;
+    if (!is_exactly(v, &int_type) || (uint64_t)big->signed_length - 1 > 1) return false;
+    *n = (__uint128_t)(big->signed_length == 2 ? big->limbs[1] : 0) << LIMB_BITS | big->limbs[0];
+    return true;
+}
+
+static ALWAYS_INLINE Value from_two_limbs(Thread *t, __uint128_t n) {
+    if (n <= SMALL_INT_MAX) return small_int((int64_t)n);
+    size_t length = n >> LIMB_BITS ? 2 : 1;
+    Int *result = int_start(t, length);
+    if (unlikely(!result)) return VALUE_ERROR;
+    result->signed_length = (int64_t)length;
+    result->limbs[length - 1] = (Limb)(n >> LIMB_BITS);
+    result->limbs[0] = (Limb)n;
+    return as_value(result);
+}
+
+static bool is_short_shift(Value count) { return is_small_int(count) && count < SMALL_INT(LIMB_BITS); }
+
+static NOINLINE Value shift_left(Thread *t, Value left, Value right) {
     if (both_small(left, right) && right < SMALL_INT(LIMB_BITS)) {
         return int_from_int128(t, (__int128)small_int_value(left) * ((Limb)1 << small_int_value(right)));
     }
@@ -26,7 +51,13 @@ Value int_shift_left(Thread *t, Value left, Value right) {
     return int_finish(t, result, length, a.negative);
 }
 
-Value int_shift_right(Thread *t, Value left, Value right) {
+Value int_shift_left(Thread *t, Value left, Value right) {
+    __uint128_t n;
+    bool fits = is_short_shift(right) && read_two_limbs(left, &n) && n >> LIMB_BITS == 0;
+    return fits ? from_two_limbs(t, n << small_int_value(right)) : shift_left(t, left, right);
+}
+
+static NOINLINE Value shift_right(Thread *t, Value left, Value right) {
     if (!both_ints(left, right)) return VALUE_NOT_IMPLEMENTED;
     uint64_t count = 0;
     if (!read_shift_count(t, right, &count)) return VALUE_ERROR;
@@ -48,6 +79,12 @@ Value int_shift_right(Thread *t, Value left, Value right) {
     return int_finish(t, result, length, a.negative);
 }
 
+Value int_shift_right(Thread *t, Value left, Value right) {
+    __uint128_t n;
+    bool fits = is_short_shift(right) && read_two_limbs(left, &n);
+    return fits ? from_two_limbs(t, n >> small_int_value(right)) : shift_right(t, left, right);
+}
+
 static ALWAYS_INLINE Limb combine(BinaryOperator op, Limb a, Limb b) {
     return op == BINARY_AND ? a & b : op == BINARY_OR ? a | b : a ^ b;
 }
@@ -58,7 +95,7 @@ static ALWAYS_INLINE Limb complement(Limb limb, bool negative, Limb *carry) {
     return limb;
 }
 
-static ALWAYS_INLINE Value bitwise(Thread *t, BinaryOperator op, Value left, Value right) {
+static ALWAYS_INLINE Value bitwise_of_any(Thread *t, BinaryOperator op, Value left, Value right) {
     if (both_small(left, right)) return combine(op, left, right) | 1;
     if (!both_ints(left, right)) return VALUE_NOT_IMPLEMENTED;
     INT_VIEW(a, left);
@@ -84,6 +121,18 @@ static ALWAYS_INLINE Value bitwise(Thread *t, BinaryOperator op, Value left, Val
         result->limbs[i] = complement(combine(op, a_limb, b_limb), negative, &carry);
     }
     return int_finish(t, result, length, negative);
+}
+
+static NOINLINE Value bitwise_slowly(Thread *t, BinaryOperator op, Value left, Value right) {
+    if (op == BINARY_AND) return bitwise_of_any(t, BINARY_AND, left, right);
+    return op == BINARY_OR ? bitwise_of_any(t, BINARY_OR, left, right)
+                           : bitwise_of_any(t, BINARY_XOR, left, right);
+}
+
+static ALWAYS_INLINE Value bitwise(Thread *t, BinaryOperator op, Value left, Value right) {
+    __uint128_t a, b;
+    if (!read_two_limbs(left, &a) || !read_two_limbs(right, &b)) return bitwise_slowly(t, op, left, right);
+    return from_two_limbs(t, op == BINARY_AND ? a & b : op == BINARY_OR ? a | b : a ^ b);
 }
 
 Value int_and(Thread *t, Value left, Value right) { return bitwise(t, BINARY_AND, left, right); }

@@ -1,8 +1,10 @@
 // list.sort: a stable merge sort that finds the runs already in order and merges them by Powersort's rule.
 //
 // It sorts records of a rank and an index, and rearranges the list only at the end. A rank is a number that
-// is smaller only for a smaller key, so most comparisons of numbers, strs and tuples that start with them
-// touch no object. Keys that have no such summary all rank 0. No answer from `<` can lead out of bounds.
+// orders one part of a key: a number, or a few bytes of a str, either of which may be an item of a tuple.
+// Keys that tie are ranked again by their next part, so most comparisons touch no object. Keys that have no
+// such parts are compared with `<`, and no answer from that can lead out of bounds.
+#include "base/scan.h"
 #include "model/passes.h"
 #include "types/float.h"
 #include "types/keys.h"
@@ -13,6 +15,8 @@ enum {
     GALLOP_AFTER = 8,
     STEPS_PER_POLL = 1 << 12,
     FEW_ITEMS = 64,  // So many are sorted on the stack.
+    RANKED_BYTES = 7,
+    MOST_RANKINGS = 8,  // Keys that tie for longer are compared.
     RADIX_FROM = 512,
     RADIX_BITS = 11,
 };
@@ -29,15 +33,26 @@ typedef struct Sorter {
     const Value *keys;
     Record *spare;  // Room for the left run of a merge.
     bool is_ranked;
-    bool ranks_decide;  // Keys of equal rank are equal.
-    bool failed;        // From then on nothing is compared, and the order means nothing.
+    bool failed;  // From then on nothing is compared, and the order means nothing.
 } Sorter;
 
 // ---- Ranks
 
 typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR } RankKind;
 
-static ALWAYS_INLINE RankKind rank_of(Value key, uint64_t *rank) {
+typedef struct Part {
+    size_t item;    // Of a tuple.
+    size_t offset;  // In a str.
+} Part;
+
+// The bytes, then how many are left, where RANKED_BYTES + 1 means more than these.
+static ALWAYS_INLINE uint64_t rank_of_text(Span text) {
+    Block bytes =
+        block_load_some(text.data, text.size + 1) & block_of_first(MIN(text.size, (size_t)RANKED_BYTES));
+    return __builtin_bswap64(load_64((const char *)&bytes)) | MIN(text.size, (size_t)RANKED_BYTES + 1);
+}
+
+static ALWAYS_INLINE RankKind rank_of(Value key, size_t offset, uint64_t *rank) {
     if (is_small_int(key)) {
         *rank = key ^ SIGN_BIT;
         return RANK_INT;
@@ -49,26 +64,20 @@ static ALWAYS_INLINE RankKind rank_of(Value key, uint64_t *rank) {
         return number == number ? RANK_FLOAT : RANK_NONE;
     }
     if (!is_exact_str(key)) return RANK_NONE;
-    *rank = 0;
-    for (size_t i = 0; i < MIN(str_size(key), sizeof *rank); i++) {
-        *rank |= (uint64_t)(uint8_t)str_text(key)[i] << (56 - 8 * i);
-    }
+    *rank = rank_of_text(span_after(str_span(key), offset));
     return RANK_STR;
 }
 
-static bool assign_ranks(Sorter *sorter, Record *records, size_t count) {
-    bool in_tuples = is_exact_tuple(sorter->keys[0]);
+static RankKind assign_ranks(const Value *keys, Record *records, size_t count, bool in_tuples, Part part) {
     RankKind shared = RANK_NONE;
     for (size_t i = 0; i < count; i++) {
-        Value key = sorter->keys[i];
-        if (in_tuples && (!is_exact_tuple(key) || tuple_length(key) == 0)) return false;
-        RankKind kind = rank_of(in_tuples ? tuple_peek(key, 0) : key, &records[i].rank);
-        if (kind == RANK_NONE || (i > 0 && kind != shared)) return false;
+        Value key = keys[records[i].index];
+        if (in_tuples && (!is_exact_tuple(key) || tuple_length(key) <= part.item)) return RANK_NONE;
+        RankKind kind = rank_of(in_tuples ? tuple_peek(key, part.item) : key, part.offset, &records[i].rank);
+        if (kind == RANK_NONE || (i > 0 && kind != shared)) return RANK_NONE;
         shared = kind;
-        records[i].index = i;
     }
-    sorter->ranks_decide = !in_tuples && shared != RANK_STR;
-    return true;
+    return shared;
 }
 
 static NOINLINE bool key_precedes(Sorter *sorter, size_t a, size_t b) {
@@ -79,9 +88,7 @@ static NOINLINE bool key_precedes(Sorter *sorter, size_t a, size_t b) {
 }
 
 static ALWAYS_INLINE bool precedes(Sorter *sorter, const Record *a, const Record *b) {
-    if (unlikely(a->rank == b->rank && !sorter->ranks_decide))
-        return key_precedes(sorter, a->index, b->index);
-    return a->rank < b->rank;
+    return likely(sorter->is_ranked) ? a->rank < b->rank : key_precedes(sorter, a->index, b->index);
 }
 
 // ---- Runs
@@ -145,7 +152,7 @@ static void extend_run(Sorter *sorter, Record *run, size_t length, size_t wanted
     for (; length < wanted; length++) {
         Record pivot = run[length];
         size_t at = length;
-        if (sorter->ranks_decide) {
+        if (sorter->is_ranked) {
             for (; at > 0 && pivot.rank < run[at - 1].rank; at--) run[at] = run[at - 1];
         } else {
             at = bisect(sorter, run, 0, length, &pivot, true);
@@ -241,15 +248,31 @@ static void sort_records(Sorter *sorter, Record *records, size_t count) {
     }
 }
 
+// Sorts records whose keys are equal before `part`.
+static void sort_from_part(Sorter *sorter, Record *records, size_t count, Part part, int rankings_left) {
+    bool in_tuples = is_exact_tuple(sorter->keys[records[0].index]);
+    RankKind kind = rankings_left ? assign_ranks(sorter->keys, records, count, in_tuples, part) : RANK_NONE;
+    sorter->is_ranked = kind != RANK_NONE;
+    sort_records(sorter, records, count);
+    if (kind == RANK_NONE || (kind != RANK_STR && !in_tuples)) return;
+    for (size_t start = 0, end; start < count && !sorter->failed; start = end) {
+        uint64_t rank = records[start].rank;
+        for (end = start + 1; end < count && records[end].rank == rank;) end++;
+        bool text_goes_on = kind == RANK_STR && (uint8_t)rank > RANKED_BYTES;
+        if (end - start == 1 || !(text_goes_on || in_tuples)) continue;
+        Part next = text_goes_on ? (Part){part.item, part.offset + RANKED_BYTES} : (Part){part.item + 1, 0};
+        sort_from_part(sorter, records + start, end - start, next, rankings_left - 1);
+    }
+}
+
 static bool sort_by_keys(Thread *t, Value *items, const Value *keys, size_t count) {
     Record few[2 * FEW_ITEMS];
     SCOPED_MEMORY Record *many = NULL;
     if (count > FEW_ITEMS && !(many = memory_allocate(t, 2 * count * sizeof(Record)))) return false;
     Record *records = many ? many : few;
     Sorter sorter = {.t = t, .keys = keys, .spare = records + count};
-    sorter.is_ranked = assign_ranks(&sorter, records, count);
-    for (size_t i = 0; !sorter.is_ranked && i < count; i++) records[i] = (Record){.index = i};
-    sort_records(&sorter, records, count);
+    for (size_t i = 0; i < count; i++) records[i] = (Record){.index = i};
+    sort_from_part(&sorter, records, count, (Part){0}, MOST_RANKINGS);
     if (sorter.failed) return false;
     for (size_t i = 0; i < count; i++) records[i].rank = items[records[i].index];
     for (size_t i = 0; i < count; i++) items[i] = records[i].rank;

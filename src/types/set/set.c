@@ -308,18 +308,23 @@ typedef struct SetIterator {
     uint32_t length, remaining;
 } SetIterator;
 
-static Value set_iterator_next(Thread *t, Value self) {
+static NOINLINE Value set_iterator_stop(Thread *t, Value self) {
     SetIterator *iterator = (SetIterator *)self;
     if (!iterator->set) return VALUE_EMPTY;
     if (unlikely(as_set(iterator->set)->length != iterator->length)) {
         iterator->length = UINT32_MAX;  // It fails from now on.
         return raise_runtime_error(t, "Set changed size during iteration");
     }
-    const SetEntry *entry = set_entry_after(as_set(iterator->set), &iterator->position);
-    if (!entry) {
-        clear(&iterator->set);
-        return VALUE_EMPTY;
-    }
+    clear(&iterator->set);
+    return VALUE_EMPTY;
+}
+
+static Value set_iterator_next(Thread *t, Value self) {
+    SetIterator *iterator = (SetIterator *)self;
+    const Set *set = as_set(iterator->set);
+    const SetEntry *entry =
+        likely(set && set->length == iterator->length) ? set_entry_after(set, &iterator->position) : NULL;
+    if (unlikely(!entry)) return set_iterator_stop(t, self);
     iterator->remaining -= iterator->remaining > 0;
     return retain(entry->key);
 }

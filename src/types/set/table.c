@@ -100,15 +100,22 @@ static ALWAYS_INLINE SetEntry *locate_at_once(const Set *set, Value key, Hash ha
     }
 }
 
-static NOINLINE int contains_slowly(Thread *t, Value set, Value key, Hash hash) {
+// `entry` is the first with the key's hash.
+static NOINLINE int contains_slowly(Thread *t, Value set, Value key, SetEntry *entry) {
+    if (plain_equals(entry->key, key) == PLAINLY_EQUAL) return 1;
     OWNED Value held = retain(key);
-    SetEntry *entry;
+    Hash hash = entry->hash;
     return locate(t, as_set(set), key, hash, &entry);
 }
 
 static ALWAYS_INLINE int has(Thread *t, Value set, Value key, Hash hash) {
-    const SetEntry *entry = locate_at_once(as_set(set), key, hash);
-    return likely(entry) ? entry->key != VALUE_EMPTY : contains_slowly(t, set, key, hash);
+    const Set *self = as_set(set);
+    if (unlikely(!self->entries || hash == -1)) return -(hash == -1);
+    for (Probe probe = probe_start(self, hash);; probe_advance(self, &probe)) {
+        if (is_free(probe.entry)) return 0;
+        if (probe.entry->hash != hash) continue;
+        return probe.entry->key == key ? 1 : contains_slowly(t, set, key, probe.entry);
+    }
 }
 
 int set_contains_hashed(Thread *t, Value set, Value key, Hash hash) { return has(t, set, key, hash); }
@@ -117,8 +124,8 @@ static NOINLINE int hash_and_find(Thread *t, Value set, Value item) {
 }
 
 int set_contains(Thread *t, Value set, Value item) {
-    return is_small_int(item) ? has(t, set, item, small_int_hash(small_int_value(item)))
-                              : hash_and_find(t, set, item);
+    Hash hash;
+    return likely(read_known_hash(item, &hash)) ? has(t, set, item, hash) : hash_and_find(t, set, item);
 }
 
 int set_any_key(Thread *t, Value source, Value container, bool wanted) {
@@ -232,18 +239,22 @@ static ALWAYS_INLINE bool add(Thread *t, Set *set, Value key, Hash hash) {
 static bool gather_selected(Thread *t, Set *set, const Set *source, Value container, bool wanted) {
     SCOPED_MEMORY SetEntry *chosen = memory_allocate(t, (source->length + 1) * sizeof(SetEntry));
     if (!chosen) return false;
-    enum { LOOK_AHEAD = 12 };
-    size_t total = 0, count = 0;
+    size_t count = 0, doubtful = source->length;
     Sweep sweep = {0};
+    // The first entry that is probed settles most keys. Which is a toss-up, so this sorts them with no jump:
+    // the chosen to the front, and the doubtful to the back.
+    const Set other = *as_set(container);
     for (const SetEntry *entry; (entry = set_sweep(source, &sweep));) {
-        chosen[total++] = *entry;
+        const SetEntry *first = probe_start(&other, entry->hash).entry;
+        bool is_there = first->key == entry->key, is_absent = !(first->key | (Value)first->hash);
+        chosen[count] = chosen[doubtful] = *entry;
+        count += wanted ? is_there : is_absent;
+        doubtful -= !(is_there | is_absent);
     }
-    for (size_t i = 0; i < total; i++) {
-        if (i + LOOK_AHEAD < total)
-            __builtin_prefetch(probe_start(as_set(container), chosen[i + LOOK_AHEAD].hash).entry);
-        int found = has(t, container, chosen[i].key, chosen[i].hash);
+    while (doubtful++ < source->length) {
+        int found = has(t, container, chosen[doubtful].key, chosen[doubtful].hash);
         if (found < 0) return false;
-        chosen[count] = chosen[i];
+        chosen[count] = chosen[doubtful];
         count += found == wanted;
     }
     if (count && !resize(t, set, count * 2)) return false;
@@ -383,9 +394,8 @@ static size_t add_plain_keys(Set *set, Value sequence, size_t start) {
     size_t i = start;
     for (size_t end = MIN(sequence_length(sequence), start | 63); i < end && !is_crowded(&local, 1); i++) {
         Value key = items[i];
-        bool is_text = is_exact_str(key) && (local.kinds & HOLDS_TEXT);
-        if (!is_text && !is_small_int(key)) break;
-        Hash hash = is_text ? str_hash_value(key) : small_int_hash(small_int_value(key));
+        Hash hash;
+        if (!read_known_hash(key, &hash) || (is_pointer(key) && !(local.kinds & HOLDS_TEXT))) break;
         SetEntry *entry = locate_at_once(&local, key, hash);
         if (!entry) break;
         if (entry->key) continue;
@@ -452,6 +462,10 @@ void set_clear(Value set) {
     Set *self = as_set(set), old = *self;
     *self = (Set){self->header, .finger = self->finger};
     Sweep sweep = {0};
-    for (const SetEntry *entry; old.kinds && (entry = set_sweep(&old, &sweep));) release(entry->key);
+    if (old.kinds && old.size == FEWEST_ENTRIES) {
+        for (size_t i = 0; i < FEWEST_ENTRIES; i++) release(old.entries[i].key);
+    } else {
+        for (const SetEntry *entry; old.kinds && (entry = set_sweep(&old, &sweep));) release(entry->key);
+    }
     memory_free(old.entries);
 }

@@ -30,7 +30,7 @@ static inline Set *as_set(Value v) { return (Set *)v; }
 // The first key at or after `*position`, which then moves past it; or NULL.
 static ALWAYS_INLINE SetEntry *set_entry_after(const Set *set, size_t *position) {
     for (size_t at = *position; at < set->size; at++) {
-        if (!set->entries[at].key) continue;
+        if (unlikely(!set->entries[at].key)) continue;
         *position = at + 1;
         return &set->entries[at];
     }

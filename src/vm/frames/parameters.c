@@ -197,7 +197,10 @@ static ALWAYS_INLINE bool bind_parameters(Thread *t, Frame *frame, Arguments arg
     }
     Value others = VALUE_EMPTY;
     if (code->flags & CODE_VARKEYWORDS) {
-        others = *next = dict_new(t);
+        size_t expected = arguments.source == FROM_ARRAY_AND_DICT || !arguments.keywords
+                              ? 0
+                              : tuple_length(arguments.keywords);
+        others = *next = dict_with_capacity(t, named_count(code) > given ? 0 : expected);
         if (!others) return false;
     }
     if (arguments.keywords && !bind_keywords(t, frame, arguments, others)) return false;
