@@ -11,6 +11,12 @@ if(NOT OURO_PYTHON)
     find_program(OURO_FOUND_PYTHON python3.14 REQUIRED)
     set(OURO_PYTHON ${OURO_FOUND_PYTHON})
 endif()
+execute_process(
+    COMMAND ${OURO_PYTHON} -IS -c "import sys; print(sys.implementation.name, *sys.version_info[:2], end='')"
+    OUTPUT_VARIABLE python_version)
+if(NOT python_version STREQUAL "cpython 3 14")
+    message(FATAL_ERROR "Ouro is built with CPython 3.14, which ${OURO_PYTHON} is not.")
+endif()
 find_library(OURO_GMP gmp)
 find_path(OURO_GMP_INCLUDE gmp.h)
 if(NOT OURO_GMP OR NOT OURO_GMP_INCLUDE)
@@ -25,7 +31,6 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_DEBUG "-Og -g")
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
-
 
 # Everything but the command and the embedded library. Position-independent, so that libouro can share it.
 file(GLOB_RECURSE OURO_SOURCES CONFIGURE_DEPENDS src/*.c)

@@ -43,8 +43,7 @@ release debug sanitize:  ## Build a quicker kind, as build/KIND/ouro. Other targ
 	@$(MAKE) command KIND=$@
 
 build/%/CMakeCache.txt:
-	@command -v cmake >/dev/null || { echo "Ouro is built with CMake: install cmake."; exit 1; }
-	@tools/fetch_libmpdec.sh
+	@tools/prepare_build.sh
 	cmake -S . -B build/$* $(GENERATOR) $(CONFIGURE_$*) $(STRICTNESS) -DOURO_PYTHON=$(CPYTHON) $(CMAKE_OPTIONS) || { rm -f $@; exit 1; }
 
 command: build/$(KIND)/CMakeCache.txt

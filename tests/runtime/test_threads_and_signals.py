@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 import weakref
@@ -123,3 +124,21 @@ def test_an_interrupted_write_loses_and_repeats_nothing():
     drain()
     os.close(reader)
     assert received == data
+
+
+def test_a_signal_that_cuts_a_write_short_raises_from_that_write():
+    def interrupt(number, frame):
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    data = bytes(10_000_000)
+    for write in lambda end: os.write(end.fileno(), data), lambda end: end.send(data):
+        near, far = socket.socketpair()
+        with near, far:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.05)
+                outcome = write(near)
+            except TimeoutError:
+                outcome = "raised"
+        assert outcome == "raised"
+    signal.signal(signal.SIGALRM, previous)

@@ -103,8 +103,6 @@ def pack(files: dict[str, bytes]) -> bytes:
 
 
 def main() -> None:
-    if sys.version_info[:2] != (3, 14):
-        sys.exit(f"Ouro is built with CPython 3.14, but {sys.executable} is {sys.version.split()[0]}.")
     output, own, *modules = sys.argv[1:]
     Path(output).write_bytes(pack(choose(gather(Path(own)), modules)))
 

@@ -109,7 +109,9 @@ FUNCTION(posix_readinto, "readinto", "Read into a buffer, and return how many by
 
 FUNCTION(posix_write, "write", "Write bytes, and return how many were taken.", POS(Int, fd),
          POS(Bytes, data)) {
-    return int_or_os_error(t, gate_write(t, fd, data.data, data.size));
+    ssize_t count = gate_write(t, fd, data.data, data.size);
+    // A signal can cut a write short, and what its handler raises belongs to this call.
+    return count >= 0 && !poll_step(t) ? VALUE_ERROR : int_or_os_error(t, count);
 }
 
 FUNCTION(posix_pwrite, "pwrite", "Like write, but at an offset, leaving the position alone.", POS(Int, fd),

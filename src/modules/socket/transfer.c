@@ -16,7 +16,8 @@ static ssize_t transfer(Thread *t, Value self, Direction direction, struct msghd
         ssize_t count =
             BLOCKING_CALL(t, direction == SEND ? sendmsg(descriptor, message, flags | MSG_NOSIGNAL)
                                                : recvmsg(descriptor, message, flags));
-        if (count >= 0) return count;
+        // A signal can cut a send short, and what its handler raises belongs to this call.
+        if (count >= 0) return direction == RECEIVE || poll_step(t) ? count : -1;
     } while (socket_should_retry(t, self));
     return -1;
 }
