@@ -101,6 +101,8 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=os.process_cpu_count())
     parser.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each file")
     args = parser.parse_args()
+    # A shell ignores it in a background job, and the tests would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     jobs = find_jobs(
         args.emulator.split(), args.ouro.absolute(), [f"-X{option}" for option in args.X], not args.no_oracle

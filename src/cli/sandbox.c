@@ -48,8 +48,10 @@ void sandbox_confine_files(const OuroConfig *config) {
     // bounds.
     static const char *const system_paths[] = {
         "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime", "/proc/self", NULL};
-    // This one may be installed with Ouro, outside those folders.
-    dlopen("libmpdec.so.4", RTLD_LAZY | RTLD_LOCAL);
+    // This one may be outside those folders: installed with Ouro, built with it, or under /usr/local.
+    static const char *const mpdec_files[] = {"$ORIGIN/../lib/ouro3.14/libmpdec.so.4",
+                                              "$ORIGIN/lib/ouro3.14/libmpdec.so.4", "libmpdec.so.4", NULL};
+    for (const char *const *file = mpdec_files; *file && !dlopen(*file, RTLD_LAZY | RTLD_LOCAL);) file++;
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     unsigned known =
         ACCESS_OF_VERSION_1 | (version >= 2 ? ACCESS_REFER : 0) | (version >= 3 ? ACCESS_TRUNCATE : 0);

@@ -1,6 +1,7 @@
 """Threads take turns, and signals reach the main one wherever it is."""
 
 import os
+import re
 import signal
 import socket
 import threading
@@ -82,7 +83,7 @@ def test_a_handler_interrupts_loops_and_waits():
 
     lock = threading.Lock()
     lock.acquire()
-    for wait in spin, lock.acquire, lambda: time.sleep(1e6), lambda: sum(range(10**18), 0.5):
+    for wait in spin, lock.acquire, lambda: time.sleep(1e6), lambda: re.match(r"(a+)+\1$", "a" * 99 + "b"):
         with raises(TimeoutError), alarms(interrupt):
             wait()
 
