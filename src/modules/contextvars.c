@@ -1,12 +1,16 @@
-// The `_contextvars` module. Copies of a context share one dict until one of them changes it.
+// The `_contextvars` module. Copies of a context share their table of variables.
+//
+// A table is a dict, or a tuple of tables among which the bits of a variable's address choose. So a change
+// copies only the small parts that lead to its variable.
 #include "modules/contextvars.h"
 
 #include "modules/module.h"
 
 typedef struct Context {
     Object header;
-    Value variables;  // A dict.
-    Value outer;      // While it is entered: the context before it, or None.
+    Value variables;  // A table.
+    size_t length;
+    Value outer;  // While it is entered: the context before it, or None.
 } Context;
 
 typedef struct Variable {
@@ -23,13 +27,72 @@ typedef struct Token {
 static const Type variable_type, token_type;
 static Context *as_context(Value v) { return (Context *)v; }
 
+// ---- Tables
+
+enum { BRANCHES = 16, LONGEST_DICT = 32 };
+
+static Value *branch_for(Value table, Value variable, unsigned depth) {
+    return &tuple_items(table)[(variable / CELL_UNIT >> 4 * depth) % BRANCHES];
+}
+
+static Value table_peek(Thread *t, Value table, Value variable) {
+    for (unsigned depth = 0; is_tuple(table); depth++) table = *branch_for(table, variable, depth);
+    return dict_peek(t, table, variable);
+}
+
+static Value split_dict(Thread *t, Value dict, unsigned depth) {
+    OWNED Value table = tuple_new(t, BRANCHES);
+    for (size_t i = 0; table && i < BRANCHES; i++) {
+        if (!(tuple_items(table)[i] = dict_new(t))) return VALUE_ERROR;
+    }
+    for (DictCursor at = {0}; table && dict_next(dict, &at);) {
+        if (!dict_set(t, *branch_for(table, at.key, depth), at.key, at.value)) return VALUE_ERROR;
+    }
+    return take(&table);
+}
+
+// The dict where `variable` belongs, having made sure that no other table shares it.
+static Value own_dict_peek(Thread *t, Value *table, Value variable) {
+    for (unsigned depth = 0;; table = branch_for(*table, variable, depth++)) {
+        bool is_full = !is_tuple(*table) && dict_length(*table) >= LONGEST_DICT;
+        if (is_full || as_object(*table)->refcount > 1) {
+            Value copy = is_full            ? split_dict(t, *table, depth)
+                         : is_tuple(*table) ? tuple_from_values(t, tuple_items(*table), BRANCHES)
+                                            : dict_copy(t, *table);
+            if (!copy) return VALUE_ERROR;
+            replace_steal(table, copy);
+        }
+        if (!is_tuple(*table)) return *table;
+    }
+}
+
+static bool gather(Thread *t, Value table, Value dict) {
+    if (!is_tuple(table)) return dict_update(t, dict, table);
+    for (size_t i = 0; i < BRANCHES; i++) {
+        if (!gather(t, tuple_peek(table, i), dict)) return false;
+    }
+    return true;
+}
+
 // ---- Context
 
-// `variables` may be VALUE_EMPTY.
-static Value context_new(Thread *t, Value variables) {
+static Value context_as_dict(Thread *t, Value self) {
+    OWNED Value dict = dict_new(t);
+    return dict && gather(t, as_context(self)->variables, dict) ? take(&dict) : VALUE_ERROR;
+}
+
+static Value view_of(Thread *t, Value self, Value method) {
+    OWNED Value dict = context_as_dict(t, self);
+    return dict ? call_method0(t, dict, method) : VALUE_ERROR;
+}
+
+// A copy of `source`; or an empty one, for VALUE_EMPTY.
+static Value context_new(Thread *t, Value source) {
     OWNED Value result = as_value(object_new(t, &context_type, 0));
-    if (!result || !(as_context(result)->variables = variables ? retain(variables) : dict_new(t)))
-        return VALUE_ERROR;
+    if (!result) return VALUE_ERROR;
+    as_context(result)->variables = source ? retain(as_context(source)->variables) : dict_new(t);
+    as_context(result)->length = source ? as_context(source)->length : 0;
+    if (!as_context(result)->variables) return VALUE_ERROR;
     return take(&result);
 }
 
@@ -37,12 +100,10 @@ static Value current_peek(Thread *t) {
     return t->context ? t->context : (t->context = context_new(t, VALUE_EMPTY));
 }
 
-Value context_copy_current(Thread *t) {
-    return current_peek(t) ? context_new(t, as_context(t->context)->variables) : VALUE_ERROR;
-}
+Value context_copy_current(Thread *t) { return current_peek(t) ? context_new(t, t->context) : VALUE_ERROR; }
 
 Value context_variable_peek(Thread *t, Value variable) {
-    return t->context ? dict_peek(t, as_context(t->context)->variables, variable) : VALUE_EMPTY;
+    return t->context ? table_peek(t, as_context(t->context)->variables, variable) : VALUE_EMPTY;
 }
 
 Value context_call(Thread *t, Value context, Value callable, const Value *args, size_t count, Value names) {
@@ -71,7 +132,7 @@ METHOD(context_get, "get", "The value of a variable here, or default.", POS(Valu
        POS_OR(Value, default_, VALUE_NONE)) {
     if (!is_exactly(key, &variable_type))
         return raise_type_error(t, "a ContextVar key was expected, got %R", key);
-    Value value = dict_peek(t, as_context(self)->variables, key);
+    Value value = table_peek(t, as_context(self)->variables, key);
     return retain(value ? value : default_);
 }
 
@@ -84,31 +145,21 @@ static int context_contains(Thread *t, Value self, Value key) {
     return succeeded(context_get_body(t, self, key, VALUE_EMPTY)) ? 1 : error_pending(t) ? -1 : 0;
 }
 
-static ptrdiff_t context_length(Thread *t, Value self) {
-    return (ptrdiff_t)dict_length(as_context(self)->variables);
-}
-static Value context_iterate(Thread *t, Value self) { return get_iterator(t, as_context(self)->variables); }
+static ptrdiff_t context_length(Thread *t, Value self) { return (ptrdiff_t)as_context(self)->length; }
+static Value context_iterate(Thread *t, Value self) { return view_of(t, self, NAME(__iter__)); }
 
 static Value context_compare(Thread *t, Value self, Value other, Comparison op) {
     if (!is_exactly(other, &context_type) || (op != COMPARE_EQ && op != COMPARE_NE))
         return VALUE_NOT_IMPLEMENTED;
-    OWNED Value left = retain(as_context(self)->variables);
-    OWNED Value right = retain(as_context(other)->variables);
-    return compare(t, left, right, op);
+    OWNED Value left = context_as_dict(t, self);
+    OWNED Value right = left ? context_as_dict(t, other) : VALUE_ERROR;
+    return right ? compare(t, left, right, op) : VALUE_ERROR;
 }
 
-METHOD(context_copy, "copy", "A context with the same values.") {
-    return context_new(t, as_context(self)->variables);
-}
-METHOD(context_keys, "keys", "The variables that are set here.") {
-    return call_method0(t, as_context(self)->variables, NAME(keys));
-}
-METHOD(context_values, "values", "Their values.") {
-    return call_method0(t, as_context(self)->variables, NAME(values));
-}
-METHOD(context_items, "items", "Pairs of a variable and its value.") {
-    return call_method0(t, as_context(self)->variables, NAME(items));
-}
+METHOD(context_copy, "copy", "A context with the same values.") { return context_new(t, self); }
+METHOD(context_keys, "keys", "The variables that are set here.") { return view_of(t, self, NAME(keys)); }
+METHOD(context_values, "values", "Their values.") { return view_of(t, self, NAME(values)); }
+METHOD(context_items, "items", "Pairs of a variable and its value.") { return view_of(t, self, NAME(items)); }
 
 const Type context_type = {
     STATIC_TYPE(context_type, "_contextvars.Context"),
@@ -130,15 +181,16 @@ const Type context_type = {
 
 // In the current context, which exists. VALUE_EMPTY deletes.
 static bool assign(Thread *t, Value variable, Value value) {
-    Value *variables = &as_context(t->context)->variables;
-    if (as_object(*variables)->refcount > 1) {
-        Value copy = dict_copy(t, *variables);
-        if (!copy) return false;
-        replace_steal(variables, copy);
-    }
-    if (value) return dict_set(t, *variables, variable, value);
-    int status = dict_remove(t, *variables, variable, NULL);
-    return status > 0 || (status == 0 && raise_with(t, &lookup_error_type, variable));
+    Context *context = as_context(t->context);
+    Value dict = own_dict_peek(t, &context->variables, variable);
+    if (!dict) return false;
+    // Its finaliser could change the context, so the old value is released last.
+    OWNED Value old = retain(dict_peek(t, dict, variable));
+    if (!old && !value) return raise_with(t, &lookup_error_type, variable);
+    if (value ? !dict_set(t, dict, variable, value) : dict_remove(t, dict, variable, NULL) < 0) return false;
+    context->length += !old;
+    context->length -= !value;
+    return true;
 }
 
 METHOD(variable_create, "ContextVar", "A variable whose value depends on the context.", POS(Value, name),

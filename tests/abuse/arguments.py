@@ -178,7 +178,7 @@ INSTANCES = """
     async_generator(); async_generator().asend(None); async_generator().aclose(); traceback(); traceback().tb_frame
     traceback().tb_frame.f_locals; (lambda x: lambda: x)(1).__closure__[0]; super(int, 1); t'a{1}'; t'{1}'.interpolations[0]
     iter('ab'); iter('é'); iter(b'ab'); iter((1, 2)); iter({1, 2}); iter({1: 2}); iter({1: 2}.items()); reversed({1: 2})
-    reversed([1, 2]); iter(range(3)); iter(range(2**64)); {1: 2}.keys(); {1: 2}.values(); iter(bytearray(3))
+    reversed([1, 2]); iter(range(3)); iter(range(2**64, 2**64 + 3)); {1: 2}.keys(); {1: 2}.values(); iter(bytearray(3))
     ExceptionGroup('a', [ValueError()]); UnicodeDecodeError('a', b'ab', 0, 1, 'b'); UnicodeEncodeError('a', 'ab', 0, 1, 'b')
     __import__('re').compile('(?P<a>a)|b'); __import__('re').match('(?P<a>a)(b)?', 'a'); __import__('re').compile('a').scanner('aa')
     __import__('array').array('i', [1, 2, 3]); __import__('_struct').Struct('i2s'); __import__('datetime').datetime(2000, 1, 31)

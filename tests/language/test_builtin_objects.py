@@ -1,6 +1,7 @@
 """The attributes and lesser methods of functions, descriptors, modules and classes."""
 
 import copy
+import operator
 import os
 import pickle
 import time
@@ -37,7 +38,7 @@ def test_a_bound_method_is_its_function_and_its_instance():
     with raises(TypeError, "instance must not be None"):
         types.MethodType(len, None)
     with raises(TypeError, "'<' not supported between instances of 'method' and 'method'"):
-        bound < bound
+        operator.lt(bound, bound)
 
 
 def test_a_function_checks_what_is_assigned_to_it():
@@ -60,11 +61,11 @@ def test_a_function_checks_what_is_assigned_to_it():
         made.__annotations__
     made.__annotations__ = {"a": 1}
     assert made.__annotate__ is None
-    with warnings.catch_warnings(action="error"):
-        with raises(
-            DeprecationWarning, "Assigning a code object of non-matching type is deprecated (e.g., from"
-        ):
-            made.__code__ = (lambda: (yield)).__code__
+    with (
+        warnings.catch_warnings(action="error"),
+        raises(DeprecationWarning, "Assigning a code object of non-matching type is deprecated (e.g., from"),
+    ):
+        made.__code__ = (lambda: (yield)).__code__
 
 
 def test_a_closure_must_fit_its_code():
@@ -242,7 +243,7 @@ def test_namespaces_compare_and_copy():
     with raises(TypeError, "keywords must be strings"):
         types.SimpleNamespace({1: 2})
     with raises(TypeError, "'<' not supported between instances of 'dict' and 'dict'"):
-        space < space
+        operator.lt(space, space)
     space.a = space
     assert repr(space) == "namespace(a=namespace(...), b=2)"
 
@@ -313,7 +314,7 @@ def test_a_class_definition_is_checked():
     with raises(TypeError, "type.__new__() takes exactly 3 arguments (1 given)"):
         type.__new__(type, 1)
     with raises(TypeError, "type() takes no keyword arguments"):
-        type(1, a=1)
+        type(function, a=1)
     with raises(TypeError, "a.__init_subclass__() takes no keyword arguments"):
         type("a", (), {}, b=1)
     with raises(TypeError, "metaclass conflict: the metaclass of a derived class must be a"):

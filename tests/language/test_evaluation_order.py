@@ -196,7 +196,7 @@ def test_operands_are_released_last_first():
 
     for _ in range(3000):
         Ignoring(Mortal(1), Mortal(2), named=Mortal(3))
-        "".format(Mortal(4), Mortal(5))
+        str.format("", Mortal(4), Mortal(5))
         are_equal = Mortal(6) == Mortal(7)
         assert freed == [3, 2, 1, 5, 4, 7, 6] and not are_equal
         freed.clear()

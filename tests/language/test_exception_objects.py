@@ -31,7 +31,7 @@ def test_the_links_of_an_exception_are_checked():
     with raises(TypeError, "state is not a dictionary"):
         error.__setstate__(1)
     with raises(TypeError, "KeyError() takes no keyword arguments"):
-        KeyError(a=1)
+        _ = KeyError(a=1)
     error.__notes__ = ()
     with raises(TypeError, "Cannot add note: __notes__ is not a list"):
         error.add_note("a")
@@ -82,11 +82,11 @@ def test_a_syntax_error_shows_its_place():
     assert str(SyntaxError("text", ("a/b.py", 2, 3, "line"))) == "text (b.py, line 2)"
     assert str(SyntaxError("text", (None, 2, 3, "line"))) == "text (line 2)"
     with raises(TypeError, "function takes at least 4 arguments (2 given)"):
-        SyntaxError("text", (1, 2))
+        _ = SyntaxError("text", (1, 2))
     with raises(TypeError, "end_offset must be provided when end_lineno is provided"):
-        SyntaxError("text", (1, 2, 3, 4, 5))
+        _ = SyntaxError("text", (1, 2, 3, 4, 5))
     with raises(TypeError, "function takes at most 7 arguments (9 given)"):
-        SyntaxError("text", range(9))
+        _ = SyntaxError("text", range(9))
 
 
 def test_a_unicode_error_shows_one_character_or_a_range():
@@ -101,9 +101,9 @@ def test_a_unicode_error_shows_one_character_or_a_range():
         == "'a' codec can't decode byte 0x62 in position 1: why"
     )
     with raises(TypeError, "function takes exactly 5 arguments (1 given)"):
-        UnicodeEncodeError("a")
+        _ = UnicodeEncodeError("a")
     with raises(TypeError, "argument 1 must be str, not int"):
-        UnicodeEncodeError(1, "", 0, 1, "")
+        _ = UnicodeEncodeError(1, "", 0, 1, "")
     assert str(UnicodeEncodeError.__new__(UnicodeEncodeError)) == ""
     error = UnicodeDecodeError("a", b"abc", 0, 1, "why")
     error.start, error.end = 1, 3
@@ -169,17 +169,17 @@ def test_a_codec_must_give_the_right_kind_of_thing():
 
 def test_a_group_checks_its_members():
     with raises(TypeError, "BaseExceptionGroup.__new__() takes exactly 2 arguments (1 given)"):
-        ExceptionGroup("a")
+        _ = ExceptionGroup("a")
     with raises(TypeError, "BaseExceptionGroup.__new__() argument 1 must be str, not int"):
-        ExceptionGroup(1, [])
+        _ = ExceptionGroup(1, [])
     with raises(TypeError, "second argument (exceptions) must be a sequence"):
-        ExceptionGroup("a", 1)
+        _ = ExceptionGroup("a", 1)
     with raises(ValueError, "second argument (exceptions) must be a non-empty sequence"):
-        ExceptionGroup("a", [])
+        _ = ExceptionGroup("a", [])
     with raises(ValueError, "Item 0 of second argument (exceptions) is not an exception"):
-        ExceptionGroup("a", [1])
+        _ = ExceptionGroup("a", [1])
     with raises(TypeError, "Cannot nest BaseExceptions in an ExceptionGroup"):
-        ExceptionGroup("a", [SystemExit()])
+        _ = ExceptionGroup("a", [SystemExit()])
     with raises(TypeError, "Cannot nest BaseExceptions in 'Mine'"):
         type("Mine", (ExceptionGroup,), {})("a", [SystemExit()])
     assert repr(BaseExceptionGroup("a", [KeyError()])) == "ExceptionGroup('a', [KeyError()])"

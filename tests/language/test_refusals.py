@@ -49,8 +49,8 @@ def test_spread_arguments_are_checked():
         function(key=1, **Keys())
     with raises(TypeError, "keywords must be strings"):
         function(**{1: 2})
-    with raises(TypeError, "len() got multiple values for keyword argument 'a'"):
-        len(**{"a": 1}, **{"a": 2})
+    with raises(TypeError, "len() got multiple values for keyword argument 'key'"):
+        len(**Keys(), **Keys())
     with raises(TypeError, "> argument after * must be an iterable, not int"):
         Keys()(*1)
     with raises(TypeError, "Value after * must be an iterable, not int"):
@@ -76,9 +76,9 @@ def test_raise_and_except_need_exceptions():
             return 1
 
     with raises(RuntimeError, "No active exception to reraise"):
-        raise
+        exec("raise")
     with raises(TypeError, "exceptions must derive from BaseException"):
-        raise 1
+        exec("raise 1")
     with raises(TypeError, "exception causes must derive from BaseException"):
         raise KeyError from 1
     with raises(TypeError, "Odd'> should have returned an instance of BaseException, not <class"):
@@ -149,13 +149,13 @@ def test_mapping_patterns_take_each_key_once():
 
 def test_unpacking_counts_the_items():
     with raises(ValueError, "too many values to unpack (expected 2)"):
-        a, b = iter("abc")
+        _, _ = iter("abc")
     with raises(ValueError, "not enough values to unpack (expected at least 2, got 1)"):
-        a, *b, c = "a"
+        _, *_, _ = "a"
     with raises(TypeError, "cannot unpack non-iterable int object"):
-        a, b = 1
+        _, _ = 1
     with raises(ValueError, "too many values to unpack (expected 2, got 3)"):
-        a, b = {1: 2, 3: 4, 5: 6}
+        _, _ = {1: 2, 3: 4, 5: 6}
 
 
 def test_statements_miss_what_they_need_of_builtins_and_sys():

@@ -1,5 +1,6 @@
 """Bytes do to ASCII what str does; and what the methods of text and numbers refuse."""
 
+import operator
 import sys
 import warnings
 
@@ -51,7 +52,7 @@ def test_methods_refuse_text():
     with raises(TypeError, "byte indices must be integers or slices, not str"):
         b"a"[TEXT]
     with raises(TypeError, "a bytes-like object is required, not 'str'"):
-        "a" in b"a"
+        operator.contains(b"a", "a")
     with raises(ValueError, "empty separator"):
         b"a".split(b"")
     with raises(ValueError, "maketrans arguments must have same length"):
@@ -60,7 +61,7 @@ def test_methods_refuse_text():
         b"ab".endswith((b"a", memoryview(b"b"))),
         b"a" + memoryview(b"b"),
         bytearray(b"a") < memoryview(b"b"),
-        97 in b"a",
+        operator.contains(b"a", 97),
     ) == (True, b"ab", True, True)
 
 
@@ -120,7 +121,7 @@ def test_methods_of_str_refuse_other_things():
     with raises(TypeError, "endswith first arg must be str or a tuple of str, not int"):
         "a".endswith(1)
     with raises(TypeError, "'in <string>' requires string as left operand, not int"):
-        1 in "a"
+        operator.contains("a", 1)
     with raises(TypeError, "string indices must be integers, not 'str'"):
         "a"[TEXT]
     with raises(TypeError, "sequence item 0: expected str instance, int found"):
@@ -233,30 +234,30 @@ def test_format_specs_are_checked():
         "100%",
     )
     with raises(ValueError, "Unknown conversion specifier x"):
-        "{!x}".format(1)
+        str.format("{!x}", 1)
     with raises(ValueError, "expected '}' before end of string"):
-        "{0[}".format(1)
+        str.format("{0[}", 1)
     with raises(ValueError, "Empty attribute in format string"):
-        "{0.}".format(1)
+        str.format("{0.}", 1)
     with raises(ValueError, "Only '.' or '[' may follow ']' in format field specifier"):
-        "{0[0]x}".format([1])
+        str.format("{0[0]x}", [1])
     with raises(ValueError, "cannot switch from manual field specification to automatic field"):
-        "{0}{}".format(1)
+        str.format("{0}{}", 1)
     with raises(ValueError, "Max string recursion exceeded"):
-        "{:{:{}}}".format(1, 1, 1)
+        str.format("{:{:{}}}", 1, 1, 1)
     with raises(ValueError, "Format string contains positional fields"):
         "{}".format_map({})
     with raises(TypeError, "* wants int"):
-        "%*d" % ("", 1)
+        operator.mod("%*d", ("", 1))
     with raises(TypeError, "%c requires an int or a unicode character, not a string of length 2"):
-        "%c" % "ab"
+        operator.mod("%c", "ab")
     with raises(TypeError, "%c requires an int or a unicode character, not float"):
-        "%c" % 1.5
+        operator.mod("%c", 1.5)
     with raises(OverflowError, "%c arg not in range(256)"):
-        b"%c" % 256
+        operator.mod(b"%c", 256)
     with raises(TypeError, "%x format: an integer is required, not float"):
-        "%x" % 1.5
+        operator.mod("%x", 1.5)
     with raises(TypeError, "float argument required, not bytes"):
-        b"%f" % b""
+        operator.mod(b"%f", b"")
     with raises(ValueError, "unsupported format character 'y' (0x79) at index 1"):
-        "%y" % 1
+        operator.mod("%y", 1)

@@ -1,3 +1,4 @@
+import random
 from contextvars import Context, ContextVar, Token, copy_context
 
 from harness import raises
@@ -32,3 +33,22 @@ def test_a_context_is_entered_once_at_a_time():
     with raises(RuntimeError, "already entered"):
         context.run(context.run, int)
     assert context.run(int, "11", base=2) == 3
+
+
+def test_copies_with_many_variables_act_like_copied_dicts():
+    chance, variables = random.Random(1), [ContextVar(str(number)) for number in range(1500)]
+    contexts, models = [Context()], [{}]
+    for turn in range(6000):
+        index, variable = chance.randrange(len(contexts)), chance.choice(variables)
+        context, model = contexts[index], models[index]
+        token = context.run(variable.set, turn)
+        if turn % 5 == 0:
+            context.run(variable.reset, token)
+        else:
+            model[variable] = turn
+        if turn % 1000 == 999:
+            contexts.append(context.copy())
+            models.append(model.copy())
+    for context, model in zip(contexts, models, strict=True):
+        assert len(context) == len(model) and dict(context.items()) == model and context == context.copy()
+        assert [context.get(variable) for variable in variables] == list(map(model.get, variables))
