@@ -142,7 +142,8 @@ static bool take_up(Compiler *c, const Stub *stub, const Suspension *suspension)
             c->is_side_path = true;  // Or each copy of an inlined caller would go on in a copy of its own.
             return true;
         }
-        case STUB_LOOP_END: end_loop(c); return true;
+        case STUB_LOOP_END:
+case STUB_ITERATOR_END: end_loop(c); return true;
         case STUB_STALE:
             sync_frames(c);
             asm_move(c->a, reg(REG_A), WORD(stub->at));

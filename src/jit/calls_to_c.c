@@ -61,13 +61,24 @@ void set_quiet(Compiler *c, bool is_quiet) {
 static void test_stale(Compiler *c) { asm_test(c->a, FIELD(REG_FRAME, Frame, state), imm(FRAME_STALE)); }
 
 Term *result_or_finish(Compiler *c, bool may_fail) {
-    if (may_fail) {
-        asm_test(c->a, reg(REG_A), reg(REG_A));
-        asm_jump_to(c->a, IF_EQUAL, c->generation->routines.finish);
-    }
+    Assembler *a = c->a;
+    CodeOffset finish = c->generation->routines.finish;
     test_stale(c);
-    asm_jump_to(c->a, IF_NOT_EQUAL, c->generation->routines.finish);
+    asm_jump_to(a, IF_NOT_EQUAL, finish);
     c->state.may_be_stale = false;
+    if (generic_opcode(instruction_of(c)->opcode) == OP_FOR_NEXT) {
+        asm_test(a, reg(REG_A), reg(REG_A));
+        CodeOffset has_no_item = asm_jump(a, IF_EQUAL);
+        Section section = asm_section(a, SECTION_COLD);
+        asm_land(a, has_no_item);
+        asm_compare(a, FIELD(REG_THREAD, Thread, exception), imm(VALUE_EMPTY));
+        asm_jump_to(a, IF_NOT_EQUAL, finish);
+        leave_if(c, ALWAYS, STUB_ITERATOR_END);
+        asm_section(a, section);
+    } else if (may_fail) {
+        asm_test(a, reg(REG_A), reg(REG_A));
+        asm_jump_to(a, IF_EQUAL, finish);
+    }
     return result_term(c, 1);
 }
 

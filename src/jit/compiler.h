@@ -70,6 +70,7 @@ const Type *known_type(const Term *term);  // NULL if unknown.
 
 Operand slot_memory(unsigned slot);
 Reg free_register(Compiler *c, uint32_t choices);  // Pinned, and holding no term.
+Reg give_register(Compiler *c, Term *term, bool is_float);  // Pinned, for the caller to fill.
 Reg in_register(Compiler *c, Term *term);          // As a Value. The register is pinned.
 Reg in_float_register(Compiler *c, Term *term);    // Of a term that is known to be a float.
 Operand word_of(Compiler *c, Term *term);          // The same, or a constant.

@@ -26,3 +26,8 @@ Effects effects_of(Instruction *at);
 void find_merges(const CodeBody *body, NativeBody *native);
 // The registers that may hold something when `at` is reached. All of them if there is no memory to tell.
 RegisterSet live_registers(Thread *t, const Code *code, const Instruction *at);
+
+// Whether the instruction wants only the truth of what a method gives it.
+static inline bool tests_for_truth(Opcode opcode) {
+    return opcode_info[opcode].a == OPERAND_J || opcode == OP_NOT || opcode == OP_IN;
+}

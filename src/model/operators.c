@@ -40,6 +40,17 @@ static ALWAYS_INLINE Value ask_to_compare(Thread *t, Value self, Value other, Co
                        type->compare ? type->compare(t, self, other, op) : VALUE_NOT_IMPLEMENTED);
 }
 
+static Value compare_by_default(Thread *t, Value left, Value right, Comparison op) {
+    if (op == COMPARE_EQ || op == COMPARE_NE) return bool_from((left == right) == (op == COMPARE_EQ));
+    return raise_type_error(t, "'%s' not supported between instances of '%T' and '%T'",
+                            comparison_symbols[op], left, right);
+}
+
+Value compare_mirrored(Thread *t, Value left, Value right, Comparison op) {
+    Value result = ask_to_compare(t, right, left, mirrored_comparisons[op], true, NULL);
+    return result == VALUE_NOT_IMPLEMENTED ? compare_by_default(t, left, right, op) : result;
+}
+
 static ALWAYS_INLINE Value run_comparison(Thread *t, Value left, Value right, Comparison op,
                                           Witness *witness) {
     Comparison mirrored = mirrored_comparisons[op];
@@ -51,11 +62,7 @@ static ALWAYS_INLINE Value run_comparison(Thread *t, Value left, Value right, Co
     if (result == VALUE_NOT_IMPLEMENTED) result = ask_to_compare(t, left, right, op, false, witness);
     if (likely(result != VALUE_NOT_IMPLEMENTED)) return result;
     if (!right_goes_first) result = ask_to_compare(t, right, left, mirrored, true, witness);
-    if (result != VALUE_NOT_IMPLEMENTED) return result;
-
-    if (op == COMPARE_EQ || op == COMPARE_NE) return bool_from((left == right) == (op == COMPARE_EQ));
-    return raise_type_error(t, "'%s' not supported between instances of '%T' and '%T'",
-                            comparison_symbols[op], left, right);
+    return result == VALUE_NOT_IMPLEMENTED ? compare_by_default(t, left, right, op) : result;
 }
 
 Value compare(Thread *t, Value left, Value right, Comparison op) {
@@ -161,16 +168,24 @@ Value witness_binary_operation(Thread *t, BinaryOperator op, Value left, Value r
     return run_operation(t, op, left, right, witness);
 }
 
+Value operate_on_sequences(Thread *t, BinaryOperator op, bool in_place, Value left, Value right) {
+    Value result = in_place ? ask_sequence_in_place(t, op, left, right) : VALUE_NOT_IMPLEMENTED;
+    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right, NULL);
+    return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, in_place, left, right) : result;
+}
+
+Value operate_not_in_place(Thread *t, BinaryOperator op, Value left, Value right) {
+    Value result = ask_numbers(t, op, left, right, NULL);
+    return result == VALUE_NOT_IMPLEMENTED ? operate_on_sequences(t, op, true, left, right) : result;
+}
+
 Value in_place_operation(Thread *t, BinaryOperator op, Value left, Value right) {
     const Type *type = type_of(left);
     BinarySlot own = type->number.in_place[op];
     // To a class, an `__iadd__` inherited from list is as good as one of its own.
     if (!own && op == BINARY_ADD && is_heap_type(type)) own = type->sequence.concat_in_place;
     Value result = own ? own(t, left, right) : VALUE_NOT_IMPLEMENTED;
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_numbers(t, op, left, right, NULL);
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequence_in_place(t, op, left, right);
-    if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right, NULL);
-    return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, true, left, right) : result;
+    return result == VALUE_NOT_IMPLEMENTED ? operate_not_in_place(t, op, left, right) : result;
 }
 
 Value unary_operation(Thread *t, UnaryOperator op, Value operand) {

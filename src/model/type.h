@@ -125,7 +125,6 @@ typedef struct BufferSlots {
 
 // Where a bit exists in CPython's `__flags__`, it has the same place.
 enum {
-    TYPE_PURE_GETTER = 1 << 1,  // Its `descriptor_get` only reads the instance.
     TYPE_WEAKREFS = 1 << 3,     // Instances can be weakly referenced.
     TYPE_SEQUENCE = 1 << 5,     // For `match`.
     TYPE_MAPPING = 1 << 6,

@@ -83,7 +83,7 @@ METHOD(tuple_getter_reduce, "__reduce__", REDUCE_DOC) {
 
 const Type tuple_getter_type = {
     STATIC_TYPE(tuple_getter_type, "collections._tuplegetter"),
-    .flags = TYPE_CONTAINER | TYPE_PURE_GETTER,
+    .flags = TYPE_CONTAINER,
     .size = sizeof(TupleGetter),
     .fields = FIELDS(TupleGetter, doc, doc),
     .create = &tuple_getter_create_method,

@@ -12,25 +12,32 @@ typedef enum {
     EXIT_STORE,     // Goes to the caller's r[a].
     EXIT_TO_C,      // `vm_run` returns it.
     EXIT_INIT,      // Must be None; `held`, the new instance, takes its place.
-    EXIT_OPERATOR,  // As EXIT_STORE, unless it is NotImplemented.
     EXIT_DISCARD,
     EXIT_FOR,       // A generator that FOR_NEXT resumed.
     EXIT_DELEGATE,  // A generator that DELEGATE resumed.
-    EXIT_KIND_MASK = 7,
+
+    // The rest are special methods. The caller keeps its operands, and `held` is a Dunder.
+    EXIT_OPERATOR,  // As EXIT_STORE, unless it is NotImplemented.
+    EXIT_TEST,      // Usually a bool, which decides a test.
+    EXIT_LENGTH,
+    EXIT_NEXT,
+    EXIT_GETATTR,  // An AttributeError learns its name and object.
+    EXIT_NEW,  // `__init__` may follow.
+    EXIT_KIND_MASK = 15,
 
     // Each of these takes a return off the fast path.
-    FRAME_HAS_OBJECT = 8,
-    FRAME_HAS_NAMESPACE = 16,  // In `held`.
-    FRAME_OPENED_SEGMENT = 32,
-    FRAME_IN_GENERATOR = 64,
-    FRAME_RETURNS_TO_JIT = 128,  // At `continuation`, unless the frame has an object.
-    FRAME_STALE = 256,           // What machine code knows of the frame may no longer be true.
-    FRAME_ANNOUNCED = 512,       // Tools have been told that it started.
-    FRAME_CLEARED = 1024,        // By `frame.clear()`, so its free variables are hidden.
+    FRAME_HAS_OBJECT = 1 << 4,
+    FRAME_HAS_NAMESPACE = 1 << 5,  // In `held`.
+    FRAME_RETURNS_TO_JIT = 1 << 6,  // At `continuation`, unless the frame has an object.
+    FRAME_STALE = 1 << 7,           // What machine code knows of the frame may no longer be true.
+    FRAME_OPENED_SEGMENT = 1 << 8,
+    FRAME_IN_GENERATOR = 1 << 9,
+    FRAME_ANNOUNCED = 1 << 10,       // Tools have been told that it started.
+    FRAME_CLEARED = 1 << 11,        // By `frame.clear()`, so its free variables are hidden.
     // A generator that adds what it yields to the list in `held`, and goes on. See `generator_gather`.
-    FRAME_GATHERS_ALL = 2048,
-    FRAME_GATHERS_NUMBERS = 4096,
-    FRAME_SKIPS = 8192,  // It goes on if it yields `held`, a bool.
+    FRAME_GATHERS_ALL = 1 << 12,
+    FRAME_GATHERS_NUMBERS = 1 << 13,
+    FRAME_SKIPS = 1 << 14,  // It goes on if it yields `held`, a bool.
 } FrameState;
 
 struct Frame {
@@ -51,6 +58,11 @@ struct Frame {
 _Static_assert(sizeof(Frame) == FRAME_HEADER_SIZE, "operands are offsets from the frame");
 
 static inline FrameState frame_exit(const Frame *frame) { return frame->state & EXIT_KIND_MASK; }
+static inline bool is_special_exit(FrameState exit) { return exit >= EXIT_OPERATOR; }
+// What the frame's exit needs of `held`.
+static inline Value frame_held_for_exit(const Frame *frame) {
+    return frame_exit(frame) == EXIT_INIT || is_special_exit(frame_exit(frame)) ? frame->held : VALUE_EMPTY;
+}
 static inline Value frame_globals_peek(const Frame *frame) { return frame->globals; }
 static inline Value frame_builtins_peek(const Frame *frame) { return as_function(frame->function)->builtins; }
 // Of a module, a class body or `exec`; VALUE_EMPTY in a function.

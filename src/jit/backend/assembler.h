@@ -15,7 +15,7 @@ typedef uint32_t CodeOffset;
 static inline bool is_float_register(Reg reg) { return reg >= REG_FLOAT_A; }
 static inline uint32_t register_bit(Reg reg) { return UINT32_C(1) << reg; }
 
-typedef enum { IN_REGISTER, IN_CODE, IN_MEMORY } OperandPlace;
+typedef enum { IN_REGISTER, IN_CODE, IN_MEMORY, IN_POOL } OperandPlace;
 
 typedef struct Operand {
     uint8_t place, size;  // `size` is in bytes. A narrow load fills the rest of its register with zeros.
@@ -42,7 +42,7 @@ static inline Operand sized(Operand operand, size_t size) {
     sized(word_at(base, offsetof(Struct, member)), sizeof(((Struct *)0)->member))
 
 // The usual path is kept dense: what seldom runs, and stubs, lie apart from it.
-typedef enum { SECTION_HOT, SECTION_COLD, SECTION_STUBS, SECTION_COUNT } Section;
+typedef enum { SECTION_HOT, SECTION_COLD, SECTION_STUBS, SECTION_CONSTANTS, SECTION_COUNT } Section;
 
 // The same memory is mapped twice, so that no page is both writable and executable.
 typedef struct Assembler {
@@ -50,6 +50,7 @@ typedef struct Assembler {
     const uint8_t *executable;
     CodeOffset ends[SECTION_COUNT];
     Section section;
+ CodeOffset recent_constants[64];  // By hash, so that most are written once.
 } Assembler;
 
 static inline CodeOffset asm_here(const Assembler *a) { return a->ends[a->section]; }
@@ -85,7 +86,7 @@ static inline void asm_add(Assembler *a, Operand target, int64_t amount) {
     asm_compute(a, DO_ADD, target, imm(amount));
 }
 
-void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Reg source);
+void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Operand source);
 // Sets the unsigned conditions. With a NaN it sets IF_UNORDERED, and neither IF_ABOVE nor IF_ABOVE_OR_EQUAL.
 void asm_compare_floats(Assembler *a, Reg left, Reg right);
 void asm_int_to_float(Assembler *a, Reg to, Reg from);

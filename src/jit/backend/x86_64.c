@@ -22,6 +22,8 @@ static bool is_float(Operand operand) {
 static void put_place(Assembler *a, unsigned field, Operand place) {
     unsigned middle = (field & 7) << 3, base = place.base & 7;
     if (place.place == IN_REGISTER) return put(a, 0xc0 | middle | base, 1);
+    // No instruction that reads a constant from the pool has more bytes after this.
+    if (place.place == IN_POOL) return put(a, (middle | 5) | (uint64_t)(place.value - (asm_here(a) + 5)) << 8, 5);
     unsigned index = (place.index == NO_REG ? 4U : place.index & 7U) << 3 | (unsigned)place.scale << 6;
     if (place.base == NO_REG) return put(a, (middle | 4) | (index | 5) << 8 | (uint64_t)place.value << 16, 6);
 
@@ -46,7 +48,9 @@ static void encode(Assembler *a, unsigned prefix, size_t size, unsigned opcode, 
     if (prefix || size == 2) put(a, prefix ? prefix : PREFIX_16, 1);
     unsigned rex =
         (size == 8) << 3 | high_bit((Reg)field) << 2 | high_bit(place.index) << 1 | high_bit(place.base);
-    if (rex || size == 1) put(a, 0x40 | rex, 1);
+    // Only the low bytes of the first four registers have names without a prefix.
+    bool needs_prefix = size == 1 && (field >= 4 || (place.place == IN_REGISTER && place.base >= 4));
+    if (rex || needs_prefix) put(a, 0x40 | rex, 1);
     if (opcode & TWO_BYTE) put(a, 0x0f, 1);
     put(a, opcode, 1);
     put_place(a, field, place);
@@ -76,11 +80,21 @@ static Operand narrowed(Assembler *a, Operand constant, Operand other) {
     return reg(SPARE);
 }
 
+// A constant in memory. Each takes 16 bytes, as the bitwise operations on floats require.
+static Operand pooled(Assembler *a, int64_t value) {
+    CodeOffset *known = &a->recent_constants[((uint64_t)value * UINT64_C(0x9e3779b97f4a7c15) >> 32) % COUNT_OF(a->recent_constants)];
+    if (!*known || memcmp(a->writable + *known, &value, sizeof value) != 0) {
+        *known = a->ends[SECTION_CONSTANTS];
+        memcpy(a->writable + *known, &value, sizeof value);
+        a->ends[SECTION_CONSTANTS] += 16;
+    }
+    return (Operand){IN_POOL, 8, NO_REG, NO_REG, 0, *known};
+}
+
 static void move_float(Assembler *a, Operand to, Operand from) {
     if (from.place == IN_CODE) {
         if (from.value == 0) return encode(a, 0, 4, TWO_BYTE | FLOAT_XOR, to.base, to);
-        load_constant(a, SPARE, from.value);
-        from = reg(SPARE);
+        from = pooled(a, from.value);
     }
     if (!is_float(to)) return encode(a, PREFIX_16, 8, TWO_BYTE | 0x7e, from.base, to);
     if (is_float(from)) return encode(a, 0, 4, TWO_BYTE | 0x28, to.base, from);
@@ -113,6 +127,8 @@ void asm_copy_pair(Assembler *a, Operand to, Operand from) {
 }
 
 void asm_compute(Assembler *a, Operation operation, Operand target, Operand source) {
+    if (target.place == IN_REGISTER && target.size == 8 && source.place == IN_CODE && !fits_32(source.value) && operation != DO_COMPARE)
+        return encode_sized(a, operation * 8 + 2, target.base, pooled(a, source.value));
     source = narrowed(a, source, target);
     if (source.place == IN_REGISTER) return encode_sized(a, operation * 8, source.base, target);
     if (source.place == IN_MEMORY) return encode_sized(a, operation * 8 + 2, target.base, source);
@@ -154,9 +170,9 @@ void asm_divide(Assembler *a, Reg divisor, Reg remainder) {
     asm_move(a, reg(remainder), reg(RDX));
 }
 
-void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Reg source) {
+void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Operand source) {
     bool is_bitwise = operation == FLOAT_AND || operation == FLOAT_XOR;
-    encode(a, is_bitwise ? PREFIX_16 : PREFIX_DOUBLE, 4, TWO_BYTE | operation, target, reg(source));
+    encode(a, is_bitwise ? PREFIX_16 : PREFIX_DOUBLE, 4, TWO_BYTE | operation, target, source.place == IN_CODE ? pooled(a, source.value) : source);
 }
 
 void asm_compare_floats(Assembler *a, Reg left, Reg right) {

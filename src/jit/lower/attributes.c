@@ -5,6 +5,7 @@
 #include "jit/lower/lower.h"
 #include "model/lookup.h"
 #include "model/subtypes.h"
+#include "types/tuple_slots.h"
 
 Term *method_term(Compiler *c, const Type *owner, Value method) {
     Term *term = constant_term(c, method);
@@ -15,7 +16,7 @@ Term *method_term(Compiler *c, const Type *owner, Value method) {
 // Planning looks at no more of an object than its header.
 static Object header_for(const Term *term) {
     const Type *type = known_type(term);
-    bool has_shape = (type->flags & TYPE_HEAP) && term->kind != TERM_CONSTANT;
+    bool has_shape = (type->flags & TYPE_HEAP) && term->kind != TERM_CONSTANT && !is_virtual_tuple(term);
     return (Object){.refcount = 1, .bits = has_shape ? term->shape << 8 : 0, .type = type};
 }
 
@@ -30,7 +31,7 @@ static unsigned field_slot(const Term *virtual, int32_t offset) {
 }
 
 static bool is_virtual_instance(const Term *term) {
-    return term->kind == TERM_VIRTUAL && !is_static_type(term->type);
+    return term->kind == TERM_VIRTUAL && !is_static_type(term->type) && !is_virtual_tuple(term);
 }
 
 static Term *load_field(Compiler *c, Term *object, AttributePlan plan) {
@@ -128,12 +129,12 @@ static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan
                call_function(c, CALL_SITE(load_callable_of(c, getter), object), EXIT_STORE, NULL);
     }
     const Type *kind = type_of(descriptor);
-    if (kind->flags & TYPE_PURE_GETTER) {
-        CALL_C(c, kind->descriptor_get, THREAD, PLAIN(WORD(descriptor)), TERM(object), PLAIN(WORD(type)));
-        return give_result(c, result_or_retry(c, 1));
+    if (kind == &tuple_getter_type && (type->flags & TYPE_IS_TUPLE) && ((TupleGetter *)descriptor)->index <= INT32_MAX) {
+        Term *index = constant_term(c, small_int((int64_t)((TupleGetter *)descriptor)->index));
+        return give_result(c, load_item(c, object, index));
     }
-    Value get = is_static_type(kind) ? VALUE_EMPTY : type_lookup(c->t, kind, NAME(__get__));
-    if (!get || !is_function(get)) return false;
+    Value get = python_method(c->t, kind, NAME(__get__));
+ if (!get) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
     if (!specialize_type(c, self)) return false;
     Term *owner = hold(c, type_term(c, type));
@@ -150,6 +151,7 @@ bool lower_get_attribute(Compiler *c) {
     } else if (specialize_type(c, object)) {
         AttributePlan plan = plan_for_load(c, object);
         if (plan.kind == PLAN_DESCRIPTOR) return get_through_descriptor(c, object, plan);
+        if (plan.kind == PLAN_MISSING) return enter_special_method(c, fallback_call(&plan), object, constant_term(c, name_of(c)));
         result = load_by_plan(c, object, plan);
     } else if (c->attempt == MOST_ATTEMPTS) {
         result = look_up(c, peek_attribute, object);
@@ -169,10 +171,11 @@ static bool give_method(Compiler *c, Term *callable, Term *self) {
     return true;
 }
 
+Term *load_wrapped(Compiler *c, Value wrapper) { return load_callable_of(c, &((MethodWrapper *)wrapper)->callable); }
+
 // `found` is a classmethod or a staticmethod of `class_object`.
 static bool give_wrapped_method(Compiler *c, Value found, Term *class_object) {
-    const Value *callable = &((MethodWrapper *)found)->callable;
-    return *callable && give_method(c, load_callable_of(c, callable),
+    return ((MethodWrapper *)found)->callable && give_method(c, load_wrapped(c, found),
                                     is_exactly(found, &classmethod_type) ? class_object : NULL);
 }
 
@@ -186,8 +189,7 @@ bool lower_load_method(Compiler *c) {
     const Value *place = class_attribute_place(c, object);
     if (place) {
         if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, object);
-        if (is_function(*place))
-            return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
+        if (type_has(*place, TYPE_BINDS_SELF) ) return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
         return is_plain_on_class(*place) && give_method(c, load_place(c, place), NULL);
     }
     const Type *type = specialize_type(c, object);
@@ -205,18 +207,21 @@ bool lower_load_method(Compiler *c) {
 
 bool lower_load_super(Compiler *c) {
     const Instruction *at = instruction_of(c);
-    Term *start = operand(c, at->a + (int32_t)sizeof(Value)),
-         *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
+    Term *start = operand(c, at->a + (int32_t)sizeof(Value)), *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
     if (!(at->b & SUPER_AS_METHOD) || !is_constant(term_a(c), as_value(&super_type))) return false;
     const Type *type = likely_type(c, self);
-    if (!type || is_static_type(type) || (type->flags & TYPE_IS_TYPE) || !expect_class(c, start) ||
-        !specialize_type(c, self))
-        return false;
+    if (!type || !expect_class(c, start)) return false;
+    bool is_of_class = type->flags & TYPE_IS_TYPE;
+    type = is_of_class ? as_type(expect_class(c, self)) : specialize_type(c, self);
+    if (!type || is_static_type(type)) return false;
     Value mro = type_state(c->t, type)->mro;
     size_t index = 0;
     while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
     const Value *place = mro_find(c->t, mro, index + 1, name_of(c));
-    return place && type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
+    if (!place) return false;
+    if (!is_of_class) return type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
+    if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, self);
+    return is_exactly(*place, &native_function_type) && give_method(c, load_place(c, place), NULL);
 }
 
 bool lower_enter_with(Compiler *c) {
@@ -262,13 +267,17 @@ static void change_shape(Compiler *c, Term *object, uint32_t shape) {
     object->shape = shape;
 }
 
-static bool store_in_field(Compiler *c, Term *object, Term *value, AttributePlan plan) {
+bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use) {
+    Object header = header_for(object);
+    AttributePlan plan = plan_generic_store(c->t, as_value(&header), name);
+    bool is_field = plan.kind == PLAN_ADD || plan.kind == PLAN_INLINE || plan.kind == PLAN_OVERFLOW || plan.kind == PLAN_SLOT;
+    if (!is_field || is_static_type(header.type) || (header.type->flags & TYPE_IS_TYPE)) return false;
     // No virtual object may come to hold itself, however indirectly.
     if (value->kind == TERM_VIRTUAL && (value == object || has_virtual_field(c, value))) make_value(c, value);
     if (is_virtual_instance(object)) {
         set_slot(c, field_slot(object, plan.offset), value);
         if (plan.kind == PLAN_ADD) object->shape = plan.next_shape;
-        return go_on(c);
+        return true;
     }
     make_value(c, value);
     Operand place = word_at(in_register(c, object), plan.offset);
@@ -277,12 +286,12 @@ static bool store_in_field(Compiler *c, Term *object, Term *value, AttributePlan
         place = word_at(REG_B, (int64_t)(offsetof(Overflow, values) + plan.index * sizeof(Value)));
     }
     if (plan.kind == PLAN_ADD) {
-        store_reference(c, place, value, has_flag(c, CONSUME_B));
+        store_reference(c, place, value, is_last_use);
         change_shape(c, object, plan.next_shape);
     } else {
-        replace_in_memory(c, place, value, has_flag(c, CONSUME_B));
+        replace_in_memory(c, place, value, is_last_use);
     }
-    return go_on(c);
+    return true;
 }
 
 static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value descriptor) {
@@ -292,8 +301,8 @@ static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value
                call_function(c, CALL_SITE(load_callable_of(c, setter), object, value), EXIT_DISCARD, NULL);
     }
     const Type *kind = type_of(descriptor);
-    Value set = is_static_type(kind) ? VALUE_EMPTY : type_lookup(c->t, kind, NAME(__set__));
-    if (!set || !is_function(set)) return false;
+    Value set = python_method(c->t, kind, NAME(__set__));
+ if (!set) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
     return specialize_type(c, self) &&
            call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
@@ -323,14 +332,10 @@ bool lower_set_attribute(Compiler *c) {
     if (!type && c->attempt == MOST_ATTEMPTS) return store_in_any_object(c, object, value);
     if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
         return false;
+    Value hook = type->set_attribute == class_slots.set_attribute ? python_method(c->t, type, NAME(__setattr__)) : VALUE_EMPTY;
+    if (hook) return call_function(c, CALL_SITE(method_term(c, type, hook), object, constant_term(c, name_of(c)), value), EXIT_DISCARD, NULL);
     Object header = header_for(object);
     AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
-    switch (plan.kind) {
-        case PLAN_ADD:
-        case PLAN_INLINE:
-        case PLAN_OVERFLOW:
-        case PLAN_SLOT: return !is_static_type(type) && store_in_field(c, object, value, plan);
-        case PLAN_DESCRIPTOR: return set_through_descriptor(c, object, value, *plan.place);
-        default: return false;
-    }
+    if (plan.kind == PLAN_DESCRIPTOR) return set_through_descriptor(c, object, value, *plan.place);
+    return plan.kind != PLAN_GENERIC && store_attribute(c, object, name_of(c), value, has_flag(c, CONSUME_B)) && go_on(c);
 }

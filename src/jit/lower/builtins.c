@@ -1,4 +1,4 @@
-// The built-in functions, methods and types that the JIT knows. The commonest are done in line. The others
+// The built-in functions and methods that the JIT knows. The commonest are done in line. The others
 // that are listed here are called quietly: they look at no frame, and have changed nothing if they fail.
 #include <math.h>
 
@@ -19,13 +19,6 @@ typedef struct Use {
 
 // A result, or NULL, having emitted no more than guards.
 typedef Term *Expansion(Compiler *c, const Use *use);
-
-typedef enum {
-    LOUD,
-    PURE,
-    ITERATES,  // Pure, if each argument is a built-in container or a scalar.
-    CHANGES,   // It changes `self`, and may release objects.
-} Manner;
 
 struct Builtin {
     const char *owner, *names;  // The names are separated, and surrounded, by spaces.
@@ -97,8 +90,7 @@ static Term *expand_abs(Compiler *c, const Use *use) {
     if (kind == NO_NUMBER) return NULL;
     if (kind == NUMBER_FLOAT) {
         Term *result = new_double(c, use->args[0]);
-        asm_move(c->a, reg(REG_FLOAT_A), imm(INT64_MAX));
-        asm_compute_float(c->a, FLOAT_AND, result->float_reg, REG_FLOAT_A);
+        asm_compute_float(c->a, FLOAT_AND, result->float_reg, imm(INT64_MAX));
         return result;
     }
     Reg r = in_register(c, use->args[0]);
@@ -150,7 +142,7 @@ static Term *expand_math(Compiler *c, const Use *use) {
         result = term_from(c, TERM_DOUBLE, reg(REG_FLOAT_A), VALUE_EMPTY);
     } else {
         result = new_double(c, use->args[0]);
-        asm_compute_float(c->a, FLOAT_SQUARE_ROOT, result->float_reg, result->float_reg);
+        asm_compute_float(c->a, FLOAT_SQUARE_ROOT, result->float_reg, reg(result->float_reg));
     }
     guard_finite(c, result->float_reg);
     return result;
@@ -242,12 +234,11 @@ static const Builtin *find_builtin(const Method *method, const Type *owner) {
 static bool can_be_read_again(const Type *type) {
     const uint32_t kinds = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR |
                            TYPE_IS_BYTES | TYPE_IS_INT | TYPE_IS_FLOAT;
-    return is_static_type(type) &&
-           ((type->flags & kinds) || type == &range_type || type == &dict_items_type ||
+    return is_static_type(type) && ((type->flags & kinds) || type == &complex_type || type == &range_type || type == &dict_items_type ||
             type == &dict_keys_type || type == &dict_values_type);
 }
 
-static bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call) {
+bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call) {
     if (manner == LOUD || call->names || call->count > OUTGOING_WORDS) return false;
     for (size_t i = 0; i < call->count; i++) {
         Term *argument = call->args[i];
@@ -262,7 +253,7 @@ static bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call) {
     return true;
 }
 
-static bool call_quietly(Compiler *c, NativeEntry entry, Argument self, Manner manner, const CallSite *call) {
+bool call_quietly(Compiler *c, NativeEntry entry, Argument self, Manner manner, const CallSite *call) {
     for (size_t i = 0; i < call->count; i++) make_value(c, call->args[i]);
     if (manner == CHANGES) {
         if (known_type(self.term)->flags & TYPE_IS_DICT) guard_unwatched_dict(c, self.term);
@@ -280,47 +271,13 @@ bool call_known_native(Compiler *c, const Method *method, const Type *owner, Ter
     const Builtin *builtin = find_builtin(method, owner);
     if (!builtin || call->names) return false;
     if (self && (!specialize_type(c, self) || !is_subtype(known_type(self), owner))) return false;
-    Term *result =
-        builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
+    Dunder dunder = builtin->expand == expand_len ? DUNDER_len : DUNDER_abs;
+    bool is_operator = call->count == 1 && (builtin->expand == expand_len || builtin->expand == expand_abs);
+    const Type *type = is_operator && instruction_of(c)->opcode != OP_CALL_SPREAD ? likely_type(c, call->args[0]) : NULL;
+    if (type && enter_special_method(c, special_call(c->t, type, dunder, dunder == DUNDER_len ? EXIT_LENGTH : EXIT_STORE), call->args[0], NULL)) return true;
+    Term *result = builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
     if (result) return give_result(c, result);
     if ((c->lacks_sample && !c->is_fresh) || !suits_quiet_call(c, builtin->manner, call)) return false;
     // None of the functions that are listed looks at its module.
     return call_quietly(c, method->entry, self ? TERM(self) : PLAIN(WORD(VALUE_NONE)), builtin->manner, call);
-}
-
-static Term *convert_number(Compiler *c, const Type *type, Term *number) {
-    NumberKind kind = expect_number(c, number);
-    if (kind == NO_NUMBER) return NULL;
-    if ((kind == NUMBER_INT) == (type == &int_type)) return number;
-    if (kind == NUMBER_INT) return new_double(c, number);
-    Term *result = term_in_new_register(c, TERM_INT);
-    asm_float_to_int(c->a, result->reg, as_double(c, number));
-    asm_compute(c->a, DO_ADD, reg(result->reg), reg(result->reg));
-    guard_hard(c, IF_OVERFLOW);
-    asm_compute(c->a, DO_OR, reg(result->reg), imm(1));
-    return result;
-}
-
-bool call_known_type(Compiler *c, const Type *type, const CallSite *call) {
-    if (call->names) return false;
-    if (type == &range_type && start_range_loop(c, call->args, call->count)) return true;
-    Term *result = NULL;
-    if (call->count == 1 && (type == &int_type || type == &float_type))
-        result = convert_number(c, type, call->args[0]);
-    if (call->count == 1 && type == &type_type && specialize_type(c, call->args[0])) {
-        result = type_term(c, known_type(call->args[0]));
-    }
-    if (result) return give_result(c, result);
-
-    static const Type *const quiet[] = {
-        &int_type,       &float_type, &bool_type,  &str_type,       &tuple_type, &list_type,    &set_type,
-        &frozenset_type, &dict_type,  &range_type, &enumerate_type, &zip_type,   &reversed_type};
-    size_t i = 0;
-    while (i < COUNT_OF(quiet) && quiet[i] != type) i++;
-    // `str` may look up a codec, and `dict` may use up the iterators in a list.
-    bool is_doubtful = (type == &str_type && call->count > 1) || (type == &dict_type && call->count > 0);
-    if (i == COUNT_OF(quiet) || is_doubtful || (c->lacks_sample && !c->is_fresh) ||
-        !suits_quiet_call(c, ITERATES, call))
-        return false;
-    return call_quietly(c, type->construct ? type->construct : type_type.call, PLAIN(WORD(type)), PURE, call);
 }

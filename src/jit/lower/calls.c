@@ -2,6 +2,7 @@
 #include "vm/handlers/calls.h"
 
 #include "jit/lower/lower.h"
+#include "types/native_descriptors.h"
 
 static void prepend_argument(CallSite *call, Term *first) {
     memmove(call->args + 1, call->args, (call->count++ + keyword_count(call->names)) * sizeof(Term *));
@@ -71,7 +72,10 @@ static bool call_native_function(Compiler *c, const CallSite *call) {
     const Method *method = expect_method(c, call->callable);
     if (!method) return false;
     Value self = ((NativeFunction *)sample_of(c, call->callable))->self;
-    if (self && is_module(self)) {
+    if (method == &create_wrapper_method) {
+        if (call->callable->kind != TERM_CONSTANT) guard_equal(c, FIELD(in_register(c, call->callable), NativeFunction, self), WORD(self));
+        if (call_native_new(c, as_type(self), call)) return true;
+    } else if (self && is_module(self)) {
         if (call_known_native(c, method, NULL, NULL, call)) return true;
     } else if (self && method->kind == METHOD_INSTANCE) {
         const Type *owner = type_of(self);
@@ -99,6 +103,18 @@ static bool call_method_descriptor(Compiler *c, const CallSite *call) {
            call_entry_loudly(c, method->entry, call->args[0], 0, call, 1);
 }
 
+// The methods of `object` that classes pass their work on to.
+static bool call_method_of_object(Compiler *c, const CallSite *call) {
+    const SlotWrapper *wrapper = (SlotWrapper *)call->callable->constant;
+    if (call->callable->kind != TERM_CONSTANT || wrapper->owner != &object_type || call->names) return false;
+    Term *const *args = call->args;
+    bool sets = wrapper->dunder == DUNDER_setattr && call->count == 3 && args[1]->kind == TERM_CONSTANT &&
+                is_exact_str(args[1]->constant) && str_is_interned(args[1]->constant);
+    bool is_done = sets ? specialize_type(c, args[0]) && store_attribute(c, args[0], args[1]->constant, args[2], false)
+                        : wrapper->dunder == DUNDER_init && call->count == 1;
+    return is_done && give_result(c, constant_term(c, VALUE_NONE));
+}
+
 static bool call_class(Compiler *c, CallSite *call) {
     Value class_object = expect_class(c, call->callable);
     if (!class_object || !is_called_as_type(class_object)) return false;
@@ -107,6 +123,12 @@ static bool call_class(Compiler *c, CallSite *call) {
     if (init) {
         call->callable = method_term(c, type, init);
         return call_initializer(c, type, call);
+    }
+    Value creator = instruction_of(c)->opcode == OP_CALL_SPREAD ? VALUE_EMPTY : python_creator(c->t, class_object);
+    if (creator) {
+        prepend_argument(call, call->callable);
+        call->callable = load_wrapped(c, type_lookup(c->t, type, NAME(__new__)));
+        return call_function(c, call, EXIT_NEW, constant_term(c, small_int(DUNDER_new)));
     }
     if (is_static_type(type) && call_known_type(c, type, call)) return true;
     NativeEntry entry = is_static_type(type) && type->construct ? type->construct : type_type.call;
@@ -124,11 +146,13 @@ static bool call_anything(Compiler *c, CallSite *call) {
     if (type == &native_function_type) return call_native_function(c, call);
     if (type == &method_descriptor_type) return call_method_descriptor(c, call);
 
-    Value method = is_static_type(type) ? VALUE_EMPTY : type_lookup(c->t, type, NAME(__call__));
+    if (type == &slot_wrapper_type && call_method_of_object(c, call)) return true;
+    if (c->lacks_sample && !c->is_fresh) return false;
+    Value method = python_method(c->t, type, NAME(__call__));
     if (type == &bound_method_type && is_function(((BoundMethod *)sample)->function)) {
         call->callable = field_term(c, callable, offsetof(BoundMethod, function));
         prepend_argument(call, field_term(c, callable, offsetof(BoundMethod, self)));
-    } else if (method && is_function(method)) {
+    } else if (method) {
         call->callable = method_term(c, type, method);
         prepend_argument(call, callable);
     } else {

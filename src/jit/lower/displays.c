@@ -3,9 +3,9 @@
 
 #include "jit/lower/lower.h"
 
-Term *new_tuple(Compiler *c, Term *const *items, size_t count) {
+Term *new_tuple(Compiler *c, const Type *type, Term *const *items, size_t count) {
     if (count == 0) return constant_term(c, EMPTY_TUPLE);
-    Term *tuple = new_virtual(c, &tuple_type, (uint32_t)count, 0);
+    Term *tuple = new_virtual(c, type, (uint32_t)count, 0);
     for (unsigned i = 0; i < count; i++) set_slot(c, block_start(tuple->block) + i, items[i]);
     return tuple;
 }
@@ -28,7 +28,7 @@ bool lower_build_tuple(Compiler *c) {
     if (count > BLOCK_WORDS) return build_with(c, tuple_from_values, &tuple_type);
     Term *items[BLOCK_WORDS];
     read_operand_list(c, plain_list(instruction_of(c)), count, items);
-    return give_result(c, new_tuple(c, items, count));
+    return give_result(c, new_tuple(c, &tuple_type, items, count));
 }
 
 bool lower_build_list(Compiler *c) { return build_with(c, list_from_values, &list_type); }

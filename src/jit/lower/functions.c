@@ -81,7 +81,7 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
     if (code->flags & CODE_VARARGS) {
         size_t extra = given - MIN(given, (size_t)code->argument_count);
         binding->parameters[binding->named_count] =
-            hold(c, new_tuple(c, call->args + call->count - extra, extra));
+            hold(c, new_tuple(c, &tuple_type, call->args + call->count - extra, extra));
     }
     return true;
 }
@@ -159,8 +159,7 @@ static void enter(Compiler *c, Term *function, const Binding *binding, FrameStat
             value = load_default(c, function, binding->default_count - (code->argument_count - i));
         if (value) set_slot(c, first_register(level) + i, value);
     }
-    // An operator's operands are still needed if it returns NotImplemented.
-    if (exit != EXIT_OPERATOR) consume_all_operands(c, level - 1);
+    if (!is_special_exit(exit)) consume_all_operands(c, level - 1);
     count_step(c);
     drop_held(c);
     if (!is_inlined) make_frames_real(c);
@@ -175,8 +174,19 @@ bool call_function(Compiler *c, const CallSite *call, FrameState exit, Term *hel
     return true;
 }
 
+bool enter_special_method(Compiler *c, SpecialCall call, Term *self, Term *other) {
+    if (!call.function || !specialize_type(c, self) || (other && !specialize_type(c, other))) return false;
+    CallSite site = {method_term(c, known_type(self), call.function), {self, other}, other ? 2 : 1, VALUE_EMPTY};
+    return call_function(c, &site, call.exit, is_special_exit(call.exit) ? constant_term(c, small_int(call.dunder)) : NULL);
+}
+
+bool has_plain_instances(const Type *type) {
+    return type->dealloc == plain_instance_dealloc && (type->flags & TYPE_CONTAINER) &&
+           MAX(type->size, ((const HeapTypeHead *)type)->instance_size) <= LARGEST_SMALL_CELL;
+}
+
 // As `object_new`.
-static Term *new_instance(Compiler *c, const Type *type) {
+Term *new_instance(Compiler *c, const Type *type) {
     const HeapTypeHead *head = (const HeapTypeHead *)type;
     size_t size = head->first_shape ? head->instance_size : type->size;
     if (size <= sizeof(Object) + BLOCK_WORDS * sizeof(Value) && !type->finalize)
@@ -191,10 +201,8 @@ static Term *new_instance(Compiler *c, const Type *type) {
 }
 
 bool call_initializer(Compiler *c, const Type *type, const CallSite *call) {
-    bool is_plain = type->dealloc == plain_instance_dealloc && (type->flags & TYPE_CONTAINER) &&
-                    MAX(type->size, ((const HeapTypeHead *)type)->instance_size) <= LARGEST_SMALL_CELL;
     Binding binding;
-    if (!is_plain || !bind_call(c, call, 1, &binding)) return false;
+    if (!has_plain_instances(type) || !bind_call(c, call, 1, &binding)) return false;
     bool is_inlined = make_room(c, binding.code);
     c->pinned = 0;
     Term *instance = binding.parameters[0] = hold(c, new_instance(c, type));
@@ -207,7 +215,9 @@ bool call_initializer(Compiler *c, const Type *type, const CallSite *call) {
 void take_result(Compiler *c, Term *result) {
     Opcode opcode = generic_opcode(instruction_of(c)->opcode);
     if (opcode == OP_FOR_NEXT) return repeat_loop(c, result);
-    if (opcode_info[opcode].a == OPERAND_W) {
+    if (tests_for_truth(opcode)) {
+        conclude_with(c, result);
+    } else if (opcode_info[opcode].a == OPERAND_W) {
         give_result(c, result);
     } else {
         hold(c, result);
@@ -218,6 +228,16 @@ void take_result(Compiler *c, Term *result) {
 // Whether a frame that ends this way may simply give `result`, or its instance, to its caller.
 static bool is_ordinary_result(Compiler *c, FrameState exit, Term *result) {
     if (exit == EXIT_INIT) return is_constant(result, VALUE_NONE);
+    if (exit == EXIT_TEST) return expect_type(c, result, &bool_type);
+    if (exit == EXIT_NEW) {
+        const Type *type = likely_type(c, result);
+        return type && !type->init && specialize_type(c, result);
+    }
+    if (exit == EXIT_LENGTH) {
+        if (!expect_small_int(c, result)) return false;
+        asm_compare(c->a, reg(in_register(c, result)), imm(0));
+        guard_hard(c, IF_LESS);
+    }
     if (exit != EXIT_OPERATOR) return true;
     if (known_type(result)) return known_type(result) != type_of(VALUE_NOT_IMPLEMENTED);
     asm_compare(c->a, reg(in_register(c, result)), WORD(VALUE_NOT_IMPLEMENTED));
@@ -270,36 +290,43 @@ void leave_frame(Compiler *c, uint32_t state) {
     asm_jump_to(a, ALWAYS, c->generation->routines.leave);
 }
 
-bool lower_return(Compiler *c) {
-    Assembler *a = c->a;
-    Term *result = term_b(c);
-    if (c->state.depth) return return_from_inlined(c, result);
-    uint32_t state = expect_frame_state(c);
-    FrameState exit = state & EXIT_KIND_MASK;
-    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) ||
-        !is_ordinary_result(c, exit, result))
-        return false;
+void pass_result(Compiler *c, Term *result) {
+    make_value(c, result);
+    store_reference(c, word_at(REG_NATIVE_STACK, 0), result, true);
+    if (result->uses == 1) drop(c, slot_for(c, instruction_of(c)->b));
+}
 
-    Operand outgoing = word_at(REG_NATIVE_STACK, 0);
-    if (exit == EXIT_INIT) {
-        asm_move(a, reg(REG_A), FIELD(REG_FRAME, Frame, held));
-        asm_move(a, outgoing, reg(REG_A));
-    } else {
-        make_value(c, result);
-        store_reference(c, outgoing, result, true);
-        if (result->uses == 1) drop(c, slot_for(c, instruction_of(c)->b));
-    }
+void release_frame(Compiler *c) {
     // Nothing is read after this, so what is borrowed need not be kept alive.
     FOR_EACH_TERM(term, &c->state) {
         if (term->kind < TERM_CONSTANT && !term->owned) term->kind = TERM_INT;
     }
-    unlink_frame(c);
     drop_registers(c, level_of(c));
     count_references(c, as_value(level_of(c)->code), -1);
     Term *function = hold(c, term_from(c, TERM_TYPED, FIELD(REG_FRAME, Frame, function), VALUE_EMPTY));
     give_type(function, &function_type, 0);
     function->owned = 1;
     drop_held(c);
+}
+
+bool lower_return(Compiler *c) {
+    Assembler *a = c->a;
+    Term *result = term_b(c);
+    if (c->state.depth) return return_from_inlined(c, result);
+    uint32_t state = expect_frame_state(c);
+    if (state != UINT32_MAX && (state & FRAME_IN_GENERATOR)) return return_from_generator(c, result, state);
+    FrameState exit = state & EXIT_KIND_MASK;
+    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) || !is_ordinary_result(c, exit, result))
+        return false;
+
+    if (exit == EXIT_INIT) {
+        asm_move(a, reg(REG_A), FIELD(REG_FRAME, Frame, held));
+        asm_move(a, word_at(REG_NATIVE_STACK, 0), reg(REG_A));
+    } else {
+        pass_result(c, result);
+    }
+    unlink_frame(c);
+    release_frame(c);
     asm_move(a, reg(REG_STACK), reg(REG_FRAME));
     asm_move(a, FIELD(REG_THREAD, Thread, stack_top), reg(REG_FRAME));
     leave_frame(c, state);

@@ -145,8 +145,37 @@ static bool gather_item(Compiler *c, Term *item, bool only_numbers) {
     return go_on_after_yield(c);
 }
 
-bool lower_yield(Compiler *c) {
+static void unlink_generator(Compiler *c, GeneratorState state) {
     Assembler *a = c->a;
+    asm_move(a, IN_GENERATOR(state), imm(state));
+    asm_move(a, reg(REG_A), IN_GENERATOR(handled.outer));
+    asm_move(a, FIELD(REG_THREAD, Thread, handled), reg(REG_A));
+    unlink_frame(c);
+    asm_move(a, FIELD(REG_FRAME, Frame, previous), imm(0));
+}
+
+// As `generator_end`. A loop is told of the end by VALUE_EMPTY in place of an item.
+bool return_from_generator(Compiler *c, Term *result, uint32_t state) {
+    const uint32_t resumed = FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT;
+    bool ends_loop = state == (resumed | EXIT_FOR) && is_constant(result, VALUE_NONE);
+    bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
+    if (!ends_loop && !goes_to_c && state != (resumed | EXIT_DELEGATE)) return false;
+    asm_move(c->a, reg(REG_A), IN_GENERATOR(origin_or_finalizer));
+    asm_compute(c->a, DO_OR, reg(REG_A), IN_GENERATOR(handled.exception));
+    guard_hard(c, IF_NOT_EQUAL);
+    if (ends_loop) {
+        asm_move(c->a, word_at(REG_NATIVE_STACK, 0), imm(VALUE_EMPTY));
+    } else {
+        pass_result(c, result);
+    }
+    unlink_generator(c, GENERATOR_FINISHED);
+    asm_compute(c->a, DO_OR, IN_GENERATOR(header.flags), imm(OBJECT_FINALIZED));
+    release_frame(c);
+    leave_frame(c, state);
+    return true;
+}
+
+bool lower_yield(Compiler *c) {
 
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
     bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
@@ -161,11 +190,7 @@ bool lower_yield(Compiler *c) {
     consume_operands(c, level_of(c));
     sync_frames(c);
 
-    asm_move(a, IN_GENERATOR(state), imm(GENERATOR_SUSPENDED));
-    asm_move(a, reg(REG_A), IN_GENERATOR(handled.outer));
-    asm_move(a, FIELD(REG_THREAD, Thread, handled), reg(REG_A));
-    unlink_frame(c);
-    asm_move(a, FIELD(REG_FRAME, Frame, previous), imm(0));
+    unlink_generator(c, GENERATOR_SUSPENDED);
     leave_frame(c, state);
     return true;
 }

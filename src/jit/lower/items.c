@@ -31,7 +31,7 @@ static void find_position(Compiler *c, Term *key, Operand length) {
 static Operand item_place(Compiler *c, Term *sequence, Term *key) {
     Reg r = in_register(c, sequence);
     find_position(c, key, FIELD(r, List, length));
-    if (known_type(sequence) == &tuple_type) return indexed(r, REG_A, 3, offsetof(Tuple, items));
+    if (known_type(sequence)->flags & TYPE_IS_TUPLE) return indexed(r, REG_A, 3, offsetof(Tuple, items));
     asm_move(c->a, reg(REG_B), FIELD(r, List, items));
     return indexed(REG_B, REG_A, 3, 0);
 }
@@ -47,7 +47,7 @@ static Value sample_item(Compiler *c, const Term *sequence, Value key) {
     return c->trusts_heap ? list_peek(sample, position) : VALUE_EMPTY;
 }
 
-static Term *load_item(Compiler *c, Term *sequence, Term *key) {
+Term *load_item(Compiler *c, Term *sequence, Term *key) {
     size_t position;
     if (sequence->kind == TERM_VIRTUAL && key->kind == TERM_CONSTANT &&
         position_within(key->constant, sequence->shape, &position)) {
@@ -83,7 +83,7 @@ static Operand byte_place(Compiler *c, Term *bytes, Term *key) {
 }
 
 static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *type) {
-    if (type == &list_type || type == &tuple_type) return load_item(c, container, key);
+    if (type->mapping.get == list_type.mapping.get || type->mapping.get == tuple_type.mapping.get) return load_item(c, container, key);
     if (type == &bytes_type || type == &bytearray_type) return tagged_int(c, byte_place(c, container, key));
     Value sample = *sample_place(c, container);
     bool seems_ascii = sample && is_exact_str(sample) ? str_is_ascii(sample) : c->attempt == 0;
@@ -98,16 +98,11 @@ static bool looks_up_as_dict(Compiler *c, const Type *type, Value method) {
            type_lookup(c->t, type, method) == type_lookup(c->t, &dict_type, method);
 }
 
-static Value python_method(Compiler *c, const Type *type, Value name) {
-    Value method = is_static_type(type) ? VALUE_EMPTY : type_lookup(c->t, type, name);
-    return method && is_function(method) ? method : VALUE_EMPTY;
-}
-
 bool lower_get_item(Compiler *c) {
     Term *container = term_b(c), *key = term_c(c);
     const Type *type = likely_type(c, container), *key_type = likely_type(c, key);
     if (!type || !type->mapping.get) return false;
-    Value method = python_method(c, type, NAME(__getitem__));
+    Value method = python_method(c->t, type, NAME(__getitem__));
     if (method)
         return specialize_type(c, container) &&
                call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
@@ -145,7 +140,7 @@ bool lower_set_item(Compiler *c) {
     Term *container = term_a(c), *key = term_b(c), *value = term_c(c);
     const Type *type = likely_type(c, container);
     if (!type || !type->mapping.set) return false;
-    Value method = python_method(c, type, NAME(__setitem__));
+    Value method = python_method(c->t, type, NAME(__setitem__));
     if (method) {
         return specialize_type(c, container) &&
                call_function(c, CALL_SITE(method_term(c, type, method), container, key, value), EXIT_DISCARD,

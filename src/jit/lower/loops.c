@@ -187,48 +187,14 @@ static bool next_in_array(Compiler *c, Term *sequence, const Type *type) {
     return true;
 }
 
-// ---- Iterators. Each of these lends the next item or items, or does nothing and gives 0.
+// ---- Iterators. Most lend their next item, with no call.
 
 _Static_assert(offsetof(ArrayIterator, sequence) == offsetof(TextIterator, text) &&
                    offsetof(ArrayIterator, index) == offsetof(TextIterator, offset),
                "one path serves both");
 
-static ALWAYS_INLINE bool is_array_iterator(const Type *type) {
+static bool is_array_iterator(const Type *type) {
     return type == &list_iterator_type || type == &tuple_iterator_type || type == &str_ascii_iterator_type;
-}
-
-static ALWAYS_INLINE bool has_next_in_array(Value iterator) {
-    const ArrayIterator *self = (ArrayIterator *)iterator;
-    return is_array_iterator(self->header.type) && self->sequence &&
-           self->index < list_length(self->sequence);
-}
-
-static ALWAYS_INLINE Value step_in_array(Value iterator) {
-    ArrayIterator *self = (ArrayIterator *)iterator;
-    size_t index = self->index++;
-    if (likely(self->header.type == &list_iterator_type)) return list_peek(self->sequence, index);
-    if (self->header.type == &tuple_iterator_type) return tuple_peek(self->sequence, index);
-    return str_from_latin1((uint8_t)str_text(self->sequence)[index]);
-}
-
-static bool peek_enumerate(Value iterator, Value *pair) {
-    Adapter *self = (Adapter *)iterator;
-    pair[0] = self->operand;
-    if (!is_small_int(pair[0]) || pair[0] == SMALL_INT(SMALL_INT_MAX) || !has_next_in_array(self->source))
-        return false;
-    pair[1] = step_in_array(self->source);
-    self->operand += 2;
-    return true;
-}
-
-static bool peek_zip(Value iterator, Value *pair) {
-    Value sources = ((Adapter *)iterator)->source;
-    if (tuple_length(sources) != 2 || tuple_peek(sources, 0) == tuple_peek(sources, 1)) return false;
-    if (!has_next_in_array(tuple_peek(sources, 0)) || !has_next_in_array(tuple_peek(sources, 1)))
-        return false;
-    pair[0] = step_in_array(tuple_peek(sources, 0));
-    pair[1] = step_in_array(tuple_peek(sources, 1));
-    return true;
 }
 
 static bool peek_dict_entry(Value iterator, Value *pair) {
@@ -242,37 +208,102 @@ static bool peek_dict_entry(Value iterator, Value *pair) {
     return true;
 }
 
-static Term *lent_item(Compiler *c, unsigned index, TermKind kind) {
-    return hold(c,
-                term_from(c, kind, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
+static Term *lent_item(Compiler *c, unsigned index) {
+ return hold(c, term_from(c, TERM_BOUND, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
 }
 
-// At the end, or for an inner iterator of another kind, the next attempt calls the slot.
-static void call_peek(Compiler *c, const void *peek, Term *iterator) {
+// At the end, the next attempt calls the slot.
+static void peek_in_dict(Compiler *c, Term *iterator) {
     check_for_poll(c);
-    CALL_C(c, peek, TERM(iterator), OUTGOING);
+    CALL_C(c, peek_dict_entry, TERM(iterator), OUTGOING);
     asm_test(c->a, sized(reg(REG_A), sizeof(bool)), reg(REG_A));
     guard_specialty(c, IF_EQUAL);
 }
 
-// `step_in_array`, in line.
-static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) {
+// Guards that an iterator over a list, a tuple or ASCII text has an item, and lends it. It does not move yet.
+static Term *peek_in_array(Compiler *c, Reg iterator, const Type *type, Value sample) {
     Assembler *a = c->a;
-    check_for_poll(c);
-    Reg r = in_register(c, iterator);
-    asm_move(a, reg(REG_B), FIELD(r, ArrayIterator, sequence));
+    asm_move(a, reg(REG_B), FIELD(iterator, ArrayIterator, sequence));
     asm_test(a, reg(REG_B), reg(REG_B));
     guard_specialty(c, IF_EQUAL);
-    asm_move(a, reg(REG_A), FIELD(r, ArrayIterator, index));
+    asm_move(a, reg(REG_A), FIELD(iterator, ArrayIterator, index));
     asm_compare(a, reg(REG_A), FIELD(REG_B, List, length));
     guard_specialty(c, IF_ABOVE_OR_EQUAL);
-    asm_add(a, FIELD(r, ArrayIterator, index), 1);
-    if (type == &str_ascii_iterator_type)
-        return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
+    if (type == &str_ascii_iterator_type) return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
     if (type == &list_iterator_type) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
-    return term_from(c, TERM_BOUND,
-                     indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
-                     VALUE_EMPTY);
+    const ArrayIterator *seen = (ArrayIterator *)sample;
+    bool has_sample = c->trusts_heap && sample && is_exactly(sample, type) && seen->sequence && seen->index < list_length(seen->sequence);
+    return term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
+                     has_sample ? sequence_items(seen->sequence)[seen->index] : VALUE_EMPTY);
+}
+
+static void advance(Compiler *c, Reg iterator) { asm_add(c->a, FIELD(iterator, ArrayIterator, index), 1); }
+
+static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) {
+    check_for_poll(c);
+    Reg r = in_register(c, iterator);
+    Term *item = peek_in_array(c, r, type, *sample_place(c, iterator));
+    advance(c, r);
+    return item;
+}
+
+// Loads the iterator at `place`, and guards that it is of the same type as `sample`.
+static Reg expect_inner(Compiler *c, Operand place, Value sample) {
+    Reg r = term_from(c, TERM_OBJECT, place, VALUE_EMPTY)->reg;
+    guard_equal(c, FIELD(r, Object, type), WORD(type_of(sample)));
+    return r;
+}
+
+static bool step_enumerate(Compiler *c, Reg adapter, const Adapter *sample, Term **items) {
+    if (!is_array_iterator(type_of(sample->source))) return false;
+    Reg inner = expect_inner(c, FIELD(adapter, Adapter, source), sample->source);
+    items[0] = term_from(c, TERM_INT, FIELD(adapter, Adapter, operand), VALUE_EMPTY);
+    items[1] = peek_in_array(c, inner, type_of(sample->source), sample->source);
+    asm_test(c->a, reg(items[0]->reg), imm(1));
+    guard_specialty(c, IF_EQUAL);
+    asm_move(c->a, reg(REG_A), reg(items[0]->reg));
+    asm_add(c->a, reg(REG_A), 2);
+    guard_specialty(c, IF_OVERFLOW);
+    asm_move(c->a, FIELD(adapter, Adapter, operand), reg(REG_A));
+    advance(c, inner);
+    return true;
+}
+
+enum { MOST_ZIPPED = 3 };
+
+static bool step_zip(Compiler *c, Reg adapter, const Adapter *sample, Term **items) {
+    size_t count = tuple_length(sample->source);
+    const Value *seen = tuple_items(sample->source);
+    for (size_t i = 0; i < count; i++) {
+        if (count > MOST_ZIPPED || !is_array_iterator(type_of(seen[i]))) return false;
+    }
+    Reg sources = term_from(c, TERM_OBJECT, FIELD(adapter, Adapter, source), VALUE_EMPTY)->reg, inner[MOST_ZIPPED];
+    guard_equal(c, FIELD(sources, Tuple, length), WORD(count));
+    for (size_t i = 0; i < count; i++) {
+        inner[i] = expect_inner(c, word_at(sources, (int64_t)(offsetof(Tuple, items) + i * sizeof(Value))), seen[i]);
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            asm_compare(c->a, reg(inner[earlier]), reg(inner[i]));
+            guard_specialty(c, IF_EQUAL);
+        }
+        items[i] = peek_in_array(c, inner[i], type_of(seen[i]), seen[i]);
+    }
+    for (size_t i = 0; i < count; i++) advance(c, inner[i]);
+    return count > 0;
+}
+
+// The next tuple of an `enumerate` or a `zip` that draws from arrays.
+static Term *step_adapter(Compiler *c, Term *iterator, const Type *type) {
+    Value sample = sample_of(c, iterator);
+    if (!sample || !is_exactly(sample, type)) return NULL;
+    const Adapter *seen = (Adapter *)sample;
+    // Making room for the tuple may fail, so it comes before the iterators move.
+    Term *tuple = hold(c, new_virtual(c, &tuple_type, 0, 0)), *items[MOST_ZIPPED];
+    check_for_poll(c);
+    c->pinned = 0;
+    if (!(type == &zip_type ? step_zip : step_enumerate)(c, in_register(c, iterator), seen, items)) return NULL;
+    tuple->shape = type == &zip_type ? (uint32_t)tuple_length(seen->source) : 2;
+    for (unsigned i = 0; i < tuple->shape; i++) set_slot(c, block_start(tuple->block) + i, items[i]);
+    return tuple;
 }
 
 static bool is_dict_iterator(const Type *type, DictPart part) {
@@ -282,20 +313,16 @@ static bool is_dict_iterator(const Type *type, DictPart part) {
 static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
     if (is_array_iterator(type)) return step_array_iterator(c, iterator, type);
     if (is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES)) {
-        call_peek(c, peek_dict_entry, iterator);
-        return lent_item(c, is_dict_iterator(type, DICT_VALUES), TERM_BOUND);
+        peek_in_dict(c, iterator);
+        return lent_item(c, is_dict_iterator(type, DICT_VALUES));
     }
-    if (type != &enumerate_type && type != &zip_type && !is_dict_iterator(type, DICT_ITEMS)) return NULL;
+    if (type == &enumerate_type || type == &zip_type) return step_adapter(c, iterator, type);
+    if (!is_dict_iterator(type, DICT_ITEMS)) return NULL;
     // Making room for the pair may fail, so it comes before the iterator moves.
     Term *pair = hold(c, new_virtual(c, &tuple_type, 0, 0));
-    call_peek(c,
-              type == &enumerate_type ? peek_enumerate
-              : type == &zip_type     ? peek_zip
-                                      : peek_dict_entry,
-              iterator);
+    peek_in_dict(c, iterator);
     pair->shape = 2;
-    set_slot(c, block_start(pair->block), lent_item(c, 0, type == &enumerate_type ? TERM_INT : TERM_BOUND));
-    set_slot(c, block_start(pair->block) + 1, lent_item(c, 1, TERM_BOUND));
+    for (unsigned i = 0; i < 2; i++) set_slot(c, block_start(pair->block) + i, lent_item(c, i));
     return pair;
 }
 
@@ -319,7 +346,7 @@ static bool call_next_quietly(Compiler *c, Term *iterator, const Type *type) {
     CodeOffset has_item = asm_skip(c->a, IF_NOT_EQUAL);
     asm_compare(c->a, FIELD(REG_THREAD, Thread, exception), imm(VALUE_EMPTY));
     leave_if(c, IF_NOT_EQUAL, STUB_RAISE);
-    leave_if(c, ALWAYS, STUB_LOOP_END);
+    leave_if(c, ALWAYS, STUB_ITERATOR_END);
     asm_end_skip(c->a, has_item);
     Term *item = term_from(c, TERM_BOUND, reg(REG_A), VALUE_EMPTY);
     item->owned = 1;
@@ -346,8 +373,13 @@ bool lower_for_next(Compiler *c) {
     if (type == &list_type || type == &tuple_type) return next_in_array(c, source, type);
     if (type == &generator_type) return resume_generator(c, source, EXIT_FOR);
     if (!type || !type->next) return false;
+    SpecialCall call = special_call(c->t, type, DUNDER_next, EXIT_NEXT);
+    if (call.function) {
+        check_for_poll(c);
+        return enter_special_method(c, call, source, NULL);
+    }
     Term *item = c->attempt < MOST_ATTEMPTS ? peek_next(c, source, type) : NULL;
-    if (!item) return call_next_slot(c, source, type);
+    if (!item) return (!c->lacks_sample || c->is_fresh) && call_next_slot(c, source, type);
     repeat_loop(c, item);
     return true;
 }

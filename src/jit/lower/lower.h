@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jit/compiler.h"
-#include "model/shape.h"
+#include "vm/handlers/special_methods.h"
 
 // Emits the current instruction, and moves on to the next. Returns false, having emitted no more than guards,
 // if it has no fast path for these operands.
@@ -61,24 +61,29 @@ void guard_finite(Compiler *c, Reg d);
 Lowering lower_jump, lower_loop, lower_truth, lower_is_none, lower_is, lower_comparison, lower_in,
     lower_is_caught;
 Condition compare_numbers(Compiler *c, Term *left, Term *right, Comparison op);
+bool conclude_with(Compiler *c, Term *result);  // The bool or the length that a special method gave.
 Term *bool_term(Compiler *c, Condition condition);
 Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -1: whether it gave 1.
 
 // ---- attributes.c
 
 Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super, lower_enter_with;
+// As `object.__setattr__`, but it leaves the instruction to be ended. `object` is of a known type.
+bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use);
+Term *load_wrapped(Compiler *c, Value wrapper);  // What a class method or a static one calls. It is held.
 Term *method_term(Compiler *c, const Type *owner, Value method);
 
 // ---- items.c
 
 Lowering lower_get_item, lower_set_item, lower_delete_item, lower_get_slice, lower_unpack;
+Term *load_item(Compiler *c, Term *sequence, Term *key);  // Of a list or any tuple, by a small int.
 Term *ascii_character(Compiler *c, Operand byte);
 
 // ---- displays.c
 
 Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append,
     lower_set_add, lower_dict_add, lower_make_function;
-Term *new_tuple(Compiler *c, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
+Term *new_tuple(Compiler *c, const Type *type, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
 void append_to_list(Compiler *c, Term *list, Term *item, bool is_last_use);
 
 // ---- loops.c
@@ -91,6 +96,7 @@ bool start_range_loop(Compiler *c, Term *const *bounds, size_t count);
 // ---- generators.c
 
 Lowering lower_make_generator, lower_yield, lower_delegate;
+bool return_from_generator(Compiler *c, Term *result, uint32_t state);
 bool resume_generator(Compiler *c, Term *generator, FrameState exit);
 bool lower_start_of_delegation(Compiler *c, Term *operand, const Type *type);
 
@@ -114,20 +120,40 @@ typedef struct CallSite {
 Lowering lower_return;
 // Each enters a Python function, if it can match the arguments. The instruction's operands are then consumed.
 bool call_function(Compiler *c, const CallSite *call, FrameState exit, Term *held);
+// `other` may be NULL. It guards the types of both.
+bool enter_special_method(Compiler *c, SpecialCall call, Term *self, Term *other);
+Term *new_instance(Compiler *c, const Type *type);  // Of a class that `has_plain_instances`.
+bool has_plain_instances(const Type *type);
 bool call_initializer(Compiler *c, const Type *type, const CallSite *call);
 #define CALL_SITE(function, ...) \
     (&(CallSite){function, {__VA_ARGS__}, sizeof((Term *[]){__VA_ARGS__}) / sizeof(Term *), VALUE_EMPTY})
 void take_result(Compiler *c, Term *result);  // Ends the instruction that started a frame.
+void pass_result(Compiler *c, Term *result);  // Into OUTGOING.
 void unlink_frame(Compiler *c);
+void release_frame(Compiler *c);  // Its registers, its code and its function.
 void leave_frame(Compiler *c, uint32_t state);  // With the result in OUTGOING.
 uint32_t expect_frame_state(Compiler *c);       // UINT32_MAX if there is no sample.
 
+// ---- constructors.c
+
+bool call_known_type(Compiler *c, const Type *type, const CallSite *call);
+bool call_native_new(Compiler *c, const Type *owner, const CallSite *call);  // `owner.__new__`.
+
 // ---- builtins.c
+
+typedef enum {
+    LOUD,
+    PURE,
+    ITERATES,  // Pure, if each argument is a built-in container or a scalar.
+    CHANGES,   // It changes `self`, and may release objects.
+} Manner;
+
+bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call);
+bool call_quietly(Compiler *c, NativeEntry entry, Argument self, Manner manner, const CallSite *call);
 
 // `owner` is the type that lists the method, or NULL for a module's function. `self` is NULL for such a one.
 bool call_known_native(Compiler *c, const Method *method, const Type *owner, Term *self,
                        const CallSite *call);
-bool call_known_type(Compiler *c, const Type *type, const CallSite *call);
 Term *length_term(Compiler *c, Term *object);  // NULL unless it is a built-in container.
 // 1 or 0 if the type decides whether its instances belong to `classes`, a constant; else -1.
 int type_belongs(Compiler *c, const Type *type, Value classes);

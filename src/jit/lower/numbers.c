@@ -4,10 +4,22 @@
 #include "jit/lower/lower.h"
 #include "vm/handlers/operators.h"
 
+// The guard has done the first step of unboxing.
+static void expect_small_float(Compiler *c, Term *term) {
+    asm_address(c->a, REG_A, word_at(in_register(c, term), -2));
+    asm_test(c->a, reg(REG_A), imm(3));
+    guard(c, IF_NOT_EQUAL);
+    term->kind = TERM_FLOAT;
+    asm_shift(c->a, ROTATE_RIGHT, REG_A, imm(4));
+    asm_compute(c->a, DO_SUBTRACT, reg(REG_A), WORD(SMALL_FLOAT_BIAS - (UINT64_C(2) << 60)));
+    asm_move(c->a, reg(give_register(c, term, true)), reg(REG_A));
+}
+
 NumberKind expect_number(Compiler *c, Term *term) {
     if (expect_small_int(c, term)) return NUMBER_INT;
+    if (term->kind <= TERM_BOUND && !known_type(term) && is_small_float(sample_of(c, term))) expect_small_float(c, term);
     if (!expect_type(c, term, &float_type)) return NO_NUMBER;
-    in_float_register(c, term);  // A float that has been boxed is known to be one only while it stays there.
+    if (term->kind != TERM_CONSTANT) in_float_register(c, term);  // A float that has been boxed is known to be one only while it stays there.
     return NUMBER_FLOAT;
 }
 
@@ -38,7 +50,7 @@ Term *tagged_int(Compiler *c, Operand untagged) {
 
 void guard_finite(Compiler *c, Reg d) {
     asm_move(c->a, reg(REG_FLOAT_B), reg(d));
-    asm_compute_float(c->a, FLOAT_SUBTRACT, REG_FLOAT_B, d);
+    asm_compute_float(c->a, FLOAT_SUBTRACT, REG_FLOAT_B, reg(d));
     asm_compare_floats(c->a, REG_FLOAT_B, REG_FLOAT_B);
     guard_hard(c, IF_UNORDERED);
 }
@@ -170,23 +182,78 @@ static void guard_against_zero(Compiler *c, Reg d, Condition fails) {
     guard_specialty(c, fails);
 }
 
+static Value square_by_library(Thread *t, uint64_t unused, double x) {
+    volatile double two = 2;  // Or the compiler would multiply.
+    double square = pow(x, two);
+    Value bits;
+    memcpy(&bits, &square, sizeof bits);
+    return bits;
+}
+
+static Operand bits_of(double constant) {
+    Operand bits = imm(0);
+    memcpy(&bits.value, &constant, sizeof constant);
+    return bits;
+}
+
+// `pow` errs by up to 0.54 of the last place, so it is sure to give `x * x` only if that is not nearly halfway
+// between two doubles. Splitting `x` into halves of 26 bits finds how far off the product is.
+static Term *float_square(Compiler *c, Term *base) {
+    Assembler *a = c->a;
+    Reg x = as_double(c, base), error = free_register(c, FLOAT_REGISTERS), high = REG_FLOAT_A, low = REG_FLOAT_B;
+    Term *result = term_from(c, TERM_DOUBLE, reg(x), VALUE_EMPTY);
+    Reg square = result->float_reg;
+    asm_compute_float(a, FLOAT_MULTIPLY, square, reg(x));
+    asm_move(a, reg(high), reg(x));
+    asm_compute_float(a, FLOAT_AND, high, imm(-(INT64_C(1) << 27)));
+    asm_move(a, reg(low), reg(x));
+    asm_compute_float(a, FLOAT_SUBTRACT, low, reg(high));
+    asm_move(a, reg(error), reg(high));
+    asm_compute_float(a, FLOAT_MULTIPLY, error, reg(high));
+    asm_compute_float(a, FLOAT_SUBTRACT, error, reg(square));
+    asm_compute_float(a, FLOAT_ADD, high, reg(x));
+    asm_compute_float(a, FLOAT_MULTIPLY, high, reg(low));
+    asm_compute_float(a, FLOAT_ADD, error, reg(high));
+    asm_compute_float(a, FLOAT_AND, error, imm(INT64_MAX));
+    asm_compute_float(a, FLOAT_MULTIPLY, error, bits_of(-1.1));
+    asm_compute_float(a, FLOAT_SUBTRACT, error, bits_of(1e-300));  // Where it underflows, it tells nothing.
+    asm_compute_float(a, FLOAT_ADD, error, reg(square));
+    asm_compare_floats(a, error, square);
+    CodeOffset is_in_doubt = asm_jump(a, IF_BELOW), back = asm_here(a);
+
+    Section section = asm_section(a, SECTION_COLD);
+    asm_land(a, is_in_doubt);
+    asm_move(a, reg(REG_FLOAT_A), reg(x));
+    call_preserving(c, square_by_library);
+    asm_move(a, reg(square), reg(REG_A));
+    guard_finite(c, square);
+    asm_jump_to(a, ALWAYS, back);
+    asm_section(a, section);
+    return result;
+}
+
 static Term *float_power(Compiler *c, Term *base, Term *exponent) {
-    Term *result;
-    if (is_constant(exponent, SMALL_INT(2))) {
-        result = new_double(c, base);
-        asm_compute_float(c->a, FLOAT_MULTIPLY, result->float_reg, result->float_reg);
-    } else {
-        Reg x = as_double(c, base), y = as_double(c, exponent);
-        guard_against_zero(c, x, IF_BELOW_OR_EQUAL);
-        evict(c, FLOAT_REGISTERS);
-        asm_move(c->a, reg(REG_FLOAT_A), reg(x));
-        evict(c, WORD_REGISTERS & ~PRESERVED_REGISTERS);
-        asm_move(c->a, reg(REG_FLOAT_B), reg(y));
-        call_c(c, pow, NULL, 0);
-        result = term_from(c, TERM_DOUBLE, reg(REG_FLOAT_A), VALUE_EMPTY);
-    }
+    if (is_constant(exponent, SMALL_INT(2))) return float_square(c, base);
+    Reg x = as_double(c, base), y = as_double(c, exponent);
+    guard_against_zero(c, x, IF_BELOW_OR_EQUAL);
+    evict(c, FLOAT_REGISTERS);
+    asm_move(c->a, reg(REG_FLOAT_A), reg(x));
+    evict(c, WORD_REGISTERS & ~PRESERVED_REGISTERS);
+    asm_move(c->a, reg(REG_FLOAT_B), reg(y));
+    call_c(c, pow, NULL, 0);
+    Term *result = term_from(c, TERM_DOUBLE, reg(REG_FLOAT_A), VALUE_EMPTY);
     guard_finite(c, result->float_reg);
     return result;
+}
+
+// A double to compute in, once the instruction has passed its guards: the operand itself, if that dies here.
+static Term *reuse_double(Compiler *c, Term *number, unsigned consumed) {
+    const Instruction *at = instruction_of(c);
+    bool dies = has_flag(c, consumed) || at->a == (consumed == CONSUME_B ? at->b : at->c);
+    if (number->kind != TERM_DOUBLE || number->uses > 1 || !dies) return new_double(c, number);
+    in_float_register(c, number);
+    forget_storage(c, number);
+    return number;
 }
 
 static Term *float_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
@@ -197,10 +264,13 @@ static Term *float_operation(Compiler *c, BinaryOperator op, Term *left, Term *r
         guard_exact(c, left);
         guard_exact(c, right);
     }
-    Reg y = as_double(c, right);
-    bool is_never_zero = right->kind == TERM_CONSTANT && is_true(c->t, right->constant);
-    if (op == BINARY_DIVIDE && !is_never_zero) guard_against_zero(c, y, IF_EQUAL);
-    Term *result = new_double(c, left);
+    // The constant of a sum or a product can be on either side.
+    bool is_swapped = left->kind == TERM_CONSTANT && (op == BINARY_ADD || op == BINARY_MULTIPLY);
+    Term *first = is_swapped ? right : left, *second = is_swapped ? left : right;
+    double constant = second->kind != TERM_CONSTANT ? 0 : is_small_int(second->constant) ? (double)small_int_value(second->constant) : float_value(second->constant);
+    Operand y = constant != 0 ? bits_of(constant) : reg(as_double(c, second));
+    if (op == BINARY_DIVIDE && constant == 0) guard_against_zero(c, y.base, IF_EQUAL);
+    Term *result = reuse_double(c, first, is_swapped ? CONSUME_C : CONSUME_B);
     asm_compute_float(c->a, operations[op], result->float_reg, y);
     return result;
 }
@@ -225,6 +295,10 @@ static bool concatenate(Compiler *c, Term *left, Term *right) {
     return give_result(c, result);
 }
 
+static bool is_number_type(const Type *type) {
+    return type == &int_type || type == &float_type || type == &bool_type;
+}
+
 static bool is_immutable_builtin(const Type *type) {
     return type == &int_type || type == &float_type || type == &bool_type || type == &complex_type ||
            type == &str_type || type == &bytes_type || type == &tuple_type || type == &frozenset_type;
@@ -238,30 +312,31 @@ static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term
     if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
     if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type))
         return concatenate(c, left, right);
+    // Between two numbers of one type, its slot has the only word.
+    BinarySlot slot = known_type(right) == type && (is_number_type(type) || type == &complex_type) ? type->number.binary[op] : NULL;
+    if (slot) {
+        CALL_C(c, slot, THREAD, TERM(left), TERM(right));
+        return give_result(c, result_or_retry(c, 1));
+    }
     CALL_C(c, binary_operation, THREAD, PLAIN(imm(op)), TERM(left), TERM(right));
     return give_result(c, result_or_retry(c, 1));
 }
 
 static bool call_operator_method(Compiler *c, BinaryOperator op, Term *left, Term *right) {
-    bool is_reflected = is_static_type(likely_type(c, left));
-    Term *self = is_reflected ? right : left, *other = is_reflected ? left : right;
-    const Type *type = likely_type(c, self);
-    if (!type || is_static_type(type) || !likely_type(c, other)) return false;
-    Value method = only_operator_method(c->t, op, type, is_reflected, has_flag(c, FLAG_IN_PLACE));
-    if (!method || !specialize_type(c, self)) return false;
-    if (expect_number(c, other) == NO_NUMBER && (is_reflected || !expect_type(c, other, type))) return false;
-    return call_function(c, CALL_SITE(method_term(c, type, method), self, other), EXIT_OPERATOR,
-                         constant_term(c, small_int(op)));
+    const Type *type = likely_type(c, left);
+    SpecialCall call = operator_call(c->t, op, has_flag(c, FLAG_IN_PLACE), type, likely_type(c, right));
+    return is_static_type(type) ? enter_special_method(c, call, right, left) : enter_special_method(c, call, left, right);
+}
+
+static bool call_unary_method(Compiler *c, Dunder dunder) {
+    const Type *type = likely_type(c, term_b(c));
+    return type && enter_special_method(c, special_call(c->t, type, dunder, EXIT_STORE), term_b(c), NULL);
 }
 
 // Only `&`, `|` and `^` treat a bool differently from an int.
 static Term *bool_as_int(Compiler *c, BinaryOperator op, Term *term) {
     if (op > BINARY_SHIFT_RIGHT || !expect_type(c, term, &bool_type)) return term;
     return hold(c, tagged_int(c, FIELD(in_register(c, term), struct Bool, signed_length)));
-}
-
-static bool is_number_type(const Type *type) {
-    return type == &int_type || type == &float_type || type == &bool_type;
 }
 
 static Term *operate_on_numbers(Compiler *c, BinaryOperator op, Term *left, Term *right) {
@@ -286,17 +361,16 @@ bool lower_binary(Compiler *c) {
 bool lower_negate(Compiler *c) {
     Term *number = term_b(c);
     NumberKind kind = c->attempt < MOST_ATTEMPTS ? expect_number(c, number) : NO_NUMBER;
-    if (kind == NO_NUMBER) return false;
+    if (kind == NO_NUMBER) return call_unary_method(c, DUNDER_neg);
     if (kind == NUMBER_INT)
         return give_result(c, int_operation(c, BINARY_SUBTRACT, constant_term(c, SMALL_INT(0)), number));
     Term *result = new_double(c, number);
-    asm_move(c->a, reg(REG_FLOAT_A), imm(INT64_MIN));
-    asm_compute_float(c->a, FLOAT_XOR, result->float_reg, REG_FLOAT_A);
+    asm_compute_float(c->a, FLOAT_XOR, result->float_reg, imm(INT64_MIN));
     return give_result(c, result);
 }
 
 bool lower_invert(Compiler *c) {
     Term *number = term_b(c);
-    return expect_small_int(c, number) &&
-           give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
+    if (!expect_small_int(c, number)) return call_unary_method(c, DUNDER_invert);
+ return give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
 }

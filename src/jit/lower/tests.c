@@ -50,6 +50,23 @@ static bool conclude(Compiler *c, Condition condition) {
     return true;
 }
 
+bool conclude_with(Compiler *c, Term *result) {
+    Condition condition;
+    if (known_type(hold(c, result)) == &bool_type) {
+        condition = is_true_term(c, result);
+    } else {
+        // Neither kind is counted.
+        Reg r = in_register(c, result);
+        result->owned = 0;
+        asm_compare(c->a, reg(r), imm(SMALL_INT(0)));
+        CodeOffset is_zero = asm_skip(c->a, IF_EQUAL);
+        asm_compare(c->a, reg(r), WORD(VALUE_FALSE));
+        asm_end_skip(c->a, is_zero);
+        condition = IF_NOT_EQUAL;
+    }
+    return conclude(c, instruction_of(c)->opcode == OP_NOT ? opposite(condition) : condition);
+}
+
 static Condition is_not_zero(Compiler *c, Operand number) {
     asm_compare(c->a, number, imm(0));
     return IF_NOT_EQUAL;
@@ -80,13 +97,18 @@ static Condition truth_by_type(Compiler *c, Term *term, const Type *type) {
     return status_or_retry(c);
 }
 
+static bool has_native_truth(const Type *type) {
+    return type->number.truth ? type->number.truth != class_slots.number.truth : type->sequence.length != class_slots.sequence.length;
+}
+
 static int truth_of_anything(Thread *t, Value v) { return is_true(t, v); }
 
 bool lower_truth(Compiler *c) {
     Term *term = term_b(c);
     const Type *type = likely_type(c, term);
+    if (type && enter_special_method(c, truth_call(c->t, type), term, NULL)) return true;
     Condition condition;
-    if (type && (is_static_type(type) || (!type->number.truth && !type->sequence.length)) &&
+    if (type && (is_static_type(type) || has_native_truth(type)) &&
         specialize_type(c, term)) {
         condition = truth_by_type(c, term, type);
     } else if (c->attempt == MOST_ATTEMPTS) {
@@ -224,6 +246,7 @@ bool lower_comparison(Compiler *c) {
     Term *left = term_b(c), *right = term_c(c);
     const Type *first = likely_type(c, left), *second = likely_type(c, right);
     if (first && second) {
+        if (enter_special_method(c, comparison_call(c->t, op, jumps, first, second), left, right)) return true;
         if (expect_number(c, left) && expect_number(c, right))
             return conclude(c, compare_numbers(c, left, right, op));
         Condition are_equal;
@@ -240,6 +263,10 @@ bool lower_comparison(Compiler *c) {
 bool lower_in(Compiler *c) {
     Term *item = term_b(c), *container = term_c(c);
     const Type *type = likely_type(c, container);
+    SpecialCall call = type ? special_call(c->t, type, DUNDER_contains, EXIT_TEST) : (SpecialCall){0};
+    if (call.function) {
+        return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, call.function), container, item), EXIT_TEST, constant_term(c, small_int(call.dunder)));
+    }
     if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
     const uint32_t searchable =
         TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;

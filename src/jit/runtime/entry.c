@@ -5,6 +5,7 @@
 #include "jit/compiler.h"
 #include "vm/handlers/calls.h"
 #include "vm/handlers/iteration.h"
+#include "vm/handlers/special_methods.h"
 #include "vm/monitoring/monitoring.h"
 #include "vm/vm.h"
 
@@ -96,20 +97,18 @@ static const uint8_t *leave_for(Thread *t, const Generation *generation, Instruc
 static Instruction *finish_instruction(Thread *t, Value result) {
     Frame *frame = t->frame;
     Instruction *at = frame->at;
-    switch (monitored_opcode(frame->code->body, at)) {  // The call may have turned tracing on.
-        case OP_FOR_NEXT:
-            if (!result) return step_for_end(t, frame, at);
-            write_register(frame, at->a, result);
-            return poll_then(t, frame, at, jump_by(at, at->c));
+    Opcode opcode = monitored_opcode(frame->code->body, at);  // The call may have turned tracing on.
+switch (opcode) {
+        case OP_FOR_NEXT: return finish_for_next(t, frame, at, result);
         case OP_DELEGATE: return deliver(t, EXIT_DELEGATE, VALUE_EMPTY, result);
         case OP_SET_ATTRIBUTE:
         case OP_SET_ITEM: return finish_if(frame, at, succeeded(result));
         case OP_CALL:
         case OP_CALL_KEYWORDS:
-            if (result) consume_call(frame, at);
-            return finish_with(frame, at, result);
-        default: return finish_with(frame, at, result);
+            return finish_borrowing_call(frame, at, result);
+        default: break;
     }
+    return tests_for_truth(opcode) ? finish_test(frame, at, is_true_steal(t, result)) : finish_with(frame, at, result);
 }
 
 // `continuation`, unless NULL, takes the result of a frame that `caller` may just have started.
@@ -150,6 +149,7 @@ static const uint8_t *hand_over(Thread *t, Generation *generation, const Stub *s
     bool raises = !restore_frames(t, state, suspension) || stub->kind == STUB_RAISE;
     if (raises || stub->kind == STUB_STALE)
         return dispatch(t, generation, raises ? SIGNAL(UNWIND) : stub->at, NULL, NULL);
+    if (stub->kind == STUB_ITERATOR_END) return finish(t, generation, VALUE_EMPTY);
     // Going straight back to machine code might lead straight here again.
     end_quiet(t);
     t->until_sample = 0;

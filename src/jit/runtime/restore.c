@@ -33,12 +33,12 @@ Value box_without_fail(Thread *t, double d) {
 static Value allocate_virtual(Thread *t, const Term *term) {
     Object *object = object_new_raw(t, term->type, POOL_CONTAINERS, virtual_size(term));
     if (!object) return VALUE_ERROR;
-    if (term->type == &tuple_type) {
+    if (is_virtual_tuple(term)) {
         ((Tuple *)object)->length = term->shape;
     } else {
         object_set_shape(object, term->shape);
-        retain(as_value(term->type));
     }
+    retain(as_value(term->type));
     object_track(object);
     return as_value(object);
 }

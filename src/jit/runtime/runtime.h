@@ -37,6 +37,7 @@ typedef enum {
     STUB_CONTINUE,
     STUB_RETRY,     // A quiet call has failed, and may have left an exception.
     STUB_LOOP_END,  // The range or the sequence of a FOR_NEXT has run out.
+    STUB_ITERATOR_END,  // The same, but of an iterator, which must not be asked again.
     STUB_RETURNED,  // The frame that the instruction started has left its result in REG_A.
     STUB_STALE,     // FRAME_STALE has been set, most likely because a finaliser is waiting.
     // These always hand the frames over.

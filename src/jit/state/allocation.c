@@ -93,7 +93,7 @@ void materialize(Compiler *c, Term *term) {
     for (unsigned i = 0; i < count; i++) {
         if (term_at(c, first + i)) make_value(c, term_at(c, first + i));
     }
-    bool is_tuple = term->type == &tuple_type;
+    bool is_tuple = is_virtual_tuple(term);
     Reg r = allocate_container(c, term->type, is_tuple ? 0 : term->shape, virtual_size(term));
     if (is_tuple) asm_move(c->a, FIELD(r, Tuple, length), imm(count));
     for (unsigned i = 0; i < count; i++) {

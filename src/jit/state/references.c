@@ -86,7 +86,7 @@ static void release_term(Compiler *c, Term *term) {
 
 void dispose(Compiler *c, Term *term) {
     if (term->kind == TERM_VIRTUAL) {
-        bool is_last_first = term->type == &tuple_type;
+        bool is_last_first = is_virtual_tuple(term);
         for (unsigned i = 0; i < BLOCK_WORDS; i++)
             drop(c, block_start(term->block) + (is_last_first ? BLOCK_WORDS - 1 - i : i));
         c->state.blocks &= (uint8_t) ~(1U << term->block);

@@ -125,18 +125,21 @@ static inline bool is_counted(const Term *term) {
     return is_object(term->constant) && as_object(term->constant)->refcount >= 0;
 }
 
+static inline bool is_virtual_tuple(const Term *term) {
+    return term->kind == TERM_VIRTUAL && (term->type->flags & TYPE_IS_TUPLE);
+}
 // Where field `index` of a virtual object goes, once it is allocated.
 static inline int32_t virtual_field_offset(const Term *term, unsigned index) {
-    return (int32_t)((term->type == &tuple_type ? sizeof(Tuple) : sizeof(Object)) + index * sizeof(Value));
+    return (int32_t)((is_virtual_tuple(term) ? sizeof(Tuple) : sizeof(Object)) + index * sizeof(Value));
 }
 // How many fields it has to fill in. Some may be empty.
 static inline unsigned virtual_field_count(const Term *term) {
-    if (term->type == &tuple_type) return term->shape;
+    if (is_virtual_tuple(term)) return term->shape;
     return (unsigned)((term->type->size - sizeof(Object)) / sizeof(Value)) + (term->shape & 0xff);
 }
 // Of an instance, `version` is its size: no class changes while one is virtual.
 static inline size_t virtual_size(const Term *term) {
-    return term->type == &tuple_type ? (size_t)virtual_field_offset(term, term->shape) : term->version;
+    return is_virtual_tuple(term) ? (size_t)virtual_field_offset(term, term->shape) : term->version;
 }
 
 // ---- snapshot.c: a state in little room

@@ -16,7 +16,7 @@ Term *constant_term(Compiler *c, Value constant) {
     return term;
 }
 
-static Reg give_register(Compiler *c, Term *term, bool is_float) {
+Reg give_register(Compiler *c, Term *term, bool is_float) {
     Reg r = free_register(c, is_float ? FLOAT_REGISTERS : WORD_REGISTERS);
     c->state.in_register[r] = term;
     return *(is_float ? &term->float_reg : &term->reg) = r;

@@ -41,7 +41,7 @@ static bool satisfies(const Term *wanted, const Term *have) {
                 return is_pointer(have->constant) && known_type(have) == wanted->type;
             if (have->kind != TERM_VIRTUAL || have->type != wanted->type) return false;
             return version_stamp(have->type) == wanted->version &&
-                   (have->type == &tuple_type || have->shape == wanted->shape);
+                   (is_virtual_tuple(have) || have->shape == wanted->shape);
         case TERM_CONSTANT: return have->kind == TERM_CONSTANT && is_same_object_kind(wanted, have);
         case TERM_BOOL: return known_type(have) == &bool_type;
         case TERM_INT: return is_small_int_term(have);

@@ -69,6 +69,10 @@ READS_FREE_CELLS static bool carve(Page *page) {
     return true;
 }
 
+// A full page is used again once it has this many free cells. With fewer, a program that frees and allocates
+// by turns would change pages each time.
+static int32_t frees_before_reuse(const Page *page) { return 1 + PAGE_SIZE / page->cell_size / 16; }
+
 static void unlink_partial(Page *page) {
     *page->link = page->next;
     if (page->next) page->next->link = page->link;
@@ -109,7 +113,7 @@ READS_FREE_CELLS static void *allocate_cell(Thread *t, Pool pool, size_t size) {
     if (!page || (!page->free && !carve(page))) {
         if (page) {
             page->state = PAGE_FULL;
-            page->frees_until_review = 1;
+            page->frees_until_review = frees_before_reuse(page);
             class->filling = NULL;
             publish(heap, pool, index);
         }
@@ -163,7 +167,7 @@ void *heap_allocate_slowly(Thread *t, Pool pool, size_t size) {
 static void add_partial(Page *page) {
     Page **list = &pools_of(page)->classes[page->pool][class_for(page->cell_size)].partial;
     page->state = PAGE_PARTIAL;
-    page->frees_until_review = PAGE_SIZE / page->cell_size - 1;
+    page->frees_until_review = PAGE_SIZE / page->cell_size - frees_before_reuse(page);
     page->next = *list;
     page->link = list;
     if (*list) (*list)->link = &page->next;

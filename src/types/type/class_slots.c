@@ -147,12 +147,15 @@ static Value class_compare(Thread *t, Value self, Value other, Comparison op) {
     return call_operator(t, self, (Dunder)(DUNDER_lt + op), &other, 1);
 }
 
-static int class_truth(Thread *t, Value self) {
-    OWNED Value result =
-        call_unless_refused(t, self, NAME(__bool__), NULL, 0, "'%T' cannot be interpreted as a boolean");
+int truth_from_result_steal(Thread *t, Value result) {
     if (is_bool(result)) return result == VALUE_TRUE;
     if (result) raise_type_error(t, "__bool__ should return bool, returned %T", result);
+    release(result);
     return -1;
+}
+
+static int class_truth(Thread *t, Value self) {
+    return truth_from_result_steal(t, call_unless_refused(t, self, NAME(__bool__), NULL, 0, "'%T' cannot be interpreted as a boolean"));
 }
 
 // ---- Containers
@@ -161,13 +164,17 @@ static Value class_iter(Thread *t, Value self) {
     return call_unless_refused(t, self, NAME(__iter__), NULL, 0, "'%T' object is not iterable");
 }
 
-static ptrdiff_t class_length(Thread *t, Value self) {
-    OWNED Value result = call_named(t, self, NAME(__len__), NULL, 0, VALUE_EMPTY);
+ptrdiff_t length_from_result_steal(Thread *t, Value result) {
     if (is_small_int(result) && small_int_value(result) >= 0) return small_int_value(result);
+    OWNED Value held = result;
     OWNED Value index = result ? number_index(t, result) : VALUE_ERROR;
     if (index && int_sign(index) < 0) raise_value_error(t, "__len__() should return >= 0");
     ptrdiff_t length;
     return !error_pending(t) && index_to_size(t, index, &overflow_error_type, &length) ? length : -1;
+}
+
+static ptrdiff_t class_length(Thread *t, Value self) {
+    return length_from_result_steal(t, call_named(t, self, NAME(__len__), NULL, 0, VALUE_EMPTY));
 }
 
 static int class_contains(Thread *t, Value self, Value item) {
@@ -211,6 +218,11 @@ static Value call_binary(Thread *t, BinaryOperator op, size_t slot, Value left, 
     if (!asks_right) return VALUE_NOT_IMPLEMENTED;
     return note_answer(witness, true,
                        call_operator(t, right, reflected, (const Value[]){left, modulus}, count));
+}
+
+Value class_ask_right_operand(Thread *t, BinaryOperator op, Value left, Value right) {
+    bool has_a_say = type_of(right) != type_of(left) && type_of(right)->number.binary[op] == class_slots.number.binary[op];
+    return has_a_say ? call_operator(t, right, operator_dunder(op, OPERATOR_REFLECTED), &left, 1) : VALUE_NOT_IMPLEMENTED;
 }
 
 Value witness_class_operation(Thread *t, BinaryOperator op, Value left, Value right, Witness *witness) {

@@ -129,6 +129,15 @@ Value get_attribute_or_fall_back(Thread *t, Value self, Value name);
 // Ends a lookup that found nothing, or failed: asks `__getattr__` if the class has one.
 Value fall_back_on_getattr(Thread *t, Value self, Value name);
 
+// For the interpreter, which runs the first method itself. These check what `__bool__` and `__len__` gave:
+int truth_from_result_steal(Thread *t, Value result);
+ptrdiff_t length_from_result_steal(Thread *t, Value result);
+// And these are the later stages of an operator, once the left operand has declined:
+Value compare_mirrored(Thread *t, Value left, Value right, Comparison op);
+Value class_ask_right_operand(Thread *t, BinaryOperator op, Value left, Value right);
+Value operate_not_in_place(Thread *t, BinaryOperator op, Value left, Value right);
+Value operate_on_sequences(Thread *t, BinaryOperator op, bool in_place, Value left, Value right);
+
 // buffer_slots.c
 bool class_get_buffer(Thread *t, Value self, BufferView *view, int flags);
 void class_release_buffer(Value self, BufferView *view);

@@ -1,6 +1,8 @@
 // Attributes: the general cases, and choosing what an instruction specialises to.
 #include "vm/handlers/attributes.h"
 
+#include "vm/handlers/special_methods.h"
+
 #include "vm/handlers/natives.h"
 
 static void install(Instruction *at, unsigned opcode, Cache cache) {
@@ -28,7 +30,10 @@ Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     bool looks_as_type_does = metaclass->get_attribute == type_type.get_attribute ||
                               type_lookup(t, metaclass, NAME(__getattribute__)) ==
                                   type_lookup(t, &type_type, NAME(__getattribute__));
-    if (!looks_as_type_does || type_lookup(t, metaclass, name)) return NULL;
+    // What the metaclass has, such as its own `__init__`, comes second unless it is or may become a data descriptor.
+    Value rival = type_lookup(t, metaclass, name);
+    bool rival_may_win = rival && (type_has(rival, TYPE_HEAP) || type_of(rival)->descriptor_set);
+    if (!looks_as_type_does || rival_may_win) return NULL;
     return (Value *)type_lookup_place(t, as_type(class_object), name);
 }
 
@@ -39,9 +44,8 @@ static Value *place_in_instance_dict(const AttributePlan *plan, Value object, Va
 
 // The method `name` of a descriptor's class, if it is a Python function that takes `count` arguments.
 static ALWAYS_INLINE Value descriptor_method(Thread *t, Value descriptor, Value name, size_t count) {
-    Value method =
-        type_has(descriptor, TYPE_HEAP) ? type_lookup_inline(t, type_of(descriptor), name) : VALUE_EMPTY;
-    return method && is_function(method) && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
+    Value method = python_method(t, type_of(descriptor), name);
+    return method && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
 }
 
 static Frame *open_frame_of(Thread *t, Value function, FrameState exit) {
@@ -115,13 +119,9 @@ Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
         type->get_attribute && (type->flags & TYPE_HEAP) && type_lookup_inline(t, type, NAME(__getattr__));
     bool is_descriptor = plan.kind == PLAN_DESCRIPTOR || plan.kind == PLAN_METHOD;
     if (is_descriptor && !plan.offset && !may_fall_back) return get_through(t, frame, at, *plan.place);
-    Value fallback = plan.kind == PLAN_MISSING && plan.place && !plan.offset ? *plan.place : VALUE_EMPTY;
-    if (fallback && is_function(fallback) && takes_exactly(t, fallback, 2)) {
-        Frame *callee = open_frame_of(t, fallback, EXIT_STORE);
-        callee->registers[0] = own_b(frame, at);
-        callee->registers[1] = retain(name);
-        return enter_frame(t, callee);
-    }
+    
+    Instruction *entered = enter_special(t, fallback_call(&plan), object, name);
+    if (entered) return entered;
     return finish_with(frame, at, get_attribute_by_plan(t, object, name, plan));
 }
 

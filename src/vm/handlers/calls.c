@@ -4,6 +4,7 @@
 #include "model/lookup.h"
 #include "vm/generators/generator.h"
 #include "vm/handlers/natives.h"
+#include "vm/handlers/special_methods.h"
 #include "vm/monitoring/monitoring.h"
 
 Value plain_initializer(Thread *t, Value callable) {
@@ -57,24 +58,50 @@ Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywor
     values[0] = pending_self(frame, at);
     read_list(frame, call_list(at), (size_t)at->c, values + 1);
     bool has_self = values[0] != VALUE_EMPTY;
-    Value result = call(t, read_register(frame, at->b), values + !has_self,
-                        positional_count(at, names) + has_self, names);
-    if (!result) return SIGNAL(UNWIND);
-    consume_call(frame, at);
-    write_register(frame, at->a, result);
-    return at + at->units;
+    return finish_borrowing_call(frame, at, call(t, read_register(frame, at->b), values + !has_self,
+                        positional_count(at, names) + has_self, names));
 }
 
-static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction *at, Target target,
-                                            bool has_keywords) {
-    if (!target.function) return call_in_c(t, frame, at, has_keywords);
-    if (!prepare_target(t, &target)) return SIGNAL(UNWIND);
+// Gives the arguments, and for EXIT_INIT the instance, to a frame of the target.
+static ALWAYS_INLINE Instruction *enter_target(Thread *t, Frame *frame, Instruction *at, Target target, bool has_keywords) {
     Value names = listed_names(frame, at, has_keywords);
     Frame *callee = frame_open_listed(t, target.function, target.self, target.state, at, names);
     if (!hand_over(target, callee)) return SIGNAL(UNWIND);
     if (has_keywords) consume_list(frame, call_list(at) + at->c - 1, 1);
     consume_callee(frame, at);
     return enter_frame(t, callee);
+}
+
+// `__new__` only borrows the arguments, since `__init__` gets them next.
+static Instruction *enter_creator(Thread *t, Frame *frame, Instruction *at, Value creator, bool has_keywords) {
+    Value names = listed_names(frame, at, has_keywords), values[LONGEST_LIST];
+    read_list(frame, call_list(at), (size_t)at->c, values);
+    Frame *callee = frame_open_call(t, creator, read_register(frame, at->b), values, positional_count(at, names), names, EXIT_NEW);
+    if (!callee) return SIGNAL(UNWIND);
+    callee->held = small_int(DUNDER_new);
+    return enter_frame(t, callee);
+}
+
+Instruction *initialize_created(Thread *t, Frame *frame, Instruction *at, Value created) {
+    Value class_object = read_register(frame, at->b);
+    const Type *type = type_of(created);
+    if (!type->init || !is_type(class_object) || !is_subtype(type, as_type(class_object))) return finish_borrowing_call(frame, at, created);
+    bool has_keywords = monitored_opcode(frame->code->body, at) == OP_CALL_KEYWORDS;
+    Value init = python_method(t, type, NAME(__init__));
+    if (init) return enter_target(t, frame, at, (Target){init, created, EXIT_INIT}, has_keywords);
+
+    OWNED Value instance = created;
+    Value names = listed_names(frame, at, has_keywords), values[LONGEST_LIST];
+    read_list(frame, call_list(at), (size_t)at->c, values);
+    if (!succeeded(type->init->entry(t, instance, values, positional_count(at, names), names))) return SIGNAL(UNWIND);
+    return finish_borrowing_call(frame, at, take(&instance));
+}
+
+static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction *at, Target target,
+                                            bool has_keywords) {
+    if (target.function) return prepare_target(t, &target) ? enter_target(t, frame, at, target, has_keywords) : SIGNAL(UNWIND);
+    Value creator = target.state == EXIT_INIT ? python_creator(t, target.self) : VALUE_EMPTY;
+    return creator ? enter_creator(t, frame, at, creator, has_keywords) : call_in_c(t, frame, at, has_keywords);
 }
 
 static ALWAYS_INLINE unsigned choose_for_python(Instruction *at, Value callable, Target target) {
@@ -198,16 +225,10 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
     }
     Frame *caller = t->frame;
     Instruction *at = caller->at;
+    if (is_special_exit(exit)) return finish_special(t, caller, at, exit, (Dunder)small_int_value(held), result);
     if (exit == EXIT_INIT) result = instance_after_init(t, held, result);
     if (!result) return SIGNAL(UNWIND);
     switch (exit) {
-        case EXIT_OPERATOR:
-            if (result == VALUE_NOT_IMPLEMENTED) {
-                result = raise_unsupported_operands(t, (BinaryOperator)small_int_value(held),
-                                                    at->flags & FLAG_IN_PLACE, read_register(caller, at->b),
-                                                    read_register(caller, at->c));
-            }
-            return finish_with(caller, at, result);
         case EXIT_DISCARD: release(result); break;
         case EXIT_FOR: {
             OWNED Value returned = result;
@@ -228,7 +249,7 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
 
 Instruction *return_slowly(Thread *t, Frame *frame, Value result) {
     FrameState exit = frame_exit(frame);
-    Value held = exit == EXIT_INIT || exit == EXIT_OPERATOR ? frame->held : VALUE_EMPTY;
+    Value held = frame_held_for_exit(frame);
     bool has_continuation =
         (frame->state & (FRAME_RETURNS_TO_JIT | FRAME_HAS_OBJECT)) == FRAME_RETURNS_TO_JIT;
     void *continuation =

@@ -13,6 +13,8 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result);
 // Runs a CALL or CALL_KEYWORDS to its end, even if it is of Python code.
 Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywords);
 
+// Goes on with the call of a class, whose `__new__` has given `created`.
+Instruction *initialize_created(Thread *t, Frame *frame, Instruction *at, Value created);
 // The Python `__init__` that is all there is to calling `callable`; or VALUE_EMPTY.
 Value plain_initializer(Thread *t, Value callable);
 
@@ -52,6 +54,13 @@ static ALWAYS_INLINE void consume_callee(Frame *frame, const Instruction *at) {
 static ALWAYS_INLINE void consume_call(Frame *frame, const Instruction *at) {
     consume_list(frame, call_list(at), (size_t)at->c);
     consume_callee(frame, at);
+}
+
+static inline Instruction *finish_borrowing_call(Frame *frame, Instruction *at, Value result) {
+    if (!result) return SIGNAL(UNWIND);
+    consume_call(frame, at);
+    write_register(frame, at->a, result);
+    return at + at->units;
 }
 
 HANDLER(CALL_FUNCTION) {

@@ -1,18 +1,11 @@
 // Subscripts of anything but the commonest containers, and slices.
 #include "vm/handlers/items.h"
 
-#include "model/lookup.h"
-#include "vm/handlers/calls.h"
+#include "vm/handlers/special_methods.h"
 
 Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
     if (!error_pending(t)) raise_with(t, &key_error_type, read_register(frame, at->c));
     return SIGNAL(UNWIND);
-}
-
-// The method `name` of a class, if it is a Python function that takes `count` arguments.
-static ALWAYS_INLINE Value python_method(Thread *t, const Type *type, Value name, size_t count) {
-    Value method = type_lookup_inline(t, type, name);
-    return method && is_function(method) && takes_exactly(t, method, count) ? method : VALUE_EMPTY;
 }
 
 static NOINLINE Instruction *get_item_in_c(Thread *t, Frame *frame, Instruction *at) {
@@ -21,8 +14,8 @@ static NOINLINE Instruction *get_item_in_c(Thread *t, Frame *frame, Instruction 
 
 Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
     const Type *type = type_of(read_register(frame, at->b));
-    Value method = type->mapping.get ? python_method(t, type, NAME(__getitem__), 2) : VALUE_EMPTY;
-    if (!method) return get_item_in_c(t, frame, at);
+    Value method = type->mapping.get ? python_method(t, type, NAME(__getitem__)) : VALUE_EMPTY;
+    if (!method || !takes_exactly(t, method, 2)) return get_item_in_c(t, frame, at);
     Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_STORE);
     callee->registers[1] = own_c(frame, at);
     callee->registers[0] = own_b(frame, at);

@@ -40,6 +40,12 @@ Instruction *step_for_end(Thread *t, Frame *frame, Instruction *at) {
     return at + 1;
 }
 
+Instruction *finish_for_next(Thread *t, Frame *frame, Instruction *at, Value item) {
+    if (!item) return step_for_end(t, frame, at);
+    write_register(frame, at->a, item);
+    return poll_then(t, frame, at, jump_by(at, at->c));
+}
+
 static void release_all(const Value *items, size_t count) {
     for (size_t i = 0; i < count; i++) release(items[i]);
 }

@@ -10,6 +10,8 @@
 #include "vm/handlers/suspension.h"
 
 Step step_for_start, step_for_end, step_unpack;
+// `item` is what the iterator's `next` gave.
+Instruction *finish_for_next(Thread *t, Frame *frame, Instruction *at, Value item);
 
 OUT_OF_LINE(GET_ITERATOR, step_get_iterator)
 OUT_OF_LINE(UNPACK_STARRED, step_unpack_starred)

@@ -1,30 +1,8 @@
 // Operators on objects. A method written in Python runs as a frame of this same loop.
 #include "vm/handlers/operators.h"
 
-#include "model/lookup.h"
-#include "vm/handlers/calls.h"
+#include "vm/handlers/special_methods.h"
 #include "vm/handlers/tests.h"
-
-static Value method_name(BinaryOperator op, bool reflected) {
-    switch (op) {
-        case BINARY_ADD: return reflected ? NAME(__radd__) : NAME(__add__);
-        case BINARY_SUBTRACT: return reflected ? NAME(__rsub__) : NAME(__sub__);
-        case BINARY_MULTIPLY: return reflected ? NAME(__rmul__) : NAME(__mul__);
-        case BINARY_DIVIDE: return reflected ? NAME(__rtruediv__) : NAME(__truediv__);
-        case BINARY_AND: return reflected ? NAME(__rand__) : NAME(__and__);
-        case BINARY_OR: return reflected ? NAME(__ror__) : NAME(__or__);
-        default: return VALUE_EMPTY;
-    }
-}
-
-Value only_operator_method(Thread *t, BinaryOperator op, const Type *type, bool reflected, bool in_place) {
-    if (!(type->flags & TYPE_HEAP) || (type->flags & (TYPE_IS_INT | TYPE_IS_FLOAT))) return VALUE_EMPTY;
-    if (type->sequence.concat || type->sequence.repeat) return VALUE_EMPTY;
-    if (in_place && !reflected && type->number.in_place[op]) return VALUE_EMPTY;
-    Value name = method_name(op, reflected);
-    Value method = name ? type_lookup_inline(t, type, name) : VALUE_EMPTY;
-    return method && is_function(method) ? method : VALUE_EMPTY;
-}
 
 // `s += x` and `a + b + c` grow the left string in place, if this instruction holds its only reference.
 static Instruction *concatenate(Thread *t, Frame *frame, Instruction *at) {
@@ -48,35 +26,25 @@ Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperato
         if (result != VALUE_NOT_IMPLEMENTED) return finish_with(frame, at, result);
     }
 
-    bool reflected = !is_pointer(left);
-    Value self = reflected ? right : left, other = reflected ? left : right;
-    bool are_alike = !is_pointer(other) || type_of(other) == type_of(self);
-    Value method = are_alike ? only_operator_method(t, op, type_of(self), reflected, in_place) : VALUE_EMPTY;
-    if (!method || !takes_exactly(t, method, 2))
-        return finish_with(
-            frame, at,
-            in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));
-    Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_OPERATOR);
-    callee->registers[0] = retain(self);
-    callee->registers[1] = retain(other);
-    callee->held = small_int(op);
-    return enter_frame(t, callee);
+    bool is_reflected = !(left_type->flags & TYPE_HEAP);
+    Instruction *entered = (left_type->flags | right_type->flags) & TYPE_HEAP ? enter_special(t, operator_call(t, op, in_place, left_type, right_type),
+                                        is_reflected ? right : left, is_reflected ? left : right) : NULL;
+    if (entered) return entered;
+    return finish_with(frame, at, in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));
 }
 
-Instruction *step_negate(Thread *t, Frame *frame, Instruction *at) {
-    return finish_with(frame, at, unary_operation(t, UNARY_NEGATE, read_register(frame, at->b)));
-}
-Instruction *step_plus(Thread *t, Frame *frame, Instruction *at) {
-    return finish_with(frame, at, unary_operation(t, UNARY_PLUS, read_register(frame, at->b)));
-}
-Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) {
-    return finish_with(frame, at, unary_operation(t, UNARY_INVERT, read_register(frame, at->b)));
+static Instruction *step_unary(Thread *t, Frame *frame, Instruction *at, UnaryOperator op) {
+    return finish_with(frame, at, unary_operation(t, op, read_register(frame, at->b)));
 }
 
-Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op) {
+Instruction *step_negate(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_NEGATE); }
+Instruction *step_plus(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_PLUS); }
+Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_INVERT); }
+
+Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op, bool jumps) {
     Value left = read_register(frame, at->b), right = read_register(frame, at->c);
-    bool are_text = is_exact_str(left) && is_exact_str(right);
-    return finish_with(
-        frame, at,
-        are_text ? bool_from(order_satisfies(str_order(left, right), op)) : compare(t, left, right, op));
+    if (is_exact_str(left) && is_exact_str(right)) return finish_test(frame, at, order_satisfies(str_order(left, right), op));
+    Instruction *entered = enter_special(t, comparison_call(t, op, jumps, type_of(left), type_of(right)), left, right);
+    if (entered) return entered;
+    return jumps ? finish_test(frame, at, compare_truth(t, left, right, op)) : finish_with(frame, at, compare(t, left, right, op));
 }

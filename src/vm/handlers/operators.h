@@ -6,10 +6,6 @@
 // Does the binary operator `op` for any operands.
 Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperator op);
 Step step_negate, step_invert;
-// The Python function that has the first and, if it declines, the last word when an instance of `type` meets
-// another or a plain number; or VALUE_EMPTY if the operator has more candidates than that.
-Value only_operator_method(Thread *t, BinaryOperator op, const Type *type, bool reflected, bool in_place);
-
 OUT_OF_LINE(PLUS, step_plus)
 
 static ALWAYS_INLINE bool both_small_ints(Value left, Value right) { return is_small_int(left & right); }

@@ -9,9 +9,22 @@ Instruction *step_make_generator(Thread *t, Frame *frame, Instruction *at) {
     if (!generator) return SIGNAL(UNWIND);
     frame_unlink(t, frame);
     FrameState exit = frame_exit(frame);
-    Value held = exit == EXIT_INIT || exit == EXIT_OPERATOR ? frame->held : VALUE_EMPTY;
+    Value held = frame_held_for_exit(frame);
     frame_close(t, frame);
     return deliver(t, exit, held, generator);
+}
+
+// Goes down a chain of generators that delegate to one another, for as long as that takes no thought.
+static Instruction *enter_innermost(Thread *t, Generator *generator, Value sent) {
+    while (generator->state == GENERATOR_DELEGATING) {
+        Frame *frame = generator_frame(generator);
+        Value inner = read_register(frame, frame->at->b);
+        if (frame->at->opcode == OP_MONITORED || !is_generator_or_coroutine(inner) || t->calls_left <= 1 ||
+            as_generator(inner)->state == GENERATOR_CREATED || as_generator(inner)->state >= GENERATOR_RUNNING ) break;
+        generator_link(t, generator, EXIT_DELEGATE);
+        generator = as_generator(inner);
+    }
+    return generator_enter(t, generator, sent, EXIT_DELEGATE);
 }
 
 Instruction *step_delegate(Thread *t, Frame *frame, Instruction *at) {
@@ -20,7 +33,7 @@ Instruction *step_delegate(Thread *t, Frame *frame, Instruction *at) {
     OWNED Value sent = take(&operands[1]);
     if (is_generator_or_coroutine(iterator) && generator_can_resume(t, as_generator(iterator)) &&
         (sent == VALUE_NONE || as_generator(iterator)->state != GENERATOR_CREATED)) {
-        return generator_enter(t, as_generator(iterator), sent, EXIT_DELEGATE);
+        return enter_innermost(t, as_generator(iterator), sent);
     }
     Value result;
     switch (iterator_send(t, iterator, sent, &result)) {

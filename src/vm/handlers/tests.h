@@ -3,7 +3,7 @@
 
 #include "vm/machine.h"
 
-Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op);
+Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op, bool jumps);
 
 static ALWAYS_INLINE bool is_negated(const Machine *m) { return m->at->flags & FLAG_NEGATE; }
 
@@ -95,8 +95,9 @@ static ALWAYS_INLINE void comparison(Machine *m, Comparison op, bool jumps) {
     if (read_exact_double(left, &x) && read_exact_double(right, &y))
         return conclude_for_numbers(m, COMPARE_WITH(op, x, y), jumps);
     save_position(m);
-    if (jumps) return conclude(m, compare_truth(m->t, left, right, op), true);
-    m->at = step_compare(m->t, m->frame, m->at, op);
+    if (jumps && !type_has(left, TYPE_HEAP)) return conclude(m, compare_truth(m->t, left, right, op), true);
+    m->at = step_compare(m->t, m->frame, m->at, op, jumps);
+ m->frame = m->t->frame;
 }
 
 static ALWAYS_INLINE void membership(Machine *m, bool jumps) {
