@@ -155,7 +155,7 @@ Hash tuple_hash(Thread *t, Value self) {
     uint64_t state = prime_5;
     for (size_t i = 0; i < tuple_length(self); i++) {
         Value item = tuple_peek(self, i);
-        Hash hash;
+        Hash hash = 0;
         if (unlikely(!read_known_hash(item, &hash))) return hash_slowly(t, self);
         state = absorb_hash(state, hash);
     }

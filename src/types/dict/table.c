@@ -152,7 +152,7 @@ static ALWAYS_INLINE bool find_at_once(const Dict *dict, Value key, Hash *hash, 
 }
 
 Value dict_peek(Thread *t, Value dict, Value key) {
-    Hash hash;
+    Hash hash = 0;
     DictEntry *entry = NULL;
     if (unlikely(!find_at_once(as_dict(dict), key, &hash, &entry))) return peek_slowly(t, dict, key);
     return entry ? entry->value : VALUE_EMPTY;
@@ -184,7 +184,7 @@ static NOINLINE int contains_slowly(Thread *t, Value dict, Value key) {
 }
 
 int dict_contains(Thread *t, Value dict, Value key) {
-    Hash hash;
+    Hash hash = 0;
     DictEntry *entry = NULL;
     return likely(find_at_once(as_dict(dict), key, &hash, &entry)) ? entry != NULL
                                                                    : contains_slowly(t, dict, key);

@@ -52,7 +52,7 @@ static NOINLINE Value shift_left(Thread *t, Value left, Value right) {
 }
 
 Value int_shift_left(Thread *t, Value left, Value right) {
-    __uint128_t n;
+    __uint128_t n = 0;
     bool fits = is_short_shift(right) && read_two_limbs(left, &n) && n >> LIMB_BITS == 0;
     return fits ? from_two_limbs(t, n << small_int_value(right)) : shift_left(t, left, right);
 }
@@ -80,7 +80,7 @@ static NOINLINE Value shift_right(Thread *t, Value left, Value right) {
 }
 
 Value int_shift_right(Thread *t, Value left, Value right) {
-    __uint128_t n;
+    __uint128_t n = 0;
     bool fits = is_short_shift(right) && read_two_limbs(left, &n);
     return fits ? from_two_limbs(t, n >> small_int_value(right)) : shift_right(t, left, right);
 }

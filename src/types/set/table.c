@@ -124,7 +124,7 @@ static NOINLINE int hash_and_find(Thread *t, Value set, Value item) {
 }
 
 int set_contains(Thread *t, Value set, Value item) {
-    Hash hash;
+    Hash hash = 0;
     return likely(read_known_hash(item, &hash)) ? has(t, set, item, hash) : hash_and_find(t, set, item);
 }
 
@@ -394,7 +394,7 @@ static size_t add_plain_keys(Set *set, Value sequence, size_t start) {
     size_t i = start;
     for (size_t end = MIN(sequence_length(sequence), start | 63); i < end && !is_crowded(&local, 1); i++) {
         Value key = items[i];
-        Hash hash;
+        Hash hash = 0;
         if (!read_known_hash(key, &hash) || (is_pointer(key) && !(local.kinds & HOLDS_TEXT))) break;
         SetEntry *entry = locate_at_once(&local, key, hash);
         if (!entry) break;
