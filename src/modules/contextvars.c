@@ -9,8 +9,8 @@
 typedef struct Context {
     Object header;
     Value variables;  // A table.
+    Value outer;      // While it is entered: the context before it, or None.
     size_t length;
-    Value outer;  // While it is entered: the context before it, or None.
 } Context;
 
 typedef struct Variable {

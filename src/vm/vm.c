@@ -84,6 +84,17 @@ static void collect_everything(Thread *t) {
     while (collect(t, OLDEST_GENERATION)) continue;
 }
 
+// Each of these is made when it is first used, which a late finaliser may do again.
+static void release_services(Thread *t) {
+    clear(&t->vm->extra->unraisable_arguments_class);
+    clear(&t->vm->extra->host_sources);
+    warnings_finish(t);
+    codecs_finish(t);
+    imports_finish(t);
+    thread_clear(t);
+    collect_everything(t);
+}
+
 // Lets go of everything piece by piece, so that whatever remains is a leak.
 static void release_everything(Thread *t) {
     VM *vm = t->vm;
@@ -91,14 +102,8 @@ static void release_everything(Thread *t) {
     clear(&vm->collector->callbacks);
     clear(&vm->collector->garbage);
     clear(&vm->extra->exit_callbacks);
-    clear(&vm->extra->unraisable_arguments_class);
     monitoring_finish(vm);
-    clear(&vm->extra->host_sources);
-    warnings_finish(t);
-    codecs_finish(t);
-    imports_finish(t);
-    thread_clear(t);
-    collect_everything(t);
+    release_services(t);
     module_states_finish(t);
     clear(&vm->modules);
     clear(&vm->sys);
@@ -106,6 +111,7 @@ static void release_everything(Thread *t) {
     clear(&vm->limits->stop_exception);
     thread_clear(t);
     collect_everything(t);
+    release_services(t);
     types_finish(t, false);
     collect_everything(t);
     clear(&vm->spare_memory_error);

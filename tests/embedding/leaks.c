@@ -7,3 +7,12 @@ TEST(the_leak_check_finds_a_leak) {
     retain(handle_peek(&o->caller, ouro_eval(o, "object()")));
     CHECK(ouro_finish(o) && ouro_free(o) == 1);
 }
+
+TEST(what_a_late_finaliser_uses_is_no_leak) {
+    Ouro *o = ouro_new(&(OuroConfig){.x_options = (const char *[]){"leaks", NULL}});
+    CHECK(ouro_run(o,
+                   "import _codecs\n"
+                   "async def task(): pass\n"
+                   "_codecs.register_error('holder', lambda error, never_awaited=task(): 0)"));
+    CHECK(ouro_finish(o) && ouro_free(o) == 0);
+}
