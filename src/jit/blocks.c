@@ -143,7 +143,7 @@ static bool take_up(Compiler *c, const Stub *stub, const Suspension *suspension)
             return true;
         }
         case STUB_LOOP_END:
-case STUB_ITERATOR_END: end_loop(c); return true;
+        case STUB_ITERATOR_END: end_loop(c); return true;
         case STUB_STALE:
             sync_frames(c);
             asm_move(c->a, reg(REG_A), WORD(stub->at));

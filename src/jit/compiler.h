@@ -69,13 +69,13 @@ void forget_type(Term *term);              // All but that it is a pointer.
 const Type *known_type(const Term *term);  // NULL if unknown.
 
 Operand slot_memory(unsigned slot);
-Reg free_register(Compiler *c, uint32_t choices);  // Pinned, and holding no term.
+Reg free_register(Compiler *c, uint32_t choices);           // Pinned, and holding no term.
 Reg give_register(Compiler *c, Term *term, bool is_float);  // Pinned, for the caller to fill.
-Reg in_register(Compiler *c, Term *term);          // As a Value. The register is pinned.
-Reg in_float_register(Compiler *c, Term *term);    // Of a term that is known to be a float.
-Operand word_of(Compiler *c, Term *term);          // The same, or a constant.
-Operand wherever(Compiler *c, Term *term);         // Where a term is now, memory included. Emits nothing.
-void make_value(Compiler *c, Term *term);          // Boxes or allocates it, if it has no Value yet.
+Reg in_register(Compiler *c, Term *term);                   // As a Value. The register is pinned.
+Reg in_float_register(Compiler *c, Term *term);             // Of a term that is known to be a float.
+Operand word_of(Compiler *c, Term *term);                   // The same, or a constant.
+Operand wherever(Compiler *c, Term *term);  // Where a term is now, memory included. Emits nothing.
+void make_value(Compiler *c, Term *term);   // Boxes or allocates it, if it has no Value yet.
 void store_slot(Compiler *c, unsigned slot);
 void evict(Compiler *c, uint32_t registers);
 void forget_registers(Compiler *c, Term *term);

@@ -171,7 +171,8 @@ Value witness_binary_operation(Thread *t, BinaryOperator op, Value left, Value r
 Value operate_on_sequences(Thread *t, BinaryOperator op, bool in_place, Value left, Value right) {
     Value result = in_place ? ask_sequence_in_place(t, op, left, right) : VALUE_NOT_IMPLEMENTED;
     if (result == VALUE_NOT_IMPLEMENTED) result = ask_sequences(t, op, left, right, NULL);
-    return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, in_place, left, right) : result;
+    return result == VALUE_NOT_IMPLEMENTED ? raise_unsupported_operands(t, op, in_place, left, right)
+                                           : result;
 }
 
 Value operate_not_in_place(Thread *t, BinaryOperator op, Value left, Value right) {

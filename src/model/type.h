@@ -125,8 +125,8 @@ typedef struct BufferSlots {
 
 // Where a bit exists in CPython's `__flags__`, it has the same place.
 enum {
-    TYPE_WEAKREFS = 1 << 3,     // Instances can be weakly referenced.
-    TYPE_SEQUENCE = 1 << 5,     // For `match`.
+    TYPE_WEAKREFS = 1 << 3,  // Instances can be weakly referenced.
+    TYPE_SEQUENCE = 1 << 5,  // For `match`.
     TYPE_MAPPING = 1 << 6,
     TYPE_IMMUTABLE = 1 << 8,  // Of heap types; a static type always is.
     TYPE_HEAP = 1 << 9,

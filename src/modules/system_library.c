@@ -26,6 +26,5 @@ bool system_library_load(Thread *t, const SystemLibrary *library, void *table) {
     pthread_mutex_lock(&loading);
     bool loaded = *(void **)table || fill_table(library, table);
     pthread_mutex_unlock(&loading);
-    return loaded ||
-           raise_error(t, &import_error_type, "this module needs a library: %s", dlerror());
+    return loaded || raise_error(t, &import_error_type, "this module needs a library: %s", dlerror());
 }

@@ -9,9 +9,9 @@
 
 // What becomes of a frame's result. The caller's `at` is the instruction that started it.
 typedef enum {
-    EXIT_STORE,     // Goes to the caller's r[a].
-    EXIT_TO_C,      // `vm_run` returns it.
-    EXIT_INIT,      // Must be None; `held`, the new instance, takes its place.
+    EXIT_STORE,  // Goes to the caller's r[a].
+    EXIT_TO_C,   // `vm_run` returns it.
+    EXIT_INIT,   // Must be None; `held`, the new instance, takes its place.
     EXIT_DISCARD,
     EXIT_FOR,       // A generator that FOR_NEXT resumed.
     EXIT_DELEGATE,  // A generator that DELEGATE resumed.
@@ -22,18 +22,18 @@ typedef enum {
     EXIT_LENGTH,
     EXIT_NEXT,
     EXIT_GETATTR,  // An AttributeError learns its name and object.
-    EXIT_NEW,  // `__init__` may follow.
+    EXIT_NEW,      // `__init__` may follow.
     EXIT_KIND_MASK = 15,
 
     // Each of these takes a return off the fast path.
     FRAME_HAS_OBJECT = 1 << 4,
-    FRAME_HAS_NAMESPACE = 1 << 5,  // In `held`.
+    FRAME_HAS_NAMESPACE = 1 << 5,   // In `held`.
     FRAME_RETURNS_TO_JIT = 1 << 6,  // At `continuation`, unless the frame has an object.
     FRAME_STALE = 1 << 7,           // What machine code knows of the frame may no longer be true.
     FRAME_OPENED_SEGMENT = 1 << 8,
     FRAME_IN_GENERATOR = 1 << 9,
-    FRAME_ANNOUNCED = 1 << 10,       // Tools have been told that it started.
-    FRAME_CLEARED = 1 << 11,        // By `frame.clear()`, so its free variables are hidden.
+    FRAME_ANNOUNCED = 1 << 10,  // Tools have been told that it started.
+    FRAME_CLEARED = 1 << 11,    // By `frame.clear()`, so its free variables are hidden.
     // A generator that adds what it yields to the list in `held`, and goes on. See `generator_gather`.
     FRAME_GATHERS_ALL = 1 << 12,
     FRAME_GATHERS_NUMBERS = 1 << 13,

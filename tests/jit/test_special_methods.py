@@ -92,7 +92,11 @@ def test_truth_and_length_are_checked():
         return not a, 1 if a else 0
 
     assert [warm(test, each) for each in (Truth(True), Truth(False))] == [(False, 1), (True, 0)]
-    assert [warm(test, each) for each in (Answers(3), Answers(0), Answers(True))] == [(False, 1), (True, 0), (False, 1)]
+    assert [warm(test, each) for each in (Answers(3), Answers(0), Answers(True))] == [
+        (False, 1),
+        (True, 0),
+        (False, 1),
+    ]
     with raises(TypeError, "__bool__ should return bool, returned int"):
         test(Truth(1))
     with raises(ValueError, "__len__() should return >= 0"):
@@ -110,7 +114,11 @@ def test_membership_is_the_truth_of_the_answer():
     def test(a):
         return 1 in a, 1 not in a, "in" if 1 in a else "out"
 
-    assert [warm(test, Answers(each)) for each in (True, [], "x")] == [(True, False, "in"), (False, True, "out"), (True, False, "in")]
+    assert [warm(test, Answers(each)) for each in (True, [], "x")] == [
+        (True, False, "in"),
+        (False, True, "out"),
+        (True, False, "in"),
+    ]
 
 
 def test_an_iterator_is_not_asked_again_once_it_has_ended():
@@ -136,7 +144,10 @@ def test_an_iterator_is_not_asked_again_once_it_has_ended():
 def test_zip_and_enumerate_draw_as_much_as_they_should():
     for _ in range(TURNS):
         shared, longer = iter([1, 2, 3, 4, 5]), iter([1, 2, 3, 4])
-        for first, second, expected in (shared, shared, [(1, 2), (3, 4)]), (longer, "ab", [(1, "a"), (2, "b")]):
+        for first, second, expected in (
+            (shared, shared, [(1, 2), (3, 4)]),
+            (longer, "ab", [(1, "a"), (2, "b")]),
+        ):
             assert [(a, b) for a, b in zip(first, second, strict=False)] == expected
         assert list(longer) == [4]
         assert [n for n, _ in enumerate("abc", 2**62 - 2)] == [2**62 - 2, 2**62 - 1, 2**62]

@@ -50,7 +50,7 @@ typedef struct Assembler {
     const uint8_t *executable;
     CodeOffset ends[SECTION_COUNT];
     Section section;
- CodeOffset recent_constants[64];  // By hash, so that most are written once.
+    CodeOffset recent_constants[64];  // By hash, so that most are written once.
 } Assembler;
 
 static inline CodeOffset asm_here(const Assembler *a) { return a->ends[a->section]; }

@@ -23,7 +23,8 @@ static void put_place(Assembler *a, unsigned field, Operand place) {
     unsigned middle = (field & 7) << 3, base = place.base & 7;
     if (place.place == IN_REGISTER) return put(a, 0xc0 | middle | base, 1);
     // No instruction that reads a constant from the pool has more bytes after this.
-    if (place.place == IN_POOL) return put(a, (middle | 5) | (uint64_t)(place.value - (asm_here(a) + 5)) << 8, 5);
+    if (place.place == IN_POOL)
+        return put(a, (middle | 5) | (uint64_t)(place.value - (asm_here(a) + 5)) << 8, 5);
     unsigned index = (place.index == NO_REG ? 4U : place.index & 7U) << 3 | (unsigned)place.scale << 6;
     if (place.base == NO_REG) return put(a, (middle | 4) | (index | 5) << 8 | (uint64_t)place.value << 16, 6);
 
@@ -82,7 +83,8 @@ static Operand narrowed(Assembler *a, Operand constant, Operand other) {
 
 // A constant in memory. Each takes 16 bytes, as the bitwise operations on floats require.
 static Operand pooled(Assembler *a, int64_t value) {
-    CodeOffset *known = &a->recent_constants[((uint64_t)value * UINT64_C(0x9e3779b97f4a7c15) >> 32) % COUNT_OF(a->recent_constants)];
+    CodeOffset *known = &a->recent_constants[((uint64_t)value * UINT64_C(0x9e3779b97f4a7c15) >> 32) %
+                                             COUNT_OF(a->recent_constants)];
     if (!*known || memcmp(a->writable + *known, &value, sizeof value) != 0) {
         *known = a->ends[SECTION_CONSTANTS];
         memcpy(a->writable + *known, &value, sizeof value);
@@ -127,7 +129,8 @@ void asm_copy_pair(Assembler *a, Operand to, Operand from) {
 }
 
 void asm_compute(Assembler *a, Operation operation, Operand target, Operand source) {
-    if (target.place == IN_REGISTER && target.size == 8 && source.place == IN_CODE && !fits_32(source.value) && operation != DO_COMPARE)
+    if (target.place == IN_REGISTER && target.size == 8 && source.place == IN_CODE &&
+        !fits_32(source.value) && operation != DO_COMPARE)
         return encode_sized(a, operation * 8 + 2, target.base, pooled(a, source.value));
     source = narrowed(a, source, target);
     if (source.place == IN_REGISTER) return encode_sized(a, operation * 8, source.base, target);
@@ -172,7 +175,8 @@ void asm_divide(Assembler *a, Reg divisor, Reg remainder) {
 
 void asm_compute_float(Assembler *a, FloatOperation operation, Reg target, Operand source) {
     bool is_bitwise = operation == FLOAT_AND || operation == FLOAT_XOR;
-    encode(a, is_bitwise ? PREFIX_16 : PREFIX_DOUBLE, 4, TWO_BYTE | operation, target, source.place == IN_CODE ? pooled(a, source.value) : source);
+    encode(a, is_bitwise ? PREFIX_16 : PREFIX_DOUBLE, 4, TWO_BYTE | operation, target,
+           source.place == IN_CODE ? pooled(a, source.value) : source);
 }
 
 void asm_compare_floats(Assembler *a, Reg left, Reg right) {

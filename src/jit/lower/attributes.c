@@ -129,12 +129,13 @@ static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan
                call_function(c, CALL_SITE(load_callable_of(c, getter), object), EXIT_STORE, NULL);
     }
     const Type *kind = type_of(descriptor);
-    if (kind == &tuple_getter_type && (type->flags & TYPE_IS_TUPLE) && ((TupleGetter *)descriptor)->index <= INT32_MAX) {
+    if (kind == &tuple_getter_type && (type->flags & TYPE_IS_TUPLE) &&
+        ((TupleGetter *)descriptor)->index <= INT32_MAX) {
         Term *index = constant_term(c, small_int((int64_t)((TupleGetter *)descriptor)->index));
         return give_result(c, load_item(c, object, index));
     }
     Value get = python_method(c->t, kind, NAME(__get__));
- if (!get) return false;
+    if (!get) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
     if (!specialize_type(c, self)) return false;
     Term *owner = hold(c, type_term(c, type));
@@ -151,7 +152,8 @@ bool lower_get_attribute(Compiler *c) {
     } else if (specialize_type(c, object)) {
         AttributePlan plan = plan_for_load(c, object);
         if (plan.kind == PLAN_DESCRIPTOR) return get_through_descriptor(c, object, plan);
-        if (plan.kind == PLAN_MISSING) return enter_special_method(c, fallback_call(&plan), object, constant_term(c, name_of(c)));
+        if (plan.kind == PLAN_MISSING)
+            return enter_special_method(c, fallback_call(&plan), object, constant_term(c, name_of(c)));
         result = load_by_plan(c, object, plan);
     } else if (c->attempt == MOST_ATTEMPTS) {
         result = look_up(c, peek_attribute, object);
@@ -171,12 +173,14 @@ static bool give_method(Compiler *c, Term *callable, Term *self) {
     return true;
 }
 
-Term *load_wrapped(Compiler *c, Value wrapper) { return load_callable_of(c, &((MethodWrapper *)wrapper)->callable); }
+Term *load_wrapped(Compiler *c, Value wrapper) {
+    return load_callable_of(c, &((MethodWrapper *)wrapper)->callable);
+}
 
 // `found` is a classmethod or a staticmethod of `class_object`.
 static bool give_wrapped_method(Compiler *c, Value found, Term *class_object) {
-    return ((MethodWrapper *)found)->callable && give_method(c, load_wrapped(c, found),
-                                    is_exactly(found, &classmethod_type) ? class_object : NULL);
+    return ((MethodWrapper *)found)->callable &&
+           give_method(c, load_wrapped(c, found), is_exactly(found, &classmethod_type) ? class_object : NULL);
 }
 
 static bool is_method_wrapper(Value v) {
@@ -189,7 +193,8 @@ bool lower_load_method(Compiler *c) {
     const Value *place = class_attribute_place(c, object);
     if (place) {
         if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, object);
-        if (type_has(*place, TYPE_BINDS_SELF) ) return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
+        if (type_has(*place, TYPE_BINDS_SELF))
+            return give_method(c, method_term(c, as_type(object->constant), *place), NULL);
         return is_plain_on_class(*place) && give_method(c, load_place(c, place), NULL);
     }
     const Type *type = specialize_type(c, object);
@@ -207,7 +212,8 @@ bool lower_load_method(Compiler *c) {
 
 bool lower_load_super(Compiler *c) {
     const Instruction *at = instruction_of(c);
-    Term *start = operand(c, at->a + (int32_t)sizeof(Value)), *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
+    Term *start = operand(c, at->a + (int32_t)sizeof(Value)),
+         *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
     if (!(at->b & SUPER_AS_METHOD) || !is_constant(term_a(c), as_value(&super_type))) return false;
     const Type *type = likely_type(c, self);
     if (!type || !expect_class(c, start)) return false;
@@ -219,7 +225,8 @@ bool lower_load_super(Compiler *c) {
     while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
     const Value *place = mro_find(c->t, mro, index + 1, name_of(c));
     if (!place) return false;
-    if (!is_of_class) return type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
+    if (!is_of_class)
+        return type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
     if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, self);
     return is_exactly(*place, &native_function_type) && give_method(c, load_place(c, place), NULL);
 }
@@ -270,7 +277,8 @@ static void change_shape(Compiler *c, Term *object, uint32_t shape) {
 bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use) {
     Object header = header_for(object);
     AttributePlan plan = plan_generic_store(c->t, as_value(&header), name);
-    bool is_field = plan.kind == PLAN_ADD || plan.kind == PLAN_INLINE || plan.kind == PLAN_OVERFLOW || plan.kind == PLAN_SLOT;
+    bool is_field = plan.kind == PLAN_ADD || plan.kind == PLAN_INLINE || plan.kind == PLAN_OVERFLOW ||
+                    plan.kind == PLAN_SLOT;
     if (!is_field || is_static_type(header.type) || (header.type->flags & TYPE_IS_TYPE)) return false;
     // No virtual object may come to hold itself, however indirectly.
     if (value->kind == TERM_VIRTUAL && (value == object || has_virtual_field(c, value))) make_value(c, value);
@@ -302,7 +310,7 @@ static bool set_through_descriptor(Compiler *c, Term *object, Term *value, Value
     }
     const Type *kind = type_of(descriptor);
     Value set = python_method(c->t, kind, NAME(__set__));
- if (!set) return false;
+    if (!set) return false;
     Term *self = hold(c, lasting_term(c, descriptor));
     return specialize_type(c, self) &&
            call_function(c, CALL_SITE(method_term(c, kind, set), self, object, value), EXIT_DISCARD, NULL);
@@ -332,10 +340,16 @@ bool lower_set_attribute(Compiler *c) {
     if (!type && c->attempt == MOST_ATTEMPTS) return store_in_any_object(c, object, value);
     if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
         return false;
-    Value hook = type->set_attribute == class_slots.set_attribute ? python_method(c->t, type, NAME(__setattr__)) : VALUE_EMPTY;
-    if (hook) return call_function(c, CALL_SITE(method_term(c, type, hook), object, constant_term(c, name_of(c)), value), EXIT_DISCARD, NULL);
+    Value hook = type->set_attribute == class_slots.set_attribute
+                     ? python_method(c->t, type, NAME(__setattr__))
+                     : VALUE_EMPTY;
+    if (hook)
+        return call_function(
+            c, CALL_SITE(method_term(c, type, hook), object, constant_term(c, name_of(c)), value),
+            EXIT_DISCARD, NULL);
     Object header = header_for(object);
     AttributePlan plan = plan_store(c->t, as_value(&header), name_of(c));
     if (plan.kind == PLAN_DESCRIPTOR) return set_through_descriptor(c, object, value, *plan.place);
-    return plan.kind != PLAN_GENERIC && store_attribute(c, object, name_of(c), value, has_flag(c, CONSUME_B)) && go_on(c);
+    return plan.kind != PLAN_GENERIC &&
+           store_attribute(c, object, name_of(c), value, has_flag(c, CONSUME_B)) && go_on(c);
 }

@@ -234,8 +234,9 @@ static const Builtin *find_builtin(const Method *method, const Type *owner) {
 static bool can_be_read_again(const Type *type) {
     const uint32_t kinds = TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR |
                            TYPE_IS_BYTES | TYPE_IS_INT | TYPE_IS_FLOAT;
-    return is_static_type(type) && ((type->flags & kinds) || type == &complex_type || type == &range_type || type == &dict_items_type ||
-            type == &dict_keys_type || type == &dict_values_type);
+    return is_static_type(type) &&
+           ((type->flags & kinds) || type == &complex_type || type == &range_type ||
+            type == &dict_items_type || type == &dict_keys_type || type == &dict_values_type);
 }
 
 bool suits_quiet_call(Compiler *c, Manner manner, const CallSite *call) {
@@ -273,9 +274,14 @@ bool call_known_native(Compiler *c, const Method *method, const Type *owner, Ter
     if (self && (!specialize_type(c, self) || !is_subtype(known_type(self), owner))) return false;
     Dunder dunder = builtin->expand == expand_len ? DUNDER_len : DUNDER_abs;
     bool is_operator = call->count == 1 && (builtin->expand == expand_len || builtin->expand == expand_abs);
-    const Type *type = is_operator && instruction_of(c)->opcode != OP_CALL_SPREAD ? likely_type(c, call->args[0]) : NULL;
-    if (type && enter_special_method(c, special_call(c->t, type, dunder, dunder == DUNDER_len ? EXIT_LENGTH : EXIT_STORE), call->args[0], NULL)) return true;
-    Term *result = builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
+    const Type *type =
+        is_operator && instruction_of(c)->opcode != OP_CALL_SPREAD ? likely_type(c, call->args[0]) : NULL;
+    if (type && enter_special_method(
+                    c, special_call(c->t, type, dunder, dunder == DUNDER_len ? EXIT_LENGTH : EXIT_STORE),
+                    call->args[0], NULL))
+        return true;
+    Term *result =
+        builtin->expand ? builtin->expand(c, &(Use){builtin, self, call->args, call->count}) : NULL;
     if (result) return give_result(c, result);
     if ((c->lacks_sample && !c->is_fresh) || !suits_quiet_call(c, builtin->manner, call)) return false;
     // None of the functions that are listed looks at its module.

@@ -73,7 +73,8 @@ static bool call_native_function(Compiler *c, const CallSite *call) {
     if (!method) return false;
     Value self = ((NativeFunction *)sample_of(c, call->callable))->self;
     if (method == &create_wrapper_method) {
-        if (call->callable->kind != TERM_CONSTANT) guard_equal(c, FIELD(in_register(c, call->callable), NativeFunction, self), WORD(self));
+        if (call->callable->kind != TERM_CONSTANT)
+            guard_equal(c, FIELD(in_register(c, call->callable), NativeFunction, self), WORD(self));
         if (call_native_new(c, as_type(self), call)) return true;
     } else if (self && is_module(self)) {
         if (call_known_native(c, method, NULL, NULL, call)) return true;
@@ -110,8 +111,9 @@ static bool call_method_of_object(Compiler *c, const CallSite *call) {
     Term *const *args = call->args;
     bool sets = wrapper->dunder == DUNDER_setattr && call->count == 3 && args[1]->kind == TERM_CONSTANT &&
                 is_exact_str(args[1]->constant) && str_is_interned(args[1]->constant);
-    bool is_done = sets ? specialize_type(c, args[0]) && store_attribute(c, args[0], args[1]->constant, args[2], false)
-                        : wrapper->dunder == DUNDER_init && call->count == 1;
+    bool is_done =
+        sets ? specialize_type(c, args[0]) && store_attribute(c, args[0], args[1]->constant, args[2], false)
+             : wrapper->dunder == DUNDER_init && call->count == 1;
     return is_done && give_result(c, constant_term(c, VALUE_NONE));
 }
 
@@ -124,7 +126,8 @@ static bool call_class(Compiler *c, CallSite *call) {
         call->callable = method_term(c, type, init);
         return call_initializer(c, type, call);
     }
-    Value creator = instruction_of(c)->opcode == OP_CALL_SPREAD ? VALUE_EMPTY : python_creator(c->t, class_object);
+    Value creator =
+        instruction_of(c)->opcode == OP_CALL_SPREAD ? VALUE_EMPTY : python_creator(c->t, class_object);
     if (creator) {
         prepend_argument(call, call->callable);
         call->callable = load_wrapped(c, type_lookup(c->t, type, NAME(__new__)));

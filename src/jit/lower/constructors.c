@@ -7,13 +7,14 @@
 // Making an instance from built-in values changes nothing else.
 static bool is_made_quietly(Compiler *c, const Type *type, const CallSite *call) {
     static const Type *const quiet[] = {
-        &int_type, &float_type, &complex_type, &bool_type,  &str_type,       &tuple_type, &list_type,    &set_type,
-        &frozenset_type, &dict_type,  &range_type, &enumerate_type, &zip_type,   &reversed_type};
+        &int_type, &float_type,     &complex_type, &bool_type,  &str_type,       &tuple_type, &list_type,
+        &set_type, &frozenset_type, &dict_type,    &range_type, &enumerate_type, &zip_type,   &reversed_type};
     size_t i = 0;
     while (i < COUNT_OF(quiet) && quiet[i] != type) i++;
     // `str` may look up a codec, and `dict` may use up the iterators in a list.
     bool is_doubtful = (type == &str_type && call->count > 1) || (type == &dict_type && call->count > 0);
-    return i < COUNT_OF(quiet) && !is_doubtful && suits_quiet_call(c, ITERATES, call) && (!c->lacks_sample || c->is_fresh);
+    return i < COUNT_OF(quiet) && !is_doubtful && suits_quiet_call(c, ITERATES, call) &&
+           (!c->lacks_sample || c->is_fresh);
 }
 
 static Term *convert_number(Compiler *c, const Type *type, Term *number) {
@@ -40,12 +41,14 @@ bool call_known_type(Compiler *c, const Type *type, const CallSite *call) {
     }
     if (result) return give_result(c, result);
 
-    return is_made_quietly(c, type, call) && call_quietly(c, type->construct ? type->construct : type_type.call, PLAIN(WORD(type)), PURE, call);
+    return is_made_quietly(c, type, call) &&
+           call_quietly(c, type->construct ? type->construct : type_type.call, PLAIN(WORD(type)), PURE, call);
 }
 
 // Its instances are tuples with nothing added, as those of a `namedtuple` are.
 static bool has_plain_tuples(const Type *type) {
-    return native_base(type) == &tuple_type && type->size == tuple_type.size && !type->dict_offset && !type->finalize;
+    return native_base(type) == &tuple_type && type->size == tuple_type.size && !type->dict_offset &&
+           !type->finalize;
 }
 
 bool call_native_new(Compiler *c, const Type *owner, const CallSite *call) {
@@ -57,7 +60,8 @@ bool call_native_new(Compiler *c, const Type *owner, const CallSite *call) {
         return is_plain && give_result(c, new_instance(c, type));
     }
     const Term *source = call->args[call->count - 1];
-    if (call->count == 2 && source->kind == TERM_VIRTUAL && source->type == &tuple_type && has_plain_tuples(type)) {
+    if (call->count == 2 && source->kind == TERM_VIRTUAL && source->type == &tuple_type &&
+        has_plain_tuples(type)) {
         Term *items[BLOCK_WORDS];
         size_t count = source->shape;
         // Taking a block may allocate the source, which empties its own.
@@ -68,5 +72,6 @@ bool call_native_new(Compiler *c, const Type *owner, const CallSite *call) {
     }
     CallSite rest = {.count = call->count - 1};
     memcpy(rest.args, call->args + 1, rest.count * sizeof(Term *));
-    return is_made_quietly(c, owner, &rest) && call_quietly(c, owner->create->entry, TERM(call->args[0]), PURE, &rest);
+    return is_made_quietly(c, owner, &rest) &&
+           call_quietly(c, owner->create->entry, TERM(call->args[0]), PURE, &rest);
 }

@@ -176,8 +176,10 @@ bool call_function(Compiler *c, const CallSite *call, FrameState exit, Term *hel
 
 bool enter_special_method(Compiler *c, SpecialCall call, Term *self, Term *other) {
     if (!call.function || !specialize_type(c, self) || (other && !specialize_type(c, other))) return false;
-    CallSite site = {method_term(c, known_type(self), call.function), {self, other}, other ? 2 : 1, VALUE_EMPTY};
-    return call_function(c, &site, call.exit, is_special_exit(call.exit) ? constant_term(c, small_int(call.dunder)) : NULL);
+    CallSite site = {
+        method_term(c, known_type(self), call.function), {self, other}, other ? 2 : 1, VALUE_EMPTY};
+    return call_function(c, &site, call.exit,
+                         is_special_exit(call.exit) ? constant_term(c, small_int(call.dunder)) : NULL);
 }
 
 bool has_plain_instances(const Type *type) {
@@ -316,7 +318,8 @@ bool lower_return(Compiler *c) {
     uint32_t state = expect_frame_state(c);
     if (state != UINT32_MAX && (state & FRAME_IN_GENERATOR)) return return_from_generator(c, result, state);
     FrameState exit = state & EXIT_KIND_MASK;
-    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) || !is_ordinary_result(c, exit, result))
+    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) ||
+        !is_ordinary_result(c, exit, result))
         return false;
 
     if (exit == EXIT_INIT) {

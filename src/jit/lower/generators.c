@@ -176,7 +176,6 @@ bool return_from_generator(Compiler *c, Term *result, uint32_t state) {
 }
 
 bool lower_yield(Compiler *c) {
-
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
     bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
     if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) && !goes_to_c) return false;

@@ -83,7 +83,8 @@ static Operand byte_place(Compiler *c, Term *bytes, Term *key) {
 }
 
 static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *type) {
-    if (type->mapping.get == list_type.mapping.get || type->mapping.get == tuple_type.mapping.get) return load_item(c, container, key);
+    if (type->mapping.get == list_type.mapping.get || type->mapping.get == tuple_type.mapping.get)
+        return load_item(c, container, key);
     if (type == &bytes_type || type == &bytearray_type) return tagged_int(c, byte_place(c, container, key));
     Value sample = *sample_place(c, container);
     bool seems_ascii = sample && is_exact_str(sample) ? str_is_ascii(sample) : c->attempt == 0;

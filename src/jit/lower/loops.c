@@ -209,7 +209,8 @@ static bool peek_dict_entry(Value iterator, Value *pair) {
 }
 
 static Term *lent_item(Compiler *c, unsigned index) {
- return hold(c, term_from(c, TERM_BOUND, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
+    return hold(
+        c, term_from(c, TERM_BOUND, word_at(REG_NATIVE_STACK, index * (int64_t)sizeof(Value)), VALUE_EMPTY));
 }
 
 // At the end, the next attempt calls the slot.
@@ -229,11 +230,14 @@ static Term *peek_in_array(Compiler *c, Reg iterator, const Type *type, Value sa
     asm_move(a, reg(REG_A), FIELD(iterator, ArrayIterator, index));
     asm_compare(a, reg(REG_A), FIELD(REG_B, List, length));
     guard_specialty(c, IF_ABOVE_OR_EQUAL);
-    if (type == &str_ascii_iterator_type) return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
+    if (type == &str_ascii_iterator_type)
+        return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
     if (type == &list_iterator_type) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
     const ArrayIterator *seen = (ArrayIterator *)sample;
-    bool has_sample = c->trusts_heap && sample && is_exactly(sample, type) && seen->sequence && seen->index < list_length(seen->sequence);
-    return term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
+    bool has_sample = c->trusts_heap && sample && is_exactly(sample, type) && seen->sequence &&
+                      seen->index < list_length(seen->sequence);
+    return term_from(c, TERM_BOUND,
+                     indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
                      has_sample ? sequence_items(seen->sequence)[seen->index] : VALUE_EMPTY);
 }
 
@@ -277,10 +281,12 @@ static bool step_zip(Compiler *c, Reg adapter, const Adapter *sample, Term **ite
     for (size_t i = 0; i < count; i++) {
         if (count > MOST_ZIPPED || !is_array_iterator(type_of(seen[i]))) return false;
     }
-    Reg sources = term_from(c, TERM_OBJECT, FIELD(adapter, Adapter, source), VALUE_EMPTY)->reg, inner[MOST_ZIPPED];
+    Reg sources = term_from(c, TERM_OBJECT, FIELD(adapter, Adapter, source), VALUE_EMPTY)->reg,
+        inner[MOST_ZIPPED];
     guard_equal(c, FIELD(sources, Tuple, length), WORD(count));
     for (size_t i = 0; i < count; i++) {
-        inner[i] = expect_inner(c, word_at(sources, (int64_t)(offsetof(Tuple, items) + i * sizeof(Value))), seen[i]);
+        inner[i] =
+            expect_inner(c, word_at(sources, (int64_t)(offsetof(Tuple, items) + i * sizeof(Value))), seen[i]);
         for (size_t earlier = 0; earlier < i; earlier++) {
             asm_compare(c->a, reg(inner[earlier]), reg(inner[i]));
             guard_specialty(c, IF_EQUAL);
@@ -300,7 +306,8 @@ static Term *step_adapter(Compiler *c, Term *iterator, const Type *type) {
     Term *tuple = hold(c, new_virtual(c, &tuple_type, 0, 0)), *items[MOST_ZIPPED];
     check_for_poll(c);
     c->pinned = 0;
-    if (!(type == &zip_type ? step_zip : step_enumerate)(c, in_register(c, iterator), seen, items)) return NULL;
+    if (!(type == &zip_type ? step_zip : step_enumerate)(c, in_register(c, iterator), seen, items))
+        return NULL;
     tuple->shape = type == &zip_type ? (uint32_t)tuple_length(seen->source) : 2;
     for (unsigned i = 0; i < tuple->shape; i++) set_slot(c, block_start(tuple->block) + i, items[i]);
     return tuple;

@@ -130,7 +130,7 @@ bool call_initializer(Compiler *c, const Type *type, const CallSite *call);
 void take_result(Compiler *c, Term *result);  // Ends the instruction that started a frame.
 void pass_result(Compiler *c, Term *result);  // Into OUTGOING.
 void unlink_frame(Compiler *c);
-void release_frame(Compiler *c);  // Its registers, its code and its function.
+void release_frame(Compiler *c);                // Its registers, its code and its function.
 void leave_frame(Compiler *c, uint32_t state);  // With the result in OUTGOING.
 uint32_t expect_frame_state(Compiler *c);       // UINT32_MAX if there is no sample.
 

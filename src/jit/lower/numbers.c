@@ -17,9 +17,12 @@ static void expect_small_float(Compiler *c, Term *term) {
 
 NumberKind expect_number(Compiler *c, Term *term) {
     if (expect_small_int(c, term)) return NUMBER_INT;
-    if (term->kind <= TERM_BOUND && !known_type(term) && is_small_float(sample_of(c, term))) expect_small_float(c, term);
+    if (term->kind <= TERM_BOUND && !known_type(term) && is_small_float(sample_of(c, term)))
+        expect_small_float(c, term);
     if (!expect_type(c, term, &float_type)) return NO_NUMBER;
-    if (term->kind != TERM_CONSTANT) in_float_register(c, term);  // A float that has been boxed is known to be one only while it stays there.
+    if (term->kind != TERM_CONSTANT)
+        in_float_register(c,
+                          term);  // A float that has been boxed is known to be one only while it stays there.
     return NUMBER_FLOAT;
 }
 
@@ -196,11 +199,12 @@ static Operand bits_of(double constant) {
     return bits;
 }
 
-// `pow` errs by up to 0.54 of the last place, so it is sure to give `x * x` only if that is not nearly halfway
-// between two doubles. Splitting `x` into halves of 26 bits finds how far off the product is.
+// `pow` errs by up to 0.54 of the last place, so it is sure to give `x * x` only if that is not nearly
+// halfway between two doubles. Splitting `x` into halves of 26 bits finds how far off the product is.
 static Term *float_square(Compiler *c, Term *base) {
     Assembler *a = c->a;
-    Reg x = as_double(c, base), error = free_register(c, FLOAT_REGISTERS), high = REG_FLOAT_A, low = REG_FLOAT_B;
+    Reg x = as_double(c, base), error = free_register(c, FLOAT_REGISTERS), high = REG_FLOAT_A,
+        low = REG_FLOAT_B;
     Term *result = term_from(c, TERM_DOUBLE, reg(x), VALUE_EMPTY);
     Reg square = result->float_reg;
     asm_compute_float(a, FLOAT_MULTIPLY, square, reg(x));
@@ -267,7 +271,9 @@ static Term *float_operation(Compiler *c, BinaryOperator op, Term *left, Term *r
     // The constant of a sum or a product can be on either side.
     bool is_swapped = left->kind == TERM_CONSTANT && (op == BINARY_ADD || op == BINARY_MULTIPLY);
     Term *first = is_swapped ? right : left, *second = is_swapped ? left : right;
-    double constant = second->kind != TERM_CONSTANT ? 0 : is_small_int(second->constant) ? (double)small_int_value(second->constant) : float_value(second->constant);
+    double constant = second->kind != TERM_CONSTANT    ? 0
+                      : is_small_int(second->constant) ? (double)small_int_value(second->constant)
+                                                       : float_value(second->constant);
     Operand y = constant != 0 ? bits_of(constant) : reg(as_double(c, second));
     if (op == BINARY_DIVIDE && constant == 0) guard_against_zero(c, y.base, IF_EQUAL);
     Term *result = reuse_double(c, first, is_swapped ? CONSUME_C : CONSUME_B);
@@ -313,7 +319,9 @@ static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term
     if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type))
         return concatenate(c, left, right);
     // Between two numbers of one type, its slot has the only word.
-    BinarySlot slot = known_type(right) == type && (is_number_type(type) || type == &complex_type) ? type->number.binary[op] : NULL;
+    BinarySlot slot = known_type(right) == type && (is_number_type(type) || type == &complex_type)
+                          ? type->number.binary[op]
+                          : NULL;
     if (slot) {
         CALL_C(c, slot, THREAD, TERM(left), TERM(right));
         return give_result(c, result_or_retry(c, 1));
@@ -325,7 +333,8 @@ static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term
 static bool call_operator_method(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     const Type *type = likely_type(c, left);
     SpecialCall call = operator_call(c->t, op, has_flag(c, FLAG_IN_PLACE), type, likely_type(c, right));
-    return is_static_type(type) ? enter_special_method(c, call, right, left) : enter_special_method(c, call, left, right);
+    return is_static_type(type) ? enter_special_method(c, call, right, left)
+                                : enter_special_method(c, call, left, right);
 }
 
 static bool call_unary_method(Compiler *c, Dunder dunder) {
@@ -372,5 +381,5 @@ bool lower_negate(Compiler *c) {
 bool lower_invert(Compiler *c) {
     Term *number = term_b(c);
     if (!expect_small_int(c, number)) return call_unary_method(c, DUNDER_invert);
- return give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
+    return give_result(c, int_operation(c, BINARY_XOR, number, constant_term(c, SMALL_INT(-1))));
 }

@@ -98,7 +98,8 @@ static Condition truth_by_type(Compiler *c, Term *term, const Type *type) {
 }
 
 static bool has_native_truth(const Type *type) {
-    return type->number.truth ? type->number.truth != class_slots.number.truth : type->sequence.length != class_slots.sequence.length;
+    return type->number.truth ? type->number.truth != class_slots.number.truth
+                              : type->sequence.length != class_slots.sequence.length;
 }
 
 static int truth_of_anything(Thread *t, Value v) { return is_true(t, v); }
@@ -108,8 +109,7 @@ bool lower_truth(Compiler *c) {
     const Type *type = likely_type(c, term);
     if (type && enter_special_method(c, truth_call(c->t, type), term, NULL)) return true;
     Condition condition;
-    if (type && (is_static_type(type) || has_native_truth(type)) &&
-        specialize_type(c, term)) {
+    if (type && (is_static_type(type) || has_native_truth(type)) && specialize_type(c, term)) {
         condition = truth_by_type(c, term, type);
     } else if (c->attempt == MOST_ATTEMPTS) {
         CALL_C(c, truth_of_anything, THREAD, TERM(term));
@@ -246,7 +246,8 @@ bool lower_comparison(Compiler *c) {
     Term *left = term_b(c), *right = term_c(c);
     const Type *first = likely_type(c, left), *second = likely_type(c, right);
     if (first && second) {
-        if (enter_special_method(c, comparison_call(c->t, op, jumps, first, second), left, right)) return true;
+        if (enter_special_method(c, comparison_call(c->t, op, jumps, first, second), left, right))
+            return true;
         if (expect_number(c, left) && expect_number(c, right))
             return conclude(c, compare_numbers(c, left, right, op));
         Condition are_equal;
@@ -265,7 +266,9 @@ bool lower_in(Compiler *c) {
     const Type *type = likely_type(c, container);
     SpecialCall call = type ? special_call(c->t, type, DUNDER_contains, EXIT_TEST) : (SpecialCall){0};
     if (call.function) {
-        return specialize_type(c, container) && call_function(c, CALL_SITE(method_term(c, type, call.function), container, item), EXIT_TEST, constant_term(c, small_int(call.dunder)));
+        return specialize_type(c, container) &&
+               call_function(c, CALL_SITE(method_term(c, type, call.function), container, item), EXIT_TEST,
+                             constant_term(c, small_int(call.dunder)));
     }
     if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
     const uint32_t searchable =

@@ -39,7 +39,8 @@ ResourceId code_memory_open(Thread *t, Assembler *code) {
         close_views(views);
         return 0;
     }
-    *code = (Assembler){views->writable, views->executable, .ends = {0, SECTION_SIZE, 2 * SECTION_SIZE, 3 * SECTION_SIZE}};
+    *code = (Assembler){views->writable, views->executable,
+                        .ends = {0, SECTION_SIZE, 2 * SECTION_SIZE, 3 * SECTION_SIZE}};
     return resource_add(t, views, close_views);
 }
 

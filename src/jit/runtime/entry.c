@@ -98,17 +98,17 @@ static Instruction *finish_instruction(Thread *t, Value result) {
     Frame *frame = t->frame;
     Instruction *at = frame->at;
     Opcode opcode = monitored_opcode(frame->code->body, at);  // The call may have turned tracing on.
-switch (opcode) {
+    switch (opcode) {
         case OP_FOR_NEXT: return finish_for_next(t, frame, at, result);
         case OP_DELEGATE: return deliver(t, EXIT_DELEGATE, VALUE_EMPTY, result);
         case OP_SET_ATTRIBUTE:
         case OP_SET_ITEM: return finish_if(frame, at, succeeded(result));
         case OP_CALL:
-        case OP_CALL_KEYWORDS:
-            return finish_borrowing_call(frame, at, result);
+        case OP_CALL_KEYWORDS: return finish_borrowing_call(frame, at, result);
         default: break;
     }
-    return tests_for_truth(opcode) ? finish_test(frame, at, is_true_steal(t, result)) : finish_with(frame, at, result);
+    return tests_for_truth(opcode) ? finish_test(frame, at, is_true_steal(t, result))
+                                   : finish_with(frame, at, result);
 }
 
 // `continuation`, unless NULL, takes the result of a frame that `caller` may just have started.

@@ -59,7 +59,7 @@ void log_stub(Thread *t, const Stub *stub, const Level *level) {
         [STUB_RETRY] = "a quiet call failed",
         [STUB_LOOP_END] = "the end of a loop",
         [STUB_ITERATOR_END] = "the end of a loop",
-[STUB_RETURNED] = "a return",
+        [STUB_RETURNED] = "a return",
         [STUB_INTERPRET] = "a poll",
         [STUB_STALE] = "a finaliser, or a change of what was assumed",
         [STUB_RAISE] = "no memory",

@@ -35,11 +35,11 @@ typedef struct NativeBody {
 typedef enum {
     // Each of these becomes a block of machine code, once it has been reached often enough.
     STUB_CONTINUE,
-    STUB_RETRY,     // A quiet call has failed, and may have left an exception.
-    STUB_LOOP_END,  // The range or the sequence of a FOR_NEXT has run out.
+    STUB_RETRY,         // A quiet call has failed, and may have left an exception.
+    STUB_LOOP_END,      // The range or the sequence of a FOR_NEXT has run out.
     STUB_ITERATOR_END,  // The same, but of an iterator, which must not be asked again.
-    STUB_RETURNED,  // The frame that the instruction started has left its result in REG_A.
-    STUB_STALE,     // FRAME_STALE has been set, most likely because a finaliser is waiting.
+    STUB_RETURNED,      // The frame that the instruction started has left its result in REG_A.
+    STUB_STALE,         // FRAME_STALE has been set, most likely because a finaliser is waiting.
     // These always hand the frames over.
     STUB_INTERPRET,
     STUB_RAISE,

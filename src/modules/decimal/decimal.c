@@ -10,7 +10,8 @@
 
 // Ouro's own copy comes first, as installed and as built. A search path would slow every start instead.
 #define MPDEC_IN(folder) (MPD_MAJOR_VERSION >= 4 ? folder "libmpdec.so.4" : folder "libmpdec.so.3")
-DEFINE_SYSTEM_LIBRARY(, mpdec, MPDEC_SYMBOLS, MPDEC_IN("$ORIGIN/../lib/ouro3.14/"), MPDEC_IN("$ORIGIN/lib/ouro3.14/"), MPDEC_IN(""));
+DEFINE_SYSTEM_LIBRARY(, mpdec, MPDEC_SYMBOLS, MPDEC_IN("$ORIGIN/../lib/ouro3.14/"),
+                      MPDEC_IN("$ORIGIN/lib/ouro3.14/"), MPDEC_IN(""));
 
 // ---- Making
 

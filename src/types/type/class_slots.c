@@ -155,7 +155,8 @@ int truth_from_result_steal(Thread *t, Value result) {
 }
 
 static int class_truth(Thread *t, Value self) {
-    return truth_from_result_steal(t, call_unless_refused(t, self, NAME(__bool__), NULL, 0, "'%T' cannot be interpreted as a boolean"));
+    return truth_from_result_steal(
+        t, call_unless_refused(t, self, NAME(__bool__), NULL, 0, "'%T' cannot be interpreted as a boolean"));
 }
 
 // ---- Containers
@@ -221,8 +222,10 @@ static Value call_binary(Thread *t, BinaryOperator op, size_t slot, Value left, 
 }
 
 Value class_ask_right_operand(Thread *t, BinaryOperator op, Value left, Value right) {
-    bool has_a_say = type_of(right) != type_of(left) && type_of(right)->number.binary[op] == class_slots.number.binary[op];
-    return has_a_say ? call_operator(t, right, operator_dunder(op, OPERATOR_REFLECTED), &left, 1) : VALUE_NOT_IMPLEMENTED;
+    bool has_a_say =
+        type_of(right) != type_of(left) && type_of(right)->number.binary[op] == class_slots.number.binary[op];
+    return has_a_say ? call_operator(t, right, operator_dunder(op, OPERATOR_REFLECTED), &left, 1)
+                     : VALUE_NOT_IMPLEMENTED;
 }
 
 Value witness_class_operation(Thread *t, BinaryOperator op, Value left, Value right, Witness *witness) {

@@ -1,9 +1,8 @@
 // Attributes: the general cases, and choosing what an instruction specialises to.
 #include "vm/handlers/attributes.h"
 
-#include "vm/handlers/special_methods.h"
-
 #include "vm/handlers/natives.h"
+#include "vm/handlers/special_methods.h"
 
 static void install(Instruction *at, unsigned opcode, Cache cache) {
     *cache_of(at) = cache;
@@ -30,7 +29,8 @@ Value *plain_class_attribute(Thread *t, Value class_object, Value name) {
     bool looks_as_type_does = metaclass->get_attribute == type_type.get_attribute ||
                               type_lookup(t, metaclass, NAME(__getattribute__)) ==
                                   type_lookup(t, &type_type, NAME(__getattribute__));
-    // What the metaclass has, such as its own `__init__`, comes second unless it is or may become a data descriptor.
+    // What the metaclass has, such as its own `__init__`, comes second unless it is or may become a data
+    // descriptor.
     Value rival = type_lookup(t, metaclass, name);
     bool rival_may_win = rival && (type_has(rival, TYPE_HEAP) || type_of(rival)->descriptor_set);
     if (!looks_as_type_does || rival_may_win) return NULL;
@@ -119,7 +119,7 @@ Instruction *step_get_attribute(Thread *t, Frame *frame, Instruction *at) {
         type->get_attribute && (type->flags & TYPE_HEAP) && type_lookup_inline(t, type, NAME(__getattr__));
     bool is_descriptor = plan.kind == PLAN_DESCRIPTOR || plan.kind == PLAN_METHOD;
     if (is_descriptor && !plan.offset && !may_fall_back) return get_through(t, frame, at, *plan.place);
-    
+
     Instruction *entered = enter_special(t, fallback_call(&plan), object, name);
     if (entered) return entered;
     return finish_with(frame, at, get_attribute_by_plan(t, object, name, plan));

@@ -58,12 +58,14 @@ Instruction *call_in_c(Thread *t, Frame *frame, Instruction *at, bool has_keywor
     values[0] = pending_self(frame, at);
     read_list(frame, call_list(at), (size_t)at->c, values + 1);
     bool has_self = values[0] != VALUE_EMPTY;
-    return finish_borrowing_call(frame, at, call(t, read_register(frame, at->b), values + !has_self,
-                        positional_count(at, names) + has_self, names));
+    return finish_borrowing_call(frame, at,
+                                 call(t, read_register(frame, at->b), values + !has_self,
+                                      positional_count(at, names) + has_self, names));
 }
 
 // Gives the arguments, and for EXIT_INIT the instance, to a frame of the target.
-static ALWAYS_INLINE Instruction *enter_target(Thread *t, Frame *frame, Instruction *at, Target target, bool has_keywords) {
+static ALWAYS_INLINE Instruction *enter_target(Thread *t, Frame *frame, Instruction *at, Target target,
+                                               bool has_keywords) {
     Value names = listed_names(frame, at, has_keywords);
     Frame *callee = frame_open_listed(t, target.function, target.self, target.state, at, names);
     if (!hand_over(target, callee)) return SIGNAL(UNWIND);
@@ -73,10 +75,12 @@ static ALWAYS_INLINE Instruction *enter_target(Thread *t, Frame *frame, Instruct
 }
 
 // `__new__` only borrows the arguments, since `__init__` gets them next.
-static Instruction *enter_creator(Thread *t, Frame *frame, Instruction *at, Value creator, bool has_keywords) {
+static Instruction *enter_creator(Thread *t, Frame *frame, Instruction *at, Value creator,
+                                  bool has_keywords) {
     Value names = listed_names(frame, at, has_keywords), values[LONGEST_LIST];
     read_list(frame, call_list(at), (size_t)at->c, values);
-    Frame *callee = frame_open_call(t, creator, read_register(frame, at->b), values, positional_count(at, names), names, EXIT_NEW);
+    Frame *callee = frame_open_call(t, creator, read_register(frame, at->b), values,
+                                    positional_count(at, names), names, EXIT_NEW);
     if (!callee) return SIGNAL(UNWIND);
     callee->held = small_int(DUNDER_new);
     return enter_frame(t, callee);
@@ -85,7 +89,8 @@ static Instruction *enter_creator(Thread *t, Frame *frame, Instruction *at, Valu
 Instruction *initialize_created(Thread *t, Frame *frame, Instruction *at, Value created) {
     Value class_object = read_register(frame, at->b);
     const Type *type = type_of(created);
-    if (!type->init || !is_type(class_object) || !is_subtype(type, as_type(class_object))) return finish_borrowing_call(frame, at, created);
+    if (!type->init || !is_type(class_object) || !is_subtype(type, as_type(class_object)))
+        return finish_borrowing_call(frame, at, created);
     bool has_keywords = monitored_opcode(frame->code->body, at) == OP_CALL_KEYWORDS;
     Value init = python_method(t, type, NAME(__init__));
     if (init) return enter_target(t, frame, at, (Target){init, created, EXIT_INIT}, has_keywords);
@@ -93,15 +98,18 @@ Instruction *initialize_created(Thread *t, Frame *frame, Instruction *at, Value 
     OWNED Value instance = created;
     Value names = listed_names(frame, at, has_keywords), values[LONGEST_LIST];
     read_list(frame, call_list(at), (size_t)at->c, values);
-    if (!succeeded(type->init->entry(t, instance, values, positional_count(at, names), names))) return SIGNAL(UNWIND);
+    if (!succeeded(type->init->entry(t, instance, values, positional_count(at, names), names)))
+        return SIGNAL(UNWIND);
     return finish_borrowing_call(frame, at, take(&instance));
 }
 
 static ALWAYS_INLINE Instruction *make_call(Thread *t, Frame *frame, Instruction *at, Target target,
                                             bool has_keywords) {
-    if (target.function) return prepare_target(t, &target) ? enter_target(t, frame, at, target, has_keywords) : SIGNAL(UNWIND);
+    if (target.function)
+        return prepare_target(t, &target) ? enter_target(t, frame, at, target, has_keywords) : SIGNAL(UNWIND);
     Value creator = target.state == EXIT_INIT ? python_creator(t, target.self) : VALUE_EMPTY;
-    return creator ? enter_creator(t, frame, at, creator, has_keywords) : call_in_c(t, frame, at, has_keywords);
+    return creator ? enter_creator(t, frame, at, creator, has_keywords)
+                   : call_in_c(t, frame, at, has_keywords);
 }
 
 static ALWAYS_INLINE unsigned choose_for_python(Instruction *at, Value callable, Target target) {
@@ -225,7 +233,8 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
     }
     Frame *caller = t->frame;
     Instruction *at = caller->at;
-    if (is_special_exit(exit)) return finish_special(t, caller, at, exit, (Dunder)small_int_value(held), result);
+    if (is_special_exit(exit))
+        return finish_special(t, caller, at, exit, (Dunder)small_int_value(held), result);
     if (exit == EXIT_INIT) result = instance_after_init(t, held, result);
     if (!result) return SIGNAL(UNWIND);
     switch (exit) {

@@ -27,24 +27,36 @@ Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperato
     }
 
     bool is_reflected = !(left_type->flags & TYPE_HEAP);
-    Instruction *entered = (left_type->flags | right_type->flags) & TYPE_HEAP ? enter_special(t, operator_call(t, op, in_place, left_type, right_type),
-                                        is_reflected ? right : left, is_reflected ? left : right) : NULL;
+    Instruction *entered = (left_type->flags | right_type->flags) & TYPE_HEAP
+                               ? enter_special(t, operator_call(t, op, in_place, left_type, right_type),
+                                               is_reflected ? right : left, is_reflected ? left : right)
+                               : NULL;
     if (entered) return entered;
-    return finish_with(frame, at, in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));
+    return finish_with(
+        frame, at, in_place ? in_place_operation(t, op, left, right) : binary_operation(t, op, left, right));
 }
 
 static Instruction *step_unary(Thread *t, Frame *frame, Instruction *at, UnaryOperator op) {
     return finish_with(frame, at, unary_operation(t, op, read_register(frame, at->b)));
 }
 
-Instruction *step_negate(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_NEGATE); }
-Instruction *step_plus(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_PLUS); }
-Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) { return step_unary(t, frame, at, UNARY_INVERT); }
+Instruction *step_negate(Thread *t, Frame *frame, Instruction *at) {
+    return step_unary(t, frame, at, UNARY_NEGATE);
+}
+Instruction *step_plus(Thread *t, Frame *frame, Instruction *at) {
+    return step_unary(t, frame, at, UNARY_PLUS);
+}
+Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) {
+    return step_unary(t, frame, at, UNARY_INVERT);
+}
 
 Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op, bool jumps) {
     Value left = read_register(frame, at->b), right = read_register(frame, at->c);
-    if (is_exact_str(left) && is_exact_str(right)) return finish_test(frame, at, order_satisfies(str_order(left, right), op));
-    Instruction *entered = enter_special(t, comparison_call(t, op, jumps, type_of(left), type_of(right)), left, right);
+    if (is_exact_str(left) && is_exact_str(right))
+        return finish_test(frame, at, order_satisfies(str_order(left, right), op));
+    Instruction *entered =
+        enter_special(t, comparison_call(t, op, jumps, type_of(left), type_of(right)), left, right);
     if (entered) return entered;
-    return jumps ? finish_test(frame, at, compare_truth(t, left, right, op)) : finish_with(frame, at, compare(t, left, right, op));
+    return jumps ? finish_test(frame, at, compare_truth(t, left, right, op))
+                 : finish_with(frame, at, compare(t, left, right, op));
 }

@@ -26,11 +26,13 @@ SpecialCall operator_call(Thread *t, BinaryOperator op, bool in_place, const Typ
     BinarySlot rival = right->number.binary[op];
     bool right_waits = right == left || !rival || is_number_beside(right, left) ||
                        (rival == class_slots.number.binary[op] && !is_subtype(right, left));
-    return right_waits ? special_call(t, left, operator_dunder(op, OPERATOR_PLAIN), EXIT_OPERATOR) : (SpecialCall){0};
+    return right_waits ? special_call(t, left, operator_dunder(op, OPERATOR_PLAIN), EXIT_OPERATOR)
+                       : (SpecialCall){0};
 }
 
 SpecialCall comparison_call(Thread *t, Comparison op, bool jumps, const Type *left, const Type *right) {
-    if (left->compare != class_slots.compare || (right != left && is_subtype(right, left))) return (SpecialCall){0};
+    if (left->compare != class_slots.compare || (right != left && is_subtype(right, left)))
+        return (SpecialCall){0};
     return special_call(t, left, (Dunder)(DUNDER_lt + op), jumps ? EXIT_TEST : EXIT_OPERATOR);
 }
 
@@ -42,7 +44,8 @@ SpecialCall truth_call(Thread *t, const Type *type) {
 Value python_creator(Thread *t, Value callable) {
     if (!is_called_as_type(callable) || as_type(callable)->create != class_slots.create) return VALUE_EMPTY;
     const Value *place = plain_class_attribute(t, callable, NAME(__new__));
-    Value function = place && is_exactly(*place, &staticmethod_type) ? ((MethodWrapper *)*place)->callable : VALUE_EMPTY;
+    Value function =
+        place && is_exactly(*place, &staticmethod_type) ? ((MethodWrapper *)*place)->callable : VALUE_EMPTY;
     return function && is_function(function) ? function : VALUE_EMPTY;
 }
 
@@ -62,8 +65,11 @@ static Value after_refusal(Thread *t, Frame *frame, const Instruction *at, Dunde
     if (dunder < DUNDER_add) return compare_mirrored(t, left, right, (Comparison)(dunder - DUNDER_lt));
     BinaryOperator op = (BinaryOperator)((dunder - DUNDER_add) / OPERATOR_VARIANTS);
     if (dunder == operator_dunder(op, OPERATOR_IN_PLACE)) return operate_not_in_place(t, op, left, right);
-    Value result = dunder == operator_dunder(op, OPERATOR_PLAIN) ? class_ask_right_operand(t, op, left, right) : VALUE_NOT_IMPLEMENTED;
-    return result == VALUE_NOT_IMPLEMENTED ? operate_on_sequences(t, op, at->flags & FLAG_IN_PLACE, left, right) : result;
+    Value result = dunder == operator_dunder(op, OPERATOR_PLAIN) ? class_ask_right_operand(t, op, left, right)
+                                                                 : VALUE_NOT_IMPLEMENTED;
+    return result == VALUE_NOT_IMPLEMENTED
+               ? operate_on_sequences(t, op, at->flags & FLAG_IN_PLACE, left, right)
+               : result;
 }
 
 Instruction *finish_test(Frame *frame, Instruction *at, int truth) {
@@ -84,14 +90,19 @@ static Instruction *finish_length(Thread *t, Frame *frame, Instruction *at, Valu
     return finish_borrowing_call(frame, at, int_from_int64(t, length));
 }
 
-Instruction *finish_special(Thread *t, Frame *frame, Instruction *at, FrameState exit, Dunder dunder, Value result) {
+Instruction *finish_special(Thread *t, Frame *frame, Instruction *at, FrameState exit, Dunder dunder,
+                            Value result) {
     if (exit == EXIT_NEXT) return finish_for_next(t, frame, at, result);
     if (exit == EXIT_GETATTR)
-        return finish_with(frame, at, result ? result : blame_attribute(t, read_register(frame, at->b), name_operand(frame, at)));
+        return finish_with(
+            frame, at,
+            result ? result : blame_attribute(t, read_register(frame, at->b), name_operand(frame, at)));
     if (!result) return SIGNAL(UNWIND);
     if (exit == EXIT_NEW) return initialize_created(t, frame, at, result);
     if (exit == EXIT_LENGTH) return finish_length(t, frame, at, result);
     if (dunder == DUNDER_bool) return finish_test(frame, at, truth_from_result_steal(t, result));
-    if (result == VALUE_NOT_IMPLEMENTED && dunder != DUNDER_contains) result = after_refusal(t, frame, at, dunder);
-    return exit == EXIT_TEST ? finish_test(frame, at, is_true_steal(t, result)) : finish_with(frame, at, result);
+    if (result == VALUE_NOT_IMPLEMENTED && dunder != DUNDER_contains)
+        result = after_refusal(t, frame, at, dunder);
+    return exit == EXIT_TEST ? finish_test(frame, at, is_true_steal(t, result))
+                             : finish_with(frame, at, result);
 }

@@ -34,6 +34,7 @@ Value python_creator(Thread *t, Value callable);
 // Enters the method, or gives NULL if it cannot. `other` may be VALUE_EMPTY.
 Instruction *enter_special(Thread *t, SpecialCall call, Value self, Value other);
 // Ends the instruction `at`, whose operands are still there, with the method's result or VALUE_ERROR.
-Instruction *finish_special(Thread *t, Frame *frame, Instruction *at, FrameState exit, Dunder dunder, Value result);
+Instruction *finish_special(Thread *t, Frame *frame, Instruction *at, FrameState exit, Dunder dunder,
+                            Value result);
 // Ends a test of truth, order or membership, of either form.
 Instruction *finish_test(Frame *frame, Instruction *at, int truth);

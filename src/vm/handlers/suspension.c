@@ -20,7 +20,9 @@ static Instruction *enter_innermost(Thread *t, Generator *generator, Value sent)
         Frame *frame = generator_frame(generator);
         Value inner = read_register(frame, frame->at->b);
         if (frame->at->opcode == OP_MONITORED || !is_generator_or_coroutine(inner) || t->calls_left <= 1 ||
-            as_generator(inner)->state == GENERATOR_CREATED || as_generator(inner)->state >= GENERATOR_RUNNING ) break;
+            as_generator(inner)->state == GENERATOR_CREATED ||
+            as_generator(inner)->state >= GENERATOR_RUNNING)
+            break;
         generator_link(t, generator, EXIT_DELEGATE);
         generator = as_generator(inner);
     }

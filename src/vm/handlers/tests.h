@@ -97,7 +97,7 @@ static ALWAYS_INLINE void comparison(Machine *m, Comparison op, bool jumps) {
     save_position(m);
     if (jumps && !type_has(left, TYPE_HEAP)) return conclude(m, compare_truth(m->t, left, right, op), true);
     m->at = step_compare(m->t, m->frame, m->at, op, jumps);
- m->frame = m->t->frame;
+    m->frame = m->t->frame;
 }
 
 static ALWAYS_INLINE void membership(Machine *m, bool jumps) {
