@@ -147,11 +147,14 @@ class _Decoder:
                 number, has_flag = opmap["LOAD_ATTR"], True
             offset = 2 * index
             arg = argval = None
-            shown = []
+            shown, named = [], ""
             for kind, operand in zip(kinds, operands, strict=True):
                 if kind != "_":
                     value, text = self.operand(name, kind, operand)
-                    shown.append(text)
+                    if kind == "N":
+                        named = f"({text})"
+                    else:
+                        shown.append(text)
                     if kind in "JKNFI":
                         arg, argval = operand, value
             where = Positions(*position)
@@ -162,7 +165,7 @@ class _Decoder:
                 number,
                 arg,
                 argval,
-                ", ".join(shown),
+                " ".join(filter(None, (", ".join(shown), named))),
                 offset,
                 offset,
                 starts_line,

@@ -11,11 +11,15 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 # The newest versions of hypothesis need a C extension.
-PACKAGES = "pytest networkx toolz sympy hypothesis=6.148 jinja2 pygments rich click attrs flask"
+PACKAGES = """pytest networkx toolz sympy pyflakes zope.interface twisted hypothesis=6.148 jinja2 pygments rich click
+    attrs flask django sqlalchemy coverage dill cloudpickle pylint"""
 SUITES = {
     "toolz": ["--pyargs", "toolz"],
     "networkx": ["--pyargs", "networkx"],
     "sympy.core": ["--pyargs", "sympy.core", "-m", "not slow and not tooslow"],
+    "pyflakes": ["--pyargs", "pyflakes"],
+    "zope.interface": ["--pyargs", "zope.interface"],
+    "twisted": ["--pyargs", "twisted.python", "twisted.logger"],
     "everyday": [str(ROOT / "tests/ecosystem/everyday_use.py")],
 }
 REQUIRED_SHARE = 0.995

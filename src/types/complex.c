@@ -306,7 +306,7 @@ static bool read_real(Thread *t, Value v, double *result) {
     return number != VALUE_ERROR;
 }
 
-#define MUST_BE_REAL "complex() argument '%s' must be a real number, not %T"
+#define MUST_BE_REAL "complex() argument '%s' must be a real number, not %#T"
 
 // One of two arguments, each of which may still be complex, though that is deprecated.
 static bool read_part(Thread *t, Value v, const char *name, bool asks_method, Operand *part) {
@@ -335,7 +335,7 @@ static bool complex_from_object(Thread *t, Value v, ComplexNumber *z) {
     int status = convert_by_method(t, v, z);
     if (status) return status > 0;
     if (is_complex(v) || has_float(v)) return number_to_complex(t, v, z);
-    return raise_type_error(t, "complex() argument must be a string or a number, not %T", v);
+    return raise_type_error(t, "complex() argument must be a string or a number, not %#T", v);
 }
 
 static Value instance_new(Thread *t, const Type *type, ComplexNumber z) {

@@ -4,8 +4,7 @@
 void explain_unhashable(Thread *t, Value key, const char *role) {
     if (!is_exactly(t->exception, &type_error_type)) return;
     OWNED Value error = error_take(t);
-    OWNED Value name = type_full_name(t, type_of(key));
-    if (name) raise_type_error(t, "cannot use '%S' as %s (%S)", name, role, error);
+    raise_type_error(t, "cannot use '%#T' as %s (%S)", key, role, error);
 }
 
 int key_less_slowly(Thread *t, Value a, Value b) {

@@ -185,8 +185,7 @@ const Type getset_descriptor_type = {
 };
 
 static COLD Value raise_empty_slot(Thread *t, Value instance, Value name) {
-    OWNED Value class_name = type_full_name(t, type_of(instance));
-    if (class_name) raise_attribute_error(t, "'%S' object has no attribute '%S'", class_name, name);
+    raise_attribute_error(t, "'%#T' object has no attribute '%S'", instance, name);
     return blame_attribute(t, instance, name);
 }
 

@@ -119,7 +119,7 @@ METHOD(template_create, "Template", "A template of these strs and interpolations
 
 static Value template_concat(Thread *t, Value self, Value other) {
     if (!is_exactly(other, &template_type)) {
-        return raise_type_error(t, "can only concatenate %N (not \"%T\") to %N", &template_type, other,
+        return raise_type_error(t, "can only concatenate %N (not \"%#T\") to %N", &template_type, other,
                                 &template_type);
     }
     OWNED Value parts = list_from_iterable(t, self);

@@ -1,6 +1,7 @@
 """Ordinary work with popular packages that ship no tests. `make ecosystem` runs this under pytest."""
 
 import io
+import json
 import os
 import platform
 import subprocess
@@ -151,3 +152,93 @@ def test_pip_installs_from_a_folder_and_over_https(tmp_path):
         server.shutdown()
     for name in "near", "far":
         assert subprocess.check_output([tmp_path / "env/bin" / name], text=True) == name + "\n"
+
+
+MEASURED = """\
+import asyncio
+
+async def numbers():
+    for number in range(3):
+        yield number
+
+async def main():
+    async for number in numbers():
+        if number > 5:
+            print(number)
+        elif number:
+            pass
+    try:
+        return 1 / number
+    except ZeroDivisionError:
+        return 0
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("core", ["sysmon", "pytrace"])
+def test_coverage_finds_the_lines_and_branches_that_did_not_run(tmp_path, core):
+    (tmp_path / "measured.py").write_text(MEASURED)
+    for command in ["run", "--branch", "measured.py"], ["json"]:
+        environment = os.environ | {"COVERAGE_CORE": core}
+        subprocess.run(
+            [sys.executable, "-m", "coverage", *command], cwd=tmp_path, env=environment, check=True
+        )
+    report = json.loads((tmp_path / "coverage.json").read_text())["files"]["measured.py"]
+    assert (report["missing_lines"], report["missing_branches"]) == ([10, 15, 16], [[9, 10]])
+
+
+def test_dill_and_cloudpickle_carry_closures_and_classes():
+    import cloudpickle
+    import dill
+
+    scale = 3
+
+    class Scaler:
+        def apply(self, items):
+            return [os.sep * scale * item for item in items]
+
+    for dumps in cloudpickle.dumps, partial(dill.dumps, recurse=True):
+        assert dill.loads(dumps(Scaler())).apply([1]) == ["///"]
+
+
+def test_pylint_infers_through_the_standard_library(tmp_path):
+    (tmp_path / "checked.py").write_text("import json\nimport math\n\njson.lods(math.sqr(1))\n")
+    result = subprocess.run(
+        [sys.executable, "-m", "pylint", "-E", "--persistent=n", "checked.py"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "has no 'lods' member" in result.stdout and "has no 'sqr' member" in result.stdout
+
+
+def test_sqlalchemy_maps_annotated_classes():
+    from sqlalchemy import create_engine, select
+    from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+    class Base(DeclarativeBase):
+        pass
+
+    class Book(Base):
+        __tablename__ = "books"
+        id: Mapped[int] = mapped_column(primary_key=True)
+        title: Mapped[str | None]
+
+    engine = create_engine("sqlite://")
+    Base.metadata.create_all(engine)
+    with Session(engine) as session:
+        session.add_all([Book(title="b"), Book(title="a"), Book()])
+        assert session.scalars(select(Book.title).order_by(Book.title)).all() == [None, "a", "b"]
+    engine.dispose()
+
+
+def test_django_makes_a_project_migrates_it_and_shows_its_login_page(tmp_path):
+    def django(*arguments):
+        return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, text=True)
+
+    django("-m", "django", "startproject", "shop", ".")
+    assert "auth.0001_initial... OK" in django("manage.py", "migrate")
+    visit = "from django.test import Client; print(Client(HTTP_HOST='localhost').get('/admin/login/').text)"
+    assert "csrfmiddlewaretoken" in django("manage.py", "shell", "-c", visit)

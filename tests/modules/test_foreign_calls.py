@@ -87,3 +87,7 @@ def test_a_thread_that_c_started_can_call_back():
     body = c.CFUNCTYPE(c.c_void_p, c.c_void_p)(lambda _: idents.append(threading.get_ident()))
     assert libc.pthread_create(c.byref(thread), None, body, None) == libc.pthread_join(thread, None) == 0
     assert idents == [thread.value]
+
+
+def test_pythonapi_exists_only_where_its_functions_do():
+    assert not hasattr(c, "pythonapi") or c.pythonapi.Py_IsInitialized()

@@ -1,6 +1,7 @@
 """What programs can learn about built-ins, modules and memory."""
 
 import copy
+import dis
 import hashlib
 import inspect
 import itertools
@@ -9,6 +10,7 @@ import pickle
 import platform
 import sys
 import tracemalloc
+from datetime import datetime
 
 from harness import raises
 
@@ -82,3 +84,35 @@ def test_tracemalloc_follows_the_size_and_the_peak():
     finally:
         tracemalloc.stop()
     assert tracemalloc.get_traced_memory() == (0, 0) and not tracemalloc.is_tracing()
+
+
+def test_newer_messages_give_a_class_its_full_name():
+    odd = type("Odd", (), {"__module__": "shapes", "__qualname__": "Outer.Odd"})()
+    for action in complex, bytes.fromhex, datetime.fromtimestamp, t"".__add__:
+        with raises(TypeError, "shapes.Outer.Odd"):
+            action(odd)
+
+
+def test_subscripts_and_membership_of_containers_are_built_in_methods():
+    assert all(map(inspect.isbuiltin, ({}.__getitem__, {}.__contains__, [].__getitem__, {1}.__contains__)))
+
+    class Defaulting(dict):
+        __getitem__ = dict.__getitem__
+        __contains__ = dict.get
+
+        def __missing__(self, key):
+            return key * 2
+
+    table = Defaulting(zero=0, one=1)
+    assert (table["a"], table.__getitem__("b"), "zero" in table, "one" in table) == ("aa", "bb", False, True)
+
+
+def test_a_listing_ends_the_line_of_a_global_with_its_name():
+    listing = dis.Bytecode(lambda: os).dis().splitlines()
+    assert [line.split()[-1] for line in listing if "LOAD_GLOBAL" in line] == ["(os)"]
+
+
+def test_a_class_may_state_its_signature_in_its_docstring():
+    documented = type("Pair", (), {"__doc__": "Pair(left, right=0)\n--\n\nTwo things."})
+    assert documented.__text_signature__ == "(left, right=0)"
+    assert type("Other", (), {"__doc__": documented.__doc__}).__text_signature__ is None

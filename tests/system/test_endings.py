@@ -63,3 +63,10 @@ def fork():
 threading.Thread(target=fork).start()
 """
     assert output_of("-W", "ignore", "-c", source) == "True\n0"
+
+
+def test_an_import_in_a_last_finaliser_raises_import_error():
+    source = "class Late:\n    def __del__(self): import colorsys\nlate = Late()"
+    assert run("-c", source).stderr.endswith(
+        "ImportError: sys.meta_path is None, Python is likely shutting down\n"
+    )

@@ -86,7 +86,8 @@ static COLD bool raise_out_of_range(Thread *t, const Array *self, Value number) 
 
 bool array_encode_slowly(Thread *t, const Array *self, Value item, uint64_t *bits) {
     if (holds_text(self)) {
-        if (!is_str(item)) return raise_type_error(t, "array item must be a unicode character, not %T", item);
+        if (!is_str(item))
+            return raise_type_error(t, "array item must be a unicode character, not %#T", item);
         *bits = utf8_peek(str_text(item));
         return str_length(item) == 1 ||
                raise_type_error(t, "array item must be a unicode character, not a string of length %zu",

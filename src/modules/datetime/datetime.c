@@ -136,6 +136,8 @@ static Value datetime_at_number(Thread *t, Value class_object, Value number, Val
                       carry = floor(ticks / SECOND);
         if (!seconds_from_double(t, whole + carry, &stamp.seconds)) return VALUE_ERROR;
         stamp.microseconds = (int)(ticks - carry * SECOND);
+    } else if (!has_index(number)) {
+        return raise_type_error(t, "argument must be int or float, not %#T", number);
     } else if (!seconds_from_index(t, number, &stamp.seconds)) {
         return VALUE_ERROR;
     }

@@ -105,7 +105,7 @@ CLASS_METHOD(binary_fromhex, "fromhex", "The bytes that pairs of hexadecimal dig
     if (is_str(string)) {
         if (!str_is_ascii(string)) return raise_not_hexadecimal(t, ascii_prefix_size(str_span(string)));
     } else if (!has_buffer(string)) {
-        return raise_type_error(t, "fromhex() argument must be str or bytes-like, not %T", string);
+        return raise_type_error(t, "fromhex() argument must be str or bytes-like, not %#T", string);
     } else if (!view_bytes(t, string, &view)) {
         return VALUE_ERROR;
     }

@@ -362,6 +362,14 @@ static void dict_clear_as_garbage(Value self) {
     if (!is_of_class || dict->refcount == 0) dict_clear(self);
 }
 
+METHOD(dict_getitem, "__getitem__", "Return the value of a key.", POS(Value, key)) {
+    return dict_get_slot(t, self, key);
+}
+
+METHOD(dict_has_key, "__contains__", "Tell whether it has a key.", POS(Value, key)) {
+    return bool_from_status(dict_type.sequence.contains(t, self, key));
+}
+
 const Type dict_type = {
     STATIC_TYPE(dict_type, "dict"),
     DICT_SLOTS(0),
@@ -379,7 +387,7 @@ const Type dict_type = {
     .methods = METHODS(&dict_get_method, &dict_setdefault_method, &dict_pop_method, &dict_popitem_method,
                        &dict_keys_method, &dict_values_method, &dict_items_method, &dict_update_method,
                        &dict_fromkeys_method, &dict_clear_method, &dict_copy_method, &dict_reversed_method,
-                       &class_getitem_method),
+                       &dict_getitem_method, &dict_has_key_method, &class_getitem_method),
     .doc =
         "A mutable mapping that keeps its keys in the order in which they came.\n\n"
         "It starts with the items of a mapping or of an iterable of pairs, and then the keywords.",

@@ -452,6 +452,10 @@ METHOD(list_reversed, "__reversed__", "Return an iterator from the last item to 
     return array_iterator_new(t, &list_reverse_iterator_type, self, list_length(self) - 1);
 }
 
+METHOD(list_getitem, "__getitem__", "Return an item, or a list of those in a slice.", POS(Value, index)) {
+    return list_get(t, self, index);
+}
+
 const Type list_type = {
     STATIC_TYPE(list_type, "list"),
     .flags = TYPE_SUBCLASSABLE | TYPE_CONTAINER | TYPE_SEQUENCE | TYPE_MATCH_SELF | TYPE_IS_LIST,
@@ -477,6 +481,6 @@ const Type list_type = {
     .methods = METHODS(&list_append_method, &list_extend_method, &list_insert_method, &list_pop_method,
                        &list_remove_method, &list_clear_method, &list_copy_method, &list_reverse_method,
                        &list_sort_method, &sequence_count_method, &sequence_index_method,
-                       &list_reversed_method, &class_getitem_method),
+                       &list_reversed_method, &list_getitem_method, &class_getitem_method),
     .doc = "A mutable sequence, which starts with the items of an iterable.",
 };

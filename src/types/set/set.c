@@ -423,10 +423,14 @@ METHOD(frozenset_create, "frozenset", "", POS_OR(Value, iterable, EMPTY_TUPLE)) 
     .extra_size = set_extra_size, .repr = set_repr, .compare = set_compare, .iter = set_iter,    \
     .number.binary = SET_OPERATORS(), .sequence = {.length = set_length_slot, .contains = set_contains_slot}
 
-#define SHARED_METHODS                                                                                     \
-    &set_union_method, &set_intersection_method, &set_difference_method, &set_symmetric_difference_method, \
-        &set_issubset_method, &set_issuperset_method, &set_isdisjoint_method, &set_copy_method,            \
-        &set_reduce_method, &class_getitem_method
+METHOD(set_has, "__contains__", "Tell whether it has an element.", POS(Value, object)) {
+    return bool_from_status(set_contains_slot(t, self, object));
+}
+
+#define SHARED_METHODS                                                                    \
+    &set_has_method, &set_union_method, &set_intersection_method, &set_difference_method, \
+        &set_symmetric_difference_method, &set_issubset_method, &set_issuperset_method,   \
+        &set_isdisjoint_method, &set_copy_method, &set_reduce_method, &class_getitem_method
 
 const Type set_type = {
     STATIC_TYPE(set_type, "set"),

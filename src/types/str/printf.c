@@ -82,11 +82,19 @@ static bool append_object(Thread *t, Buffer *out, const Directive *directive, Va
     return true;
 }
 
+// With `#`, the name includes the module and the enclosing scopes.
+static bool append_type_name(Thread *t, Buffer *out, const Directive *directive, const Type *type) {
+    if (directive->flags[0] != '#') return append_c_text(t, out, directive, type->name);
+    OWNED Value name = type_full_name(t, type);
+    if (name) buffer_append_span(out, str_span(name));
+    return name != VALUE_ERROR;
+}
+
 static bool append_directive(Thread *t, Buffer *out, const Directive *directive, va_list *arguments) {
     switch (directive->conversion) {
         case 's': return append_c_text(t, out, directive, va_arg(*arguments, const char *));
-        case 'T': return append_c_text(t, out, directive, type_of(va_arg(*arguments, Value))->name);
-        case 'N': return append_c_text(t, out, directive, va_arg(*arguments, const Type *)->name);
+        case 'T': return append_type_name(t, out, directive, type_of(va_arg(*arguments, Value)));
+        case 'N': return append_type_name(t, out, directive, va_arg(*arguments, const Type *));
         case 'S':
         case 'R':
         case 'A': return append_object(t, out, directive, va_arg(*arguments, Value));

@@ -206,8 +206,7 @@ static bool read_character(Formatter *f, Value v, ptrdiff_t *c) {
     }
     if (!has_index(v) || !index_to_size(t, v, NULL, c)) {
         if (error_pending(t) && (f->is_binary || !error_catch(t, &type_error_type))) return false;
-        OWNED Value name = type_full_name(t, type_of(v));
-        return name && raise_type_error(t, "%%c requires %s, not %S", wanted, name);
+        return raise_type_error(t, "%%c requires %s, not %#T", wanted, v);
     }
     if ((size_t)*c <= (f->is_binary ? 255 : MAX_CODE_POINT)) return true;
     return raise_overflow_error(t, "%%c arg not in range(%s)", f->is_binary ? "256" : "0x110000");

@@ -56,6 +56,14 @@ static Value find_dunder(Thread *t, const Type *type, Dunder dunder) {
 
 // The native type whose slots serve for `found`, or NULL if it has to be called.
 static const Type *native_provider(const Type *type, Value found, Dunder dunder) {
+    // The built-in containers show these two slots as ordinary methods.
+    if ((dunder == DUNDER_getitem || dunder == DUNDER_contains) &&
+        is_exactly(found, &method_descriptor_type)) {
+        const MethodDescriptor *descriptor = (const MethodDescriptor *)found;
+        bool is_slot = !is_heap_type(descriptor->owner) && slot_at(descriptor->owner, dunders[dunder].slot) &&
+                       strcmp(descriptor->method->name, dunders[dunder].name) == 0;
+        return is_slot && is_subtype(type, descriptor->owner) ? descriptor->owner : NULL;
+    }
     if (!is_exactly(found, &slot_wrapper_type)) return NULL;
     const SlotWrapper *wrapper = (const SlotWrapper *)found;
     return wrapper->dunder == dunder && is_subtype(type, wrapper->owner) ? wrapper->owner : NULL;

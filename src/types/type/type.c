@@ -257,11 +257,22 @@ static bool tells_parameters(const Method *method) {
            method->parameters[method->parameter_count - 1].passing == PASS_KEY;
 }
 
+// A class may open its docstring with "Name(parameters)\n--\n\n".
+static Value signature_in_docstring(Thread *t, const Type *type) {
+    Value doc = own_entry_peek(type, NAME(__doc__));
+    size_t name_size = strlen(type_short_name(type));
+    if (!doc || !is_str(doc) || strncmp(str_text(doc), type_short_name(type), name_size) != 0)
+        return VALUE_NONE;
+    const char *start = str_text(doc) + name_size, *end = strstr(start, ")\n--\n\n");
+    return *start == '(' && end ? str_from_span(t, (Span){start, (size_t)(end + 1 - start)}) : VALUE_NONE;
+}
+
 static Value get_text_signature(Thread *t, Value self) {
     const Type *type = as_type(self);
+    if (is_heap_type(type)) return signature_in_docstring(t, type);
     if (type == &object_type) return str_from_c(t, "()");
     const Method *method = tells_parameters(type->init) ? type->init : type->create;
-    return !is_heap_type(type) && tells_parameters(method) ? method_signature(t, method, NULL) : VALUE_NONE;
+    return tells_parameters(method) ? method_signature(t, method, NULL) : VALUE_NONE;
 }
 
 static Value get_abstract_methods(Thread *t, Value self) {

@@ -105,9 +105,7 @@ static Value proxy_call(Thread *t, Value self, const Value *args, size_t count, 
 static Value proxy_repr(Thread *t, Value self) {
     OWNED Value object = retain(weak_reference_peek(self));
     if (!object) return str_printf(t, "<weakproxy at %p; dead>", (void *)self);
-    OWNED Value type = type_full_name(t, type_of(object));
-    return type ? str_printf(t, "<weakproxy at %p; to '%S' at %p>", (void *)self, type, (void *)object)
-                : type;
+    return str_printf(t, "<weakproxy at %p; to '%#T' at %p>", (void *)self, object, (void *)object);
 }
 
 METHOD(proxy_bytes, "__bytes__", "") {

@@ -220,6 +220,8 @@ Value importlib_peek(Thread *t) {
     if (imports->installer == t) {
         return imports->bootstrap ? imports->bootstrap : raise_runtime_error(t, "importlib is not ready yet");
     }
+    if (t->vm->finalizing && dict_peek_name(t->vm->sys, NAME(path)) == VALUE_NONE)
+        return raise_error(t, &import_error_type, "sys.meta_path is None, Python is likely shutting down");
     if (!import_lock_acquire(t)) return VALUE_ERROR;
     // To a debugger or a profiler, `importlib` has always been there.
     t->tracing_depth++;
