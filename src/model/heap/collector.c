@@ -185,9 +185,10 @@ static void plan_next(VM *vm, bool is_full, bool was_fruitful) {
         collector->young_size = MIN(2 * MAX(collector->young_size, shortest_young_size(collector)), longest);
     }
     collector->young_since_full = is_full ? 0 : collector->young_since_full + 1;
+    // Where young cycles die, some that were alive at a collection die old.
+    if (is_full || was_fruitful) collector->finds_cycles = was_fruitful;
     if (is_full) {
         collector->used_after_full = pools->used;
-        collector->last_full_was_fruitful = was_fruitful;
     }
     pools->least_used = pools->used;
     pools->wants_collection = false;
@@ -229,8 +230,7 @@ size_t collect(Thread *t, int generation) {
 
 static bool is_time_for_full(const Collector *collector, const Pools *pools) {
     size_t base = collector->used_after_full;
-    size_t growth =
-        MAX(collector->last_full_was_fruitful ? base / 4 : base * 2, (size_t)SMALLEST_FULL_GROWTH);
+    size_t growth = MAX(collector->finds_cycles ? base / 4 : base * 2, (size_t)SMALLEST_FULL_GROWTH);
     return pools->in_reserve || pools->least_used >= base + MIN(growth, room_left(pools));
 }
 

@@ -21,7 +21,7 @@ typedef struct GenerationStats {
 
 typedef struct Collector {
     bool is_enabled, is_running;
-    bool last_full_was_fruitful;
+    bool finds_cycles;  // Many, in the last full collection or in one since.
     int debug;
     int thresholds[GENERATION_COUNT];
     size_t young_size;       // The growth of the heap that asks for a young collection.
