@@ -2,6 +2,9 @@
 #include "model/heap/collector.h"
 #include "modules/io/io.h"
 #include "types/builtin_types.h"
+#include "types/function.h"
+#include "types/weakref.h"
+#include "vm/library.h"
 #include "vm/runtime.h"
 
 static void wait_for_threads(Thread *t) {
@@ -51,10 +54,27 @@ typedef struct Gathering {
     Value found;
 } Gathering;
 
+// The library's own callbacks only tidy its tables, which no program can see at exit.
+static bool is_programs_callback(Value callback) {
+    if (is_exactly(callback, &bound_method_type)) callback = ((BoundMethod *)callback)->function;
+    if (is_exactly(callback, &native_function_type))
+        return ((NativeFunction *)callback)->module_name == NAME(builtins);
+    if (!is_function(callback)) return true;
+    const char *file = str_text(function_code(callback)->filename);
+    return strncmp(file, LIBRARY_FOLDER, strlen(LIBRARY_FOLDER)) != 0 && !strstr(file, "<frozen ");
+}
+
+static bool has_last_rites(Value object) {
+    if (as_object(object)->type->finalize && !(as_object(object)->flags & OBJECT_FINALIZED)) return true;
+    if (!is_exactly(object, &weak_reference_type)) return false;
+    Value callback = ((WeakReference *)object)->callback;
+    return callback && weak_reference_peek(object) && is_programs_callback(callback);
+}
+
 static void gather_finalizable(Visitor *visitor, Value object) {
     const Gathering *gathering = (Gathering *)visitor;
-    if (!as_object(object)->type->finalize || (as_object(object)->flags & OBJECT_FINALIZED)) return;
-    if (!list_append(gathering->t, gathering->found, object)) error_clear(gathering->t);
+    if (has_last_rites(object) && !list_append(gathering->t, gathering->found, object))
+        error_clear(gathering->t);
 }
 
 static void spare_stream(Thread *t, Value objects, Value name) {

@@ -70,3 +70,7 @@ def test_an_import_in_a_last_finaliser_raises_import_error():
     assert run("-c", source).stderr.endswith(
         "ImportError: sys.meta_path is None, Python is likely shutting down\n"
     )
+
+
+def test_the_callback_of_a_weak_reference_runs_at_exit():
+    assert "dead" in output_of("-c", "import weakref; kept = set(); watch = weakref.ref(kept, print)")
