@@ -41,10 +41,11 @@ COLD Value raise_os_error(Thread *t, Value filename);
 
 // BLOCKING_CALL for one that writes: a closed pipe or a file that is too large is an error, and sends the
 // host no signal.
-#define WRITING_CALL(t, call)                                                                            \
-    BLOCKING_CALL(t, __extension__({                                                                     \
-                      __attribute__((cleanup(write_guard_end))) WriteGuard guard = write_guard_begin(t); \
-                      call;                                                                              \
+#define WRITING_CALL(t, call)                                                              \
+    BLOCKING_CALL(t, __extension__({                                                       \
+                      __attribute__((cleanup(write_guard_end), unused)) WriteGuard guard = \
+                          write_guard_begin(t);                                            \
+                      call;                                                                \
                   }))
 
 typedef struct WriteGuard {

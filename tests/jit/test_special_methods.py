@@ -60,7 +60,7 @@ def test_a_comparison_may_give_anything_or_decline():
     with raises(TypeError, "'<' not supported between instances of 'Answers' and 'int'"):
         less(Answers(NotImplemented), 1)
     shy = Answers(NotImplemented)
-    assert warm(lambda a, b: (a == b, a == a), shy, Answers(NotImplemented)) == (False, True)
+    assert warm(lambda a, b: (a == b, a == a), shy, Answers(NotImplemented)) == (False, True)  # noqa: PLR0124
 
 
 def test_a_subclass_on_the_right_goes_first():

@@ -128,12 +128,12 @@ def test_a_profiler_sees_calls_that_have_run_before():
 def test_keywords_match_whole_names():
     for _ in TURNS:
         assert max([], default=1, key=abs) == 1
-        assert "a b c".split(maxsplit=1, sep=" ") == ["a", "b c"]
+        assert "a b c".split(maxsplit=1, sep=" ") == ["a", "b c"]  # noqa: SIM905
         for name in ["default_", "defaul", "", "default\0", "keys"]:
             with raises(TypeError, "unexpected keyword argument"):
                 max([], **{name: 1})
         with raises(TypeError, "given by name ('sep') and position (1)"):
-            "a".split(" ", sep=" ")
+            "a".split(" ", sep=" ")  # noqa: SIM905
 
 
 def test_a_native_class_method_gets_the_class_that_it_was_called_on():
