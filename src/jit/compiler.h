@@ -103,12 +103,14 @@ Term *new_virtual(Compiler *c, const Type *type, uint32_t shape,
                   size_t size);  // Of BLOCK_WORDS fields at most.
 void materialize(Compiler *c, Term *term);
 void box(Compiler *c, Term *term);
+void box_as_immediate(Compiler *c, Term *term);  // A guard.
 // A tracked object with one reference, of which only the header is filled in.
 Reg allocate_container(Compiler *c, const Type *type, uint32_t shape, size_t size);
 
 // ---- state/frames.c
 
 void sync_level(Compiler *c, Level *level);  // Stores its slots; their references are up to the caller.
+void store_steps(Compiler *c);
 void store_constants(Compiler *c, Level *level);
 void write_header(Compiler *c, const Level *level, uint32_t state);
 void make_frames_real(Compiler *c);  // The innermost becomes level 0, and may still be out of date.

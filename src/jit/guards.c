@@ -127,11 +127,23 @@ static void guard_tag(Compiler *c, Term *term, Value sample) {
     term->kind = is_pointer(sample) ? TERM_OBJECT : is_small_int(sample) ? TERM_INT : TERM_FLOAT;
 }
 
+// There are only two, which is told from their addresses with no load and one jump.
+static const Type *guard_bool(Compiler *c, Term *term) {
+    Reg r = in_register(c, term);
+    asm_move(c->a, reg(REG_A), WORD(VALUE_TRUE));
+    asm_compare(c->a, reg(r), WORD(VALUE_FALSE));
+    asm_move_if(c->a, IF_EQUAL, REG_A, r);
+    guard_equal(c, reg(REG_A), reg(r));
+    *term = (Term){TERM_BOOL, r, NO_REG, .uses = term->uses};
+    return &bool_type;
+}
+
 const Type *specialize_type(Compiler *c, Term *term) {
     const Type *type = likely_type(c, term);
     if (!type || known_type(term)) return type;
     Value sample = sample_of(c, term);
     if (term->kind == TERM_OBJECT && !is_pointer(sample)) return NULL;
+    if (type == &bool_type) return guard_bool(c, term);
     if (term->kind != TERM_OBJECT) guard_tag(c, term, sample);
     if (!is_pointer(sample)) return type;
 
@@ -147,7 +159,7 @@ const Type *specialize_type(Compiler *c, Term *term) {
         guard_equal(c, FIELD(r, Object, type), WORD(type));
     }
     give_type(term, type, shape);
-    if (type == &bool_type) *term = (Term){TERM_BOOL, term->reg, NO_REG, .uses = term->uses};
+
     return type;
 }
 

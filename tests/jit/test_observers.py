@@ -278,3 +278,26 @@ def test_tracing_that_a_native_call_turns_on_lets_the_call_finish():
 
     for turn in range(TURNS):
         assert store({}, (lambda *_: None) if turn % 1000 == 999 else None) == {None: 2}
+
+
+def test_an_object_that_is_never_allocated_follows_a_change_of_its_class():
+    class Cell:
+        def __init__(self):
+            self.value = 1
+
+        def read(self):
+            return self.value
+
+    def total(count):
+        result = 0
+        for turn in range(count):
+            cell = Cell()
+            result += 0 if turn % 2 else 0.0
+            result += cell.read()
+            del cell
+        return result
+
+    assert total(TURNS) == TURNS
+    for factor in range(2, 6):
+        Cell.read = lambda self, factor=factor: factor * self.value
+        assert total(TURNS) == factor * TURNS

@@ -194,3 +194,35 @@ def test_a_square_is_what_pow_gives():
     for _ in range(20_000):
         x = generator.random() * 10.0 ** generator.choice((0, 3, -160, 150))
         assert x**2 == math.pow(x, 2)
+
+
+def test_a_method_that_needs_a_real_frame_still_decides_its_test():
+    class Slow(Answers):
+        def __lt__(self, other):
+            for _ in range(2):
+                answer = self.answer
+            return answer
+
+        def __len__(self):
+            return int(self < self)
+
+    def decide(answer):
+        return "less" if Slow(answer) < Slow(None) else "not", "full" if Slow(answer) else "empty"
+
+    assert warm(decide, False) == ("not", "empty")
+    assert warm(decide, True) == ("less", "full")
+
+
+def test_getattr_and_hasattr_follow_changes():
+    class Thing:
+        shared = "class"
+
+    def look(thing):
+        return getattr(thing, "own", "default"), hasattr(thing, "own"), getattr(thing, "shared", None)
+
+    thing = Thing()
+    assert warm(look, thing) == ("default", False, "class")
+    thing.own = Thing.shared = 1
+    assert warm(look, thing) == (1, True, 1)
+    Thing.__getattr__ = lambda self, name: name
+    assert warm(look, Thing()) == ("own", True, 1)

@@ -20,9 +20,9 @@ static Object header_for(const Term *term) {
     return (Object){.refcount = 1, .bits = has_shape ? term->shape << 8 : 0, .type = type};
 }
 
-static AttributePlan plan_for_load(Compiler *c, const Term *object) {
+static AttributePlan plan_for_load(Compiler *c, const Term *object, Value name) {
     Object header = header_for(object);
-    return *plan_load(c->t, as_value(&header), name_of(c));
+    return *plan_load(c->t, as_value(&header), name);
 }
 
 static unsigned field_slot(const Term *virtual, int32_t offset) {
@@ -150,8 +150,13 @@ bool lower_get_attribute(Compiler *c) {
     } else if ((place = class_attribute_place(c, object))) {
         if (is_plain_on_class(*place)) result = load_place(c, place);
     } else if (specialize_type(c, object)) {
-        AttributePlan plan = plan_for_load(c, object);
+        AttributePlan plan = plan_for_load(c, object, name_of(c));
         if (plan.kind == PLAN_DESCRIPTOR) return get_through_descriptor(c, object, plan);
+        if (plan.kind == PLAN_METHOD && !plan.offset) {
+            CALL_C(c, type_of(*plan.place)->descriptor_get, THREAD, PLAIN(WORD(*plan.place)), TERM(object),
+                   PLAIN(WORD(known_type(object))));
+            return give_result(c, result_or_retry(c, 1));
+        }
         if (plan.kind == PLAN_MISSING)
             return enter_special_method(c, fallback_call(&plan), object, constant_term(c, name_of(c)));
         result = load_by_plan(c, object, plan);
@@ -159,6 +164,18 @@ bool lower_get_attribute(Compiler *c) {
         result = look_up(c, peek_attribute, object);
     }
     return result && give_result(c, result);
+}
+
+Term *find_attribute_term(Compiler *c, Term *object, const Term *name, Term *fallback, Term *found) {
+    const Type *type = is_name_term(name) ? likely_type(c, object) : NULL;
+    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
+        return NULL;
+    AttributePlan plan = plan_for_load(c, object, name->constant);
+    if (plan.kind == PLAN_MISSING) return plan.place || plan.offset ? NULL : fallback;
+    bool is_field = plan.kind == PLAN_INLINE || plan.kind == PLAN_OVERFLOW;
+    if (found) return is_field || plan.kind == PLAN_METHOD || plan.kind == PLAN_CLASS_VALUE ? found : NULL;
+    if (plan.kind == PLAN_CLASS_VALUE && !plan.offset) return load_place(c, plan.place);
+    return is_field ? load_field(c, object, plan) : NULL;
 }
 
 // ---- Methods
@@ -199,7 +216,7 @@ bool lower_load_method(Compiler *c) {
     }
     const Type *type = specialize_type(c, object);
     if (!type) return c->attempt == MOST_ATTEMPTS && give_method(c, look_up(c, peek_method, object), object);
-    AttributePlan plan = plan_for_load(c, object);
+    AttributePlan plan = plan_for_load(c, object, name_of(c));
     if (plan.kind == PLAN_METHOD) {
         if (plan.offset) look_up(c, peek_method, object);
         return give_method(c, method_term(c, type, *plan.place), object);
@@ -287,7 +304,7 @@ bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is
         if (plan.kind == PLAN_ADD) object->shape = plan.next_shape;
         return true;
     }
-    make_value(c, value);
+    prepare_to_store(c, value);
     Operand place = word_at(in_register(c, object), plan.offset);
     if (plan.kind == PLAN_OVERFLOW) {
         asm_move(c->a, reg(REG_B), place);

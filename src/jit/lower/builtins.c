@@ -85,6 +85,17 @@ static Term *expand_isinstance(Compiler *c, const Use *use) {
     return bool_term(c, status_or_retry(c));
 }
 
+static Term *expand_getattr(Compiler *c, const Use *use) {
+    if (use->count != 2 && use->count != 3) return NULL;
+    return find_attribute_term(c, use->args[0], use->args[1], use->count == 3 ? use->args[2] : NULL, NULL);
+}
+
+static Term *expand_hasattr(Compiler *c, const Use *use) {
+    if (use->count != 2) return NULL;
+    return find_attribute_term(c, use->args[0], use->args[1], constant_term(c, VALUE_FALSE),
+                               constant_term(c, VALUE_TRUE));
+}
+
 static Term *expand_abs(Compiler *c, const Use *use) {
     NumberKind kind = use->count == 1 ? expect_number(c, use->args[0]) : NO_NUMBER;
     if (kind == NO_NUMBER) return NULL;
@@ -174,6 +185,8 @@ static const Comparison is_less = COMPARE_LT, is_greater = COMPARE_GT;
 static const Builtin builtins[] = {
     {"builtins", " len ", PURE, expand_len, NULL},
     {"builtins", " isinstance ", LOUD, expand_isinstance, NULL},
+    {"builtins", " getattr ", LOUD, expand_getattr, NULL},
+    {"builtins", " hasattr ", LOUD, expand_hasattr, NULL},
     {"builtins", " abs ", PURE, expand_abs, NULL},
     {"builtins", " min ", ITERATES, expand_extreme, &is_less},
     {"builtins", " max ", ITERATES, expand_extreme, &is_greater},
@@ -194,7 +207,7 @@ static const Builtin builtins[] = {
     {"list", " copy index count ", PURE, NULL, NULL},
     {"tuple", " index count ", PURE, NULL, NULL},
     {"dict", " get ", LOUD, expand_get, NULL},
-    {"dict", " keys values items ", PURE, NULL, NULL},
+    {"dict", " keys values items copy ", PURE, NULL, NULL},
     {"dict", " setdefault pop ", CHANGES, NULL, NULL},
     {"set", " add discard remove pop ", CHANGES, NULL, NULL},
     {"collections.deque", " append appendleft pop popleft ", CHANGES, NULL, NULL},

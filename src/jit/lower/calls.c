@@ -109,8 +109,7 @@ static bool call_method_of_object(Compiler *c, const CallSite *call) {
     const SlotWrapper *wrapper = (SlotWrapper *)call->callable->constant;
     if (call->callable->kind != TERM_CONSTANT || wrapper->owner != &object_type || call->names) return false;
     Term *const *args = call->args;
-    bool sets = wrapper->dunder == DUNDER_setattr && call->count == 3 && args[1]->kind == TERM_CONSTANT &&
-                is_exact_str(args[1]->constant) && str_is_interned(args[1]->constant);
+    bool sets = wrapper->dunder == DUNDER_setattr && call->count == 3 && is_name_term(args[1]);
     bool is_done =
         sets ? specialize_type(c, args[0]) && store_attribute(c, args[0], args[1]->constant, args[2], false)
              : wrapper->dunder == DUNDER_init && call->count == 1;

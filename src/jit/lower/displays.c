@@ -88,6 +88,14 @@ bool lower_list_append(Compiler *c) {
     return go_on(c);
 }
 
+bool lower_list_extend(Compiler *c) {
+    if (!expect_type(c, term_b(c), &tuple_type) && !expect_type(c, term_b(c), &list_type)) return false;
+    CALL_C(c, list_extend, THREAD, TERM(term_a(c)), TERM(term_b(c)));
+    retry_if_zero(c, sizeof(bool));
+    c->trusts_heap = false;
+    return go_on(c);
+}
+
 bool lower_set_add(Compiler *c) {
     if (!is_plain_type(likely_type(c, term_b(c))) || !expect_type(c, term_a(c), &set_type)) return false;
     CALL_C(c, set_add, THREAD, TERM(term_a(c)), TERM(term_b(c)));

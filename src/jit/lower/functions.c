@@ -281,6 +281,7 @@ void unlink_frame(Compiler *c) {
 void leave_frame(Compiler *c, uint32_t state) {
     Assembler *a = c->a;
     c->has_ended = true;
+    store_steps(c);
     asm_move(a, reg(REG_A), word_at(REG_NATIVE_STACK, 0));
     if (state & FRAME_RETURNS_TO_JIT) {
         asm_move(a, reg(REG_B), FIELD(REG_FRAME, Frame, continuation));

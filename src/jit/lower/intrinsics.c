@@ -46,6 +46,10 @@ bool lower_intrinsic(Compiler *c) {
         case INTRINSIC_SLICE:
             CALL_C(c, slice_new, THREAD, TERM(args[0]), TERM(args[1]), TERM(args[2]));
             return give_call_result(c);
+        case INTRINSIC_LIST_TO_TUPLE:
+            if (!expect_type(c, args[0], &list_type)) return false;
+            CALL_C(c, tuple_from_iterable, THREAD, TERM(args[0]));
+            return give_call_result(c);
         case INTRINSIC_STR:
         case INTRINSIC_REPR:
             if (!is_static_type(likely_type(c, args[0]))) return false;

@@ -30,10 +30,18 @@ static void find_position(Compiler *c, Term *key, Operand length) {
 // The place of an item of a list or a tuple. It uses both scratch registers.
 static Operand item_place(Compiler *c, Term *sequence, Term *key) {
     Reg r = in_register(c, sequence);
-    find_position(c, key, FIELD(r, List, length));
-    if (known_type(sequence)->flags & TYPE_IS_TUPLE) return indexed(r, REG_A, 3, offsetof(Tuple, items));
-    asm_move(c->a, reg(REG_B), FIELD(r, List, items));
-    return indexed(REG_B, REG_A, 3, 0);
+    bool is_tuple = known_type(sequence)->flags & TYPE_IS_TUPLE,
+         is_fixed = key->kind == TERM_CONSTANT && key->constant <= SMALL_INT(UINT16_MAX);
+    int32_t index = is_fixed ? (int32_t)small_int_value(key->constant) : 0;
+    if (is_fixed) {
+        asm_compare(c->a, FIELD(r, List, length), imm(index));
+        guard_hard(c, IF_BELOW_OR_EQUAL);
+    } else {
+        find_position(c, key, FIELD(r, List, length));
+    }
+    if (!is_tuple) asm_move(c->a, reg(REG_B), FIELD(r, List, items));
+    return indexed(is_tuple ? r : REG_B, is_fixed ? NO_REG : REG_A, is_fixed ? 0 : 3,
+                   (int32_t)((is_tuple ? offsetof(Tuple, items) : 0) + index * sizeof(Value)));
 }
 
 // The items of a list are usually alike, so any will do if the index is not known.
@@ -150,6 +158,10 @@ bool lower_set_item(Compiler *c) {
     if (type->flags & TYPE_IS_DICT)
         return is_quiet_dict_change(c, container, key, NAME(__setitem__)) &&
                set_through_slot(c, container, key, value);
+    if (type == &list_type && expect_type(c, key, &slice_type)) {
+        bool is_array = expect_type(c, value, &list_type) || expect_type(c, value, &tuple_type);
+        return is_array && specialize_type(c, container) && set_through_slot(c, container, key, value);
+    }
     if (!is_static_type(type) || !likely_type(c, key) || !specialize_type(c, container) ||
         !expect_small_int(c, key))
         return false;
@@ -162,7 +174,7 @@ bool lower_set_item(Compiler *c) {
         return go_on(c);
     }
     if (type != &list_type) return set_through_slot(c, container, key, value);
-    make_value(c, value);
+    prepare_to_store(c, value);
     replace_in_memory(c, item_place(c, container, key), value, has_flag(c, CONSUME_C));
     return go_on(c);
 }

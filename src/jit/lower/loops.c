@@ -146,6 +146,10 @@ static void advance_counter(Compiler *c, unsigned index, Operand doubled_step) {
 static bool next_in_range(Compiler *c, Term *next) {
     Term *left = counter_in(c, 1), *step = counter_in(c, 2);
     if (!left || !step) return false;
+    if (step->kind != TERM_CONSTANT && c->attempt == 0 && *sample_place(c, step) == SMALL_INT(1)) {
+        guard_equal(c, reg(in_register(c, step)), imm(SMALL_INT(1)));
+        set_slot(c, loop_slot(c, 2), step = constant_term(c, SMALL_INT(1)));
+    }
     asm_compare(c->a, reg(in_register(c, left)), imm(SMALL_INT(0)));
     leave_if(c, IF_EQUAL, STUB_LOOP_END);
     check_for_poll(c);

@@ -28,6 +28,7 @@ Term *lasting_term(Compiler *c, Value value);
 Term *type_term(Compiler *c, const Type *type);  // Of an object that is known to be of it.
 // Borrows the Value at `place`, and guards that it is not empty.
 Term *load_unless_empty(Compiler *c, Operand place, Value sample);
+void prepare_to_store(Compiler *c, Term *value);
 // `*place = value`, which already has a Value. The old one is released as the instruction ends.
 void replace_in_memory(Compiler *c, Operand place, Term *value, bool is_last_use);
 
@@ -70,6 +71,11 @@ Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -
 Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super, lower_enter_with;
 // As `object.__setattr__`, but it leaves the instruction to be ended. `object` is of a known type.
 bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use);
+// `getattr`, if the type decides it; else NULL. `found`, unless NULL, is given in place of the attribute.
+Term *find_attribute_term(Compiler *c, Term *object, const Term *name, Term *fallback, Term *found);
+static inline bool is_name_term(const Term *term) {
+    return term->kind == TERM_CONSTANT && is_exact_str(term->constant) && str_is_interned(term->constant);
+}
 Term *load_wrapped(Compiler *c, Value wrapper);  // What a class method or a static one calls. It is held.
 Term *method_term(Compiler *c, const Type *owner, Value method);
 
@@ -82,7 +88,7 @@ Term *ascii_character(Compiler *c, Operand byte);
 // ---- displays.c
 
 Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append,
-    lower_set_add, lower_dict_add, lower_make_function;
+    lower_list_extend, lower_set_add, lower_dict_add, lower_make_function;
 Term *new_tuple(Compiler *c, const Type *type, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
 void append_to_list(Compiler *c, Term *list, Term *item, bool is_last_use);
 

@@ -142,6 +142,10 @@ static Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *rig
     if (op == BINARY_POWER && is_constant(right, SMALL_INT(2)))
         return int_operation(c, BINARY_MULTIPLY, left, left);
     if (op == BINARY_POWER || op == BINARY_MATMUL) return NULL;
+    bool commutes =
+        op == BINARY_ADD || op == BINARY_MULTIPLY || op == BINARY_AND || op == BINARY_OR || op == BINARY_XOR;
+    if (commutes && left->kind == TERM_CONSTANT && right->kind != TERM_CONSTANT)
+        return int_operation(c, op, right, left);
     word_of(c, right);
     Term *result = term_from(c, TERM_INT, word_of(c, left), VALUE_EMPTY);
     Reg r = result->reg;

@@ -62,6 +62,15 @@ Term *load_unless_empty(Compiler *c, Operand place, Value sample) {
     return term;
 }
 
+// Unlike `make_value`, it guards that a number is immediate, so that no references need be counted.
+void prepare_to_store(Compiler *c, Term *value) {
+    Value sample = *sample_place(c, value);
+    if (c->attempt == 0 && value->kind == TERM_DOUBLE) box_as_immediate(c, value);
+    if (c->attempt == 0 && value->kind <= TERM_BOUND && !known_type(value) && !is_pointer(sample))
+        specialize_type(c, value);
+    make_value(c, value);
+}
+
 void replace_in_memory(Compiler *c, Operand place, Term *value, bool is_last_use) {
     const Type *type = known_type(value);
     c->trusts_heap = false;
@@ -78,7 +87,6 @@ void replace_in_memory(Compiler *c, Operand place, Term *value, bool is_last_use
 
 void check_for_poll(Compiler *c) {
     asm_move(c->a, reg(REG_A), FIELD(REG_THREAD, Thread, steps));
-    asm_add(c->a, reg(REG_A), 1);
     asm_compare(c->a, reg(REG_A), FIELD(REG_THREAD, Thread, poll_at));
     CodeOffset is_due = asm_jump(c->a, IF_ABOVE_OR_EQUAL), back = asm_here(c->a);
 
@@ -91,7 +99,9 @@ void check_for_poll(Compiler *c) {
     asm_section(c->a, section);
 }
 
-void count_step(Compiler *c) { asm_add(c->a, FIELD(REG_THREAD, Thread, steps), 1); }
+void count_step(Compiler *c) {
+    if (++c->state.uncounted_steps == UINT8_MAX) store_steps(c);
+}
 
 bool is_plain_type(const Type *type) {
     if (!type) return false;

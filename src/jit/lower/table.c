@@ -51,6 +51,7 @@ Lowering *lowering_for(Opcode opcode) {
         [OP_BUILD_STRING] = lower_build_from_list,
         [OP_FORMAT] = lower_format,
         [OP_LIST_APPEND] = lower_list_append,
+        [OP_LIST_EXTEND] = lower_list_extend,
         [OP_SET_ADD] = lower_set_add,
         [OP_DICT_ADD] = lower_dict_add,
         [OP_CALL] = lower_call,

@@ -55,9 +55,8 @@ bool conclude_with(Compiler *c, Term *result) {
     if (known_type(hold(c, result)) == &bool_type) {
         condition = is_true_term(c, result);
     } else {
-        // Neither kind is counted.
         Reg r = in_register(c, result);
-        result->owned = 0;
+        result->kind = TERM_BOOL;  // Or else a length, which is not counted either.
         asm_compare(c->a, reg(r), imm(SMALL_INT(0)));
         CodeOffset is_zero = asm_skip(c->a, IF_EQUAL);
         asm_compare(c->a, reg(r), WORD(VALUE_FALSE));

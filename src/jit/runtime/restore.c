@@ -97,6 +97,7 @@ static void restore_level(Thread *t, State *state, const Level *level, Frame *fr
 
 bool restore_frames(Thread *t, State *state, Suspension *suspension) {
     Value words[MOST_TERMS];
+    t->steps += state->uncounted_steps;
     read_terms(t, state, suspension, words);
     bool has_all = realize_terms(t, state, words);
     fill_virtuals(state, words);

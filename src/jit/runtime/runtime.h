@@ -54,7 +54,7 @@ typedef enum {
 
 // How often a path must be taken before it is compiled, unless it is the first way out of its block. Over the
 // budget it waits for the longer count, by when handing over has cost as much as compiling will.
-enum { USUAL_PATIENCE = 24, MOST_PATIENCE = 160 };
+enum { USUAL_PATIENCE = 12, MOST_PATIENCE = 160 };
 
 // Where the machine code goes when it comes to something that has not been compiled.
 typedef struct Stub {

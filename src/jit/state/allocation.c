@@ -3,14 +3,37 @@
 
 static Value box_on_heap(Thread *t, uint64_t unused, double d) { return box_without_fail(t, d); }
 
-void box(Compiler *c, Term *term) {
+// Sets IF_NOT_EQUAL if the double is too large or too small to be immediate. It does not look for NaN.
+static Reg encode_float(Compiler *c, Reg d) {
     Assembler *a = c->a;
-    Reg d = in_float_register(c, term), r = free_register(c, WORD_REGISTERS);
+    Reg r = free_register(c, WORD_REGISTERS);
     asm_move(a, reg(r), reg(d));
     asm_compute(a, DO_ADD, reg(r), WORD(SMALL_FLOAT_BIAS));
     asm_shift(a, ROTATE_LEFT, r, imm(4));
     asm_address(a, REG_A, word_at(r, -2));
     asm_test(a, reg(REG_A), imm(3));
+    return r;
+}
+
+static void become_word(Compiler *c, Term *term, TermKind kind, Reg r) {
+    forget_storage(c, term);
+    term->kind = kind;
+    term->owned = kind != TERM_FLOAT;
+    term->reg = r;
+    c->state.in_register[r] = term;
+}
+
+void box_as_immediate(Compiler *c, Term *term) {
+    Reg d = in_float_register(c, term), r = encode_float(c, d);
+    guard(c, IF_NOT_EQUAL);
+    asm_compare_floats(c->a, d, d);
+    guard(c, IF_UNORDERED);
+    become_word(c, term, TERM_FLOAT, r);
+}
+
+void box(Compiler *c, Term *term) {
+    Assembler *a = c->a;
+    Reg d = in_float_register(c, term), r = encode_float(c, d);
     CodeOffset is_extreme = asm_jump(a, IF_NOT_EQUAL);
     asm_compare_floats(a, d, d);
     CodeOffset is_nan = asm_jump(a, IF_UNORDERED), back = asm_here(a);
@@ -25,12 +48,7 @@ void box(Compiler *c, Term *term) {
     leave_if(c, IF_EQUAL, STUB_RAISE);
     asm_jump_to(a, ALWAYS, back);
     asm_section(a, section);
-
-    forget_storage(c, term);
-    term->kind = TERM_BOUND;
-    term->owned = 1;
-    term->reg = r;
-    c->state.in_register[r] = term;
+    become_word(c, term, TERM_BOUND, r);
 }
 
 static void *allocate_slowly(Thread *t, size_t size) {
@@ -82,7 +100,8 @@ Term *new_virtual(Compiler *c, const Type *type, uint32_t shape, size_t size) {
     Term *term = new_term(c, TERM_VIRTUAL);
     term->type = type;
     term->shape = shape;
-    term->version = (uint32_t)size;
+    term->version = version_stamp(type);
+    term->words = (uint8_t)(size / sizeof(Value));
     term->block = (uint8_t)__builtin_ctz(~(unsigned)state->blocks);
     state->blocks |= (uint8_t)(1U << term->block);
     return term;
@@ -109,7 +128,7 @@ void materialize(Compiler *c, Term *term) {
         }
     }
     c->state.blocks &= (uint8_t) ~(1U << term->block);
-    term->block = 0;
+    term->block = term->words = 0;
     give_type(term, term->type, is_tuple ? 0 : term->shape);
     term->owned = 1;
     term->reg = r;

@@ -15,6 +15,11 @@ static void make_values(Compiler *c, const Level *level) {
     }
 }
 
+void store_steps(Compiler *c) {
+    if (c->state.uncounted_steps) asm_add(c->a, FIELD(REG_THREAD, Thread, steps), c->state.uncounted_steps);
+    c->state.uncounted_steps = 0;
+}
+
 void store_constants(Compiler *c, Level *level) {
     const CodeBody *body = level_body(level);
     if (level->has_constants || body->owned_count == body->register_count) {
@@ -165,6 +170,7 @@ void make_frames_real(Compiler *c) {
 void sync_frames(Compiler *c) {
     State *state = &c->state;
     drop_held(c);
+    store_steps(c);
     FOR_EACH_TERM(term, state) make_value(c, term);
     FOR_EACH_TERM(term, state) set_owned(c, term, term->uses);
     sync_level(c, level_of(c));

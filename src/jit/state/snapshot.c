@@ -10,8 +10,8 @@ typedef struct SavedSlot {
 struct Snapshot {
     uint16_t term_count, slot_count;
     uint8_t depth, blocks;
-    bool may_be_stale;
-    bool is_patch;
+    uint8_t uncounted_steps;
+    bool may_be_stale : 1, is_patch : 1;
     Level levels[];
 };
 
@@ -106,8 +106,10 @@ static bool is_implied(State *state, unsigned slot) {
 }
 
 size_t snapshot_write(State *state, Snapshot *snapshot) {
-    *snapshot = (Snapshot){
-        .depth = (uint8_t)state->depth, .blocks = state->blocks, .may_be_stale = state->may_be_stale};
+    *snapshot = (Snapshot){.depth = (uint8_t)state->depth,
+                           .blocks = state->blocks,
+                           .uncounted_steps = state->uncounted_steps,
+                           .may_be_stale = state->may_be_stale};
     memcpy(snapshot->levels, state->levels, (state->depth + 1) * sizeof(Level));
     Term *terms = (Term *)(snapshot->levels + state->depth + 1);
     SavedSlot slots[SLOT_COUNT];
@@ -134,6 +136,7 @@ void snapshot_read(const Snapshot *snapshot, State *state) {
     state_clear(state);
     state->depth = snapshot->depth;
     state->blocks = snapshot->blocks;
+    state->uncounted_steps = snapshot->uncounted_steps;
     state->may_be_stale = snapshot->may_be_stale;
     memcpy(state->levels, snapshot->levels, (state->depth + 1) * sizeof(Level));
     const Term *terms = (const Term *)(snapshot->levels + state->depth + 1);

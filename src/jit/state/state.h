@@ -25,7 +25,8 @@ typedef enum {
 typedef struct Term {
     uint8_t kind;
     Reg reg, float_reg;  // Either may be NO_REG. Only an exact float has the second.
-    uint8_t block;
+    uint8_t block : 4,
+        words : 4;  // Of a virtual object: where its fields are, and its size unless it is a tuple.
     uint16_t uses;  // How many slots name it.
     // With none, it is borrowed: from its holder if it is a constant, and otherwise from some object, so it
     // must be retained before anything can be freed.
@@ -80,8 +81,9 @@ typedef struct State {
     Level levels[MOST_LEVELS];
     unsigned depth;  // The innermost level.
     unsigned term_count;
-    uint8_t blocks;     // A bit for each that is in use.
-    bool may_be_stale;  // FRAME_STALE may have been set since it was last tested.
+    uint8_t blocks;           // A bit for each that is in use.
+    uint8_t uncounted_steps;  // Of inlined calls, which the thread has yet to hear of.
+    bool may_be_stale;        // FRAME_STALE may have been set since it was last tested.
     Term *in_register[REG_COUNT];
     Slot slots[SLOT_COUNT];
     Term terms[MOST_TERMS];
@@ -137,9 +139,10 @@ static inline unsigned virtual_field_count(const Term *term) {
     if (is_virtual_tuple(term)) return term->shape;
     return (unsigned)((term->type->size - sizeof(Object)) / sizeof(Value)) + (term->shape & 0xff);
 }
-// Of an instance, `version` is its size: no class changes while one is virtual.
+
 static inline size_t virtual_size(const Term *term) {
-    return is_virtual_tuple(term) ? (size_t)virtual_field_offset(term, term->shape) : term->version;
+    return is_virtual_tuple(term) ? (size_t)virtual_field_offset(term, term->shape)
+                                  : term->words * sizeof(Value);
 }
 
 // ---- snapshot.c: a state in little room

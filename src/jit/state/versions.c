@@ -40,7 +40,7 @@ static bool satisfies(const Term *wanted, const Term *have) {
             if (have->kind == TERM_CONSTANT)
                 return is_pointer(have->constant) && known_type(have) == wanted->type;
             if (have->kind != TERM_VIRTUAL || have->type != wanted->type) return false;
-            return version_stamp(have->type) == wanted->version &&
+            return have->version == wanted->version &&
                    (is_virtual_tuple(have) || have->shape == wanted->shape);
         case TERM_CONSTANT: return have->kind == TERM_CONSTANT && is_same_object_kind(wanted, have);
         case TERM_BOOL: return known_type(have) == &bool_type;
@@ -50,7 +50,7 @@ static bool satisfies(const Term *wanted, const Term *have) {
             return have->kind == TERM_DOUBLE ? have->uses == wanted->uses : is_small_float_term(have);
         default:
             return have->kind == TERM_VIRTUAL && is_same_object_kind(wanted, have) &&
-                   have->block == wanted->block;
+                   have->block == wanted->block && have->words == wanted->words;
     }
 }
 
@@ -254,6 +254,7 @@ bool join_or_add_version(Compiler *c) {
     const Version *best = NULL;
     unsigned least_loss = NO_MATCH, count = 0;
     c->pinned = 0;
+    store_steps(c);
     for (const Version *version = site->versions; version; version = version->next) {
         if (!snapshot_has_same_calls(version->state, &c->state)) continue;
         count++;
