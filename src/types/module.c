@@ -84,6 +84,16 @@ void *module_state(Thread *t, const ModuleDefinition *definition) {
     return likely(state) ? state : make_state(t, definition);
 }
 
+void module_states_traverse(const VM *vm, Visitor *visitor) {
+    const ModuleStates *states = vm->module_states;
+    for (size_t i = 0; states && i < states->by_definition.capacity; i++) {
+        const ModuleDefinition *definition = states->by_definition.entries[i].key;
+        const char *state = states->by_definition.entries[i].value;
+        for (size_t j = 0; definition && j < definition->state_fields.count; j++)
+            visit(visitor, ((const Value *)(state + definition->state_fields.offset))[j]);
+    }
+}
+
 void module_states_finish(Thread *t) {
     // What a state lets go of may use a module, and so make new states.
     while (t->vm->module_states) {

@@ -1,5 +1,6 @@
 // The end of a program: its threads, its exit callbacks, and then the objects that its modules hold.
 #include "model/heap/collector.h"
+#include "model/instance.h"
 #include "modules/io/io.h"
 #include "types/builtin_types.h"
 #include "types/function.h"
@@ -179,12 +180,50 @@ static void drop_foreign_objects(Value dict) {
     }
 }
 
+// Native modules and the thread keep much of the library alive, and with it the objects that the library
+// holds. A keeper claims their references and is itself garbage, so a collection finalises those objects
+// while every module still works. It then comes back to life, so that nothing which native code relies on is
+// cleared.
+typedef struct Keeper {
+    Object header;
+    Value self;
+    Thread *t;
+    Value *revived;
+} Keeper;
+
+static void keeper_traverse(Value self, Visitor *visitor) {
+    const Thread *t = ((Keeper *)self)->t;
+    if (!t) return;
+    module_states_traverse(t->vm, visitor);
+    visit(visitor, t->locals);
+    visit(visitor, t->context);
+}
+
+static void keeper_finalize(Thread *t, Value self) { *((Keeper *)self)->revived = retain(self); }
+
+static const Type keeper_type = {
+    STATIC_TYPE(keeper_type, "keeper"),   .flags = TYPE_CONTAINER,     .size = sizeof(Keeper),
+    .fields = FIELDS(Keeper, self, self), .traverse = keeper_traverse, .finalize = keeper_finalize,
+};
+
+static void finalize_what_native_code_keeps(Thread *t) {
+    OWNED Value revived = VALUE_EMPTY;
+    Keeper *keeper = object_new(t, &keeper_type, 0);
+    if (!keeper) return error_clear(t);
+    *keeper = (Keeper){keeper->header, as_value(keeper), t, &revived};
+    collect(t, OLDEST_GENERATION);
+    keeper->header.flags |= OBJECT_FINALIZED;
+    keeper->t = NULL;
+    clear(&keeper->self);
+}
+
 static void finalize_modules(Thread *t) {
     if (t->vm->collector->is_enabled) collect(t, OLDEST_GENERATION);
     reset_sys(t);
     OWNED Value references = unload_modules(t);
     drop_foreign_objects(t->vm->builtins);
     collect(t, OLDEST_GENERATION);
+    if (has_finalizers_to_run(t)) finalize_what_native_code_keeps(t);
     if (!has_finalizers_to_run(t)) return;
     if (references) blank_surviving_modules(t, references);
     drop_foreign_objects(t->vm->sys);

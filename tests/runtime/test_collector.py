@@ -139,3 +139,22 @@ def test_frozen_objects_are_passed_over():
     gc.unfreeze()
     gc.collect()
     assert dead == ["frozen"]
+
+
+def test_del_runs_before_the_sockets_in_its_cycle_are_closed():
+    import socket
+    import warnings
+
+    descriptors = []
+
+    class Owner:
+        def __del__(self):
+            descriptors.append(self.socket.fileno())
+
+    with warnings.catch_warnings(action="ignore"):
+        for _ in range(50):
+            owner = Owner()
+            owner.socket, owner.cycle = socket.socket(), owner
+        del owner
+        gc.collect()
+    assert len(descriptors) == 50 and -1 not in descriptors

@@ -74,3 +74,25 @@ def test_an_import_in_a_last_finaliser_raises_import_error():
 
 def test_the_callback_of_a_weak_reference_runs_at_exit():
     assert "dead" in output_of("-c", "import weakref; kept = set(); watch = weakref.ref(kept, print)")
+
+
+def test_what_the_library_still_holds_is_finalised_while_the_library_works():
+    source = """
+import asyncio, socket
+loop = asyncio.new_event_loop()
+asyncio.set_event_loop(loop)
+loop.add_reader(socket.socket(), bool)
+loop.run_until_complete(asyncio.sleep(0))
+"""
+    assert run("-c", source).stderr == ""
+
+
+def test_a_socket_that_outlives_its_module_closes_quietly():
+    source = """
+import codecs, socket
+class Holder:
+    listener = socket.socket()
+codecs.register(lambda name, held=Holder: None)
+socket.holder = type('Cycle', (), {'listener': socket.socket()})
+"""
+    assert run("-c", source).stderr == ""

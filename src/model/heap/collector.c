@@ -74,11 +74,23 @@ static void mark_as_needed(Visitor *visitor, Value v) {
         as_object(v)->flags |= OBJECT_MARK_A;
 }
 
-// Classes' finalisers go first. The others go from the outside in, as far as they refer straight to one
+static bool has_own_finalizer(const Type *type) {
+    const Type *native = type;
+    while (native && (native->flags & TYPE_HEAP)) native = native->base;
+    return !native || native->finalize != type->finalize;
+}
+
+// A `__del__` goes first, since it may use the files and sockets that its object holds. Then come classes
+// that inherit a native finaliser. The others go from the outside in, as far as they refer straight to one
 // another, so that a text file is flushed before its descriptor is closed.
 static bool run_finalizers(Thread *t, const ObjectArray *garbage) {
     Object **first = garbage->items, **end = first + garbage->count;
     bool ran = false, remains = false;
+    for (Object **at = first; at < end; at++) {
+        if (!awaits_finalizer(*at) || !has_own_finalizer((*at)->type)) continue;
+        ran = true;
+        object_finalize(t, as_value(*at));
+    }
     for (Object **at = first; at < end; at++) {
         if (!awaits_finalizer(*at)) continue;
         ran = true;

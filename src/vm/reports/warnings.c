@@ -300,7 +300,10 @@ bool warn_about(Thread *t, const Type *category, Value source, const char *forma
     va_start(arguments, format);
     bool goes_on = warn_formatted(t, category, 1, source, format, arguments);
     va_end(arguments);
-    return goes_on;
+    // At exit, describing `source` may need a module that has been emptied. That is no fault of the
+    // program's.
+    if (goes_on || !t->vm->finalizing || error_matches(t, &warning_type)) return goes_on;
+    return error_catch(t, &exception_type);
 }
 
 bool warn_at(Thread *t, const Type *category, Value message, Value filename, int line) {
