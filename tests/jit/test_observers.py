@@ -285,19 +285,16 @@ def test_an_object_that_is_never_allocated_follows_a_change_of_its_class():
         def __init__(self):
             self.value = 1
 
-        def read(self):
-            return self.value
-
     def total(count):
         result = 0
         for turn in range(count):
             cell = Cell()
-            result += 0 if turn % 2 else 0.0
-            result += cell.read()
+            if turn % 2:
+                result += 1
+            result += cell.factor() * cell.value
             del cell
         return result
 
-    assert total(TURNS) == TURNS
-    for factor in range(2, 6):
-        Cell.read = lambda self, factor=factor: factor * self.value
-        assert total(TURNS) == factor * TURNS
+    for factor in 1, 2, 1, 2, 1, 2:
+        Cell.factor = (lambda self: 1) if factor == 1 else (lambda self: 2)
+        assert total(TURNS) == factor * TURNS + TURNS // 2
