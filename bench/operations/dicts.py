@@ -46,6 +46,7 @@ SIZED = [
     "s.add(-1); s.remove(-1)",
     "set(numbers)",
     "set(keys)",
+    "set(d)",
     "frozenset(s)",
     "s | other",
     "s & other",

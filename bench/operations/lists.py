@@ -12,6 +12,8 @@ mixed = [i * 7919 % 10007 for i in a]
 floats = [i / 7 for i in mixed]
 names = [f"name{i}" for i in mixed]
 records = [(i % 10, str(i)) for i in mixed]
+rows = [list(record) for record in records]
+encoded = [name.encode() for name in names]
 first = operator.itemgetter(0)
 
 FIXED = [
@@ -66,6 +68,12 @@ SIZED = [
     "sorted(floats)",
     "sorted(names)",
     "sorted(records)",
+    "sorted(rows)",
+    "sorted(encoded)",
+    "[pair] * N",
+    "-1.5 in floats",
+    "hash(t)",
+    "for x, y in rows: pass",
     "sorted(records, key=first)",
     "sorted(mixed, key=lambda i: -i)",
 ]

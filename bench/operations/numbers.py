@@ -6,6 +6,7 @@ from time_operations import N
 
 i, j, x, y = 12345, 678, 1.5, 2.25
 big, other = 7 ** (N * 10), 3 ** (N * 8)
+word = 2**64 - 59
 digits = "7" * min(N, 4000)
 
 FIXED = [
@@ -17,6 +18,9 @@ FIXED = [
     "i & j",
     "-i",
     "i ** 2",
+    "i + True",
+    "word ^ word >> 7",
+    "y % x",
     "i < j",
     "x + y",
     "x * y",

@@ -80,6 +80,7 @@ SIZED = [
     "utf8.decode()",
     "for c in zh: pass",
     "zh[::-1]",
+    "ascii(zh)",
     "zh.count('狐')",
     "zh.split('的')",
     "zh.rfind('猫')",

@@ -56,7 +56,9 @@ static ALWAYS_INLINE Value run_comparison(Thread *t, Value left, Value right, Co
     Comparison mirrored = mirrored_comparisons[op];
     if (!check_stack(t, " in comparison")) return VALUE_ERROR;
 
-    bool right_goes_first = type_of(left) != type_of(right) && is_subtype(type_of(right), type_of(left));
+    bool right_goes_first = type_of(left) != type_of(right) &&
+                            (type_of(right)->base || type_of(left) == &object_type) &&
+                            is_subtype(type_of(right), type_of(left));
     Value result =
         right_goes_first ? ask_to_compare(t, right, left, mirrored, true, witness) : VALUE_NOT_IMPLEMENTED;
     if (result == VALUE_NOT_IMPLEMENTED) result = ask_to_compare(t, left, right, op, false, witness);

@@ -1,5 +1,6 @@
 // The protocols for text, containers, iteration and buffers: a slot if the type has one, else the fallback.
 #include "model/lookup.h"
+#include "types/sequence.h"
 #include "types/type/class.h"
 #include "types/typing.h"
 
@@ -140,24 +141,11 @@ Value get_iterator(Thread *t, Value iterable) {
 }
 
 Iteration iteration_start(Thread *t, Value iterable) {
-    if (is_exact_list(iterable) || is_exact_tuple(iterable)) return (Iteration){.source = retain(iterable)};
+    if (iterates_as_array(iterable)) return (Iteration){.source = retain(iterable)};
     return (Iteration){.source = get_iterator(t, iterable), .index = -1};
 }
 
-bool iteration_next(Thread *t, Iteration *iteration) {
-    clear(&iteration->item);
-    Value source = iteration->source;
-    if (iteration->index < 0) {
-        iteration->item = source ? iterator_next(t, source) : VALUE_ERROR;
-        return iteration->item != VALUE_EMPTY;
-    }
-    if (!poll_step(t)) return false;
-    size_t index = (size_t)iteration->index++;
-    bool in_list = is_exact_list(source);
-    if (index >= (in_list ? list_length(source) : tuple_length(source))) return false;
-    iteration->item = retain(in_list ? list_peek(source, index) : tuple_peek(source, index));
-    return true;
-}
+bool iteration_next(Thread *t, Iteration *iteration) { return iteration_step(t, iteration); }
 
 SendStatus iterator_send(Thread *t, Value iterator, Value value, Value *result) {
     const Type *type = type_of(iterator);

@@ -117,13 +117,22 @@ METHOD(reversed_create, "reversed", "", POS(Value, sequence)) {
     return as_value(iterator);
 }
 
-static Value reversed_next(Thread *t, Value self) {
-    ArrayIterator *iterator = (ArrayIterator *)self;
+static NOINLINE Value reversed_next_slowly(Thread *t, ArrayIterator *iterator) {
     Value item = iterator->sequence && (ptrdiff_t)iterator->index >= 0 ? subscript_or_finish(t, iterator)
                                                                        : VALUE_EMPTY;
     iterator->index = item && (ptrdiff_t)iterator->index >= 0 ? iterator->index - 1 : SIZE_MAX;
     if (!item) clear(&iterator->sequence);
     return item;
+}
+
+static Value reversed_next(Thread *t, Value self) {
+    ArrayIterator *iterator = (ArrayIterator *)self;
+    Value sequence = iterator->sequence;
+    if (sequence && is_exact_tuple(sequence) && iterator->index < tuple_length(sequence))
+        return retain(tuple_peek(sequence, iterator->index--));
+    if (sequence && is_exact_str(sequence) && str_is_ascii(sequence) && iterator->index < str_size(sequence))
+        return str_from_latin1((uint8_t)str_text(sequence)[iterator->index--]);
+    return reversed_next_slowly(t, iterator);
 }
 
 METHOD(reversed_length_hint, "__length_hint__", LENGTH_HINT_DOC) {
@@ -286,7 +295,7 @@ static COLD void check_equal_lengths(Thread *t, Value self, size_t ended) {
 
 static ALWAYS_INLINE bool draw(Thread *t, Value self, Value *items, size_t count) {
     const Value *iterators = tuple_items(as_adapter(self)->source);
-#pragma GCC unroll 2
+#pragma GCC unroll 3
     for (size_t i = 0; i < count; i++) {
         if (likely(items[i] = inner_next(t, iterators[i]))) continue;
         values_release(items, i);
@@ -296,8 +305,15 @@ static ALWAYS_INLINE bool draw(Thread *t, Value self, Value *items, size_t count
     return true;
 }
 
+static ALWAYS_INLINE Value draw_few(Thread *t, Value self, size_t count) {
+    Value items[3];
+    return draw(t, self, items, count) ? tuple_from_values_steal(t, items, count) : VALUE_EMPTY;
+}
+
 static Value zip_next(Thread *t, Value self) {
     size_t count = tuple_length(as_adapter(self)->source);
+    if (count == 2) return draw_few(t, self, 2);
+    if (count == 3) return draw_few(t, self, 3);
     SCRATCH_VALUES(items, t, count);
     return count && items && draw(t, self, items, count) ? tuple_from_values_steal(t, items, count)
                                                          : VALUE_EMPTY;

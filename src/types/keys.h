@@ -36,11 +36,20 @@ static ALWAYS_INLINE bool same_text(Value a, Value b) {
 
 typedef enum { PLAINLY_DIFFERENT, PLAINLY_EQUAL, NOT_PLAIN } PlainEquality;
 
+// An immediate, a str, or an object that equals only itself. None of these equals one of another kind.
+static ALWAYS_INLINE bool is_plain_scalar(Value v) {
+    return !is_pointer(v) || !as_object(v)->type->compare || is_exact_str(v);
+}
+
 static ALWAYS_INLINE PlainEquality plain_scalars_equal(Value a, Value b) {
     if (a == b) return PLAINLY_EQUAL;
     if (is_small_int(a & b)) return PLAINLY_DIFFERENT;
     if (is_exact_str(a) && is_exact_str(b)) return same_text(a, b) ? PLAINLY_EQUAL : PLAINLY_DIFFERENT;
-    return NOT_PLAIN;
+    if (!is_pointer(a) && !is_pointer(b)) {
+        if (!is_small_float(a) || !is_small_float(b)) return NOT_PLAIN;
+        return small_float_value(a) == small_float_value(b) ? PLAINLY_EQUAL : PLAINLY_DIFFERENT;
+    }
+    return is_plain_scalar(a) && is_plain_scalar(b) ? PLAINLY_DIFFERENT : NOT_PLAIN;
 }
 
 static ALWAYS_INLINE PlainEquality plain_equals(Value a, Value b) {

@@ -28,6 +28,14 @@ void values_release_many(const Value *items, size_t count) {
     for (; count >= 4; count -= 4) {
         const Value *four = items + count - 4;
         if (are_four_numbers(four)) continue;
+        // A repeated item, as `[x] * n` makes, would otherwise wait for its own count each time.
+        if (four[0] == four[3] && four[0] == four[1] && four[0] == four[2] && is_object(four[0])) {
+            Object *object = as_object(four[0]);
+            if (object->refcount < 0) continue;
+            object->refcount -= 3;
+            release(four[0]);
+            continue;
+        }
         release(four[3]);
         release(four[2]);
         release(four[1]);
@@ -55,12 +63,19 @@ void values_copy_slice(Value *to, const Value *from, SliceBounds bounds, size_t 
     for (size_t i = 0; i < count; i++) to[i] = retain(from[bounds.start + (ptrdiff_t)i * bounds.step]);
 }
 
+// `times` is far below 2**31, so a count that overflows turns negative, as in `retain`.
+static void retain_times(Value v, size_t times) {
+    if (is_object(v) && as_object(v)->refcount >= 0)
+        as_object(v)->refcount = (int32_t)((uint32_t)as_object(v)->refcount + (uint32_t)times);
+}
+
 bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, size_t total) {
     Value *items = sequence_items(sequence);
     size_t *length = &((Tuple *)sequence)->length;
     while (*length < total) {
         size_t at = *length, end = MIN(total, at + ITEMS_PER_POLL);
-        if (count == 1 && (!is_pointer(from[0]) || as_object(from[0])->refcount < 0)) {
+        if (count == 1) {
+            retain_times(from[0], (end - at) / 4 * 4);
             for (ValuePair pair = {from[0], from[0]}; at + 4 <= end; at += 4)
                 *(ValuePair *)(items + at) = *(ValuePair *)(items + at + 2) = pair;
         }
@@ -97,6 +112,8 @@ ptrdiff_t sequence_length_slot(Thread *t, Value self) { return (ptrdiff_t)sequen
 static ALWAYS_INLINE size_t skip_unequal(const Value *items, size_t at, size_t end, Value wanted) {
     if (is_small_int(wanted)) {
         while (at < end && is_small_int(items[at]) && items[at] != wanted) at++;
+    } else if (is_small_float(wanted) && small_float_value(wanted) != 0) {
+        while (at < end && is_small_float(items[at]) && items[at] != wanted) at++;
     } else {
         while (at < end && plain_equals(items[at], wanted) == PLAINLY_DIFFERENT) at++;
     }

@@ -51,11 +51,12 @@ bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, s
     SCOPED_MEMORY Value *name##_many = name##_fits ? NULL : memory_allocate(t, (count) * sizeof(Value)); \
     Value *name = name##_fits ? name##_few : name##_many
 
-// `iteration_next`, with no call for a list or a tuple.
+// `iteration_next`, in line.
 static ALWAYS_INLINE bool iteration_step(Thread *t, Iteration *iteration) {
     size_t index = (size_t)iteration->index;
-    if (iteration->index < 0) return iteration_next(t, iteration);
     clear(&iteration->item);
+    if (iteration->index < 0)
+        return iteration->source && (iteration->item = iterator_next(t, iteration->source));
     if ((index % 64 == 63 && !poll_after(t, 64)) || index >= sequence_length(iteration->source)) return false;
     iteration->index++;
     iteration->item = retain(sequence_items(iteration->source)[index]);
@@ -91,6 +92,8 @@ int sequence_contains(Thread *t, Value self, Value item);
 Value sequence_compare(Thread *t, Value left, Value right, Comparison op);
 Value sequence_repr(Thread *t, Value self);
 Value sequence_iter(Thread *t, Value self);
+// A list or a tuple, perhaps of a subclass, whose items are what iterating over it gives.
+static ALWAYS_INLINE bool iterates_as_array(Value v) { return type_of(v)->iter == sequence_iter; }
 extern const Method sequence_count_method, sequence_index_method;
 
 enum { SEARCH_ABSENT = -1, SEARCH_FAILED = -2 };

@@ -7,11 +7,13 @@
 #include "types/sequence.h"
 #include "types/tuple_slots.h"
 
+enum { LONG_TUPLE = 6 };
+
 const Tuple tuple_empty = {STATIC_OBJECT(&tuple_type), 0};
 
 // Untracked, with its items unset. `length` is not 0.
 static ALWAYS_INLINE Value tuple_allocate(Thread *t, size_t length) {
-    size_t size = array_size(sizeof(Tuple), length, sizeof(Value));
+    size_t size = array_size(sizeof(Tuple) + (length >= LONG_RUN ? sizeof(Hash) : 0), length, sizeof(Value));
     Tuple *tuple = object_new_raw(t, &tuple_type, POOL_CONTAINERS, size);
     if (likely(tuple)) tuple->length = length;
     return as_value(tuple);
@@ -63,8 +65,15 @@ Value tuple_from_values_steal(Thread *t, const Value *items, size_t count) {
     if (count == 0) return EMPTY_TUPLE;
     Value tuple = tuple_allocate(t, count);
     size_t moved = 0;
-    for (; tuple && moved < count && items[moved]; moved++) tuple_items(tuple)[moved] = items[moved];
-    if (likely(moved == count)) return tuple_finish(tuple);
+    uint32_t flags = 0;
+    for (Value item; tuple && moved < count && (item = items[moved]); moved++) {
+        tuple_items(tuple)[moved] = item;
+        if (is_pointer(item)) flags |= as_object(item)->type->flags;
+    }
+    if (likely(moved == count)) {
+        if (flags & TYPE_CONTAINER) object_track(as_object(tuple));
+        return tuple;
+    }
     if (tuple) object_free(tuple);
     values_release(items, count);
     return VALUE_ERROR;
@@ -150,8 +159,23 @@ static NOINLINE Hash hash_slowly(Thread *t, Value self) {
                : -1;
 }
 
+// A long tuple remembers its hash after its items, if its cell has room, and then has OBJECT_SPECIAL.
+static NOINLINE Hash hash_long_tuple(Thread *t, Value self) {
+    Object *header = as_object(self);
+    Hash *place = (Hash *)(tuple_items(self) + tuple_length(self));
+    bool may_remember = is_exact_tuple(self) && header->refcount > 0;
+    if (may_remember && (header->flags & OBJECT_SPECIAL)) return *place;
+    Hash hash = hash_slowly(t, self);
+    if (hash != -1 && may_remember && (char *)(place + 1) <= (char *)header + heap_usable_size(header)) {
+        *place = hash;
+        header->flags |= OBJECT_SPECIAL;
+    }
+    return hash;
+}
+
 // Ints and strs that know their hash need no call.
 Hash tuple_hash(Thread *t, Value self) {
+    if (unlikely(tuple_length(self) >= LONG_TUPLE)) return hash_long_tuple(t, self);
     uint64_t state = prime_5;
     for (size_t i = 0; i < tuple_length(self); i++) {
         Value item = tuple_peek(self, i);

@@ -8,6 +8,7 @@ import itertools
 import operator
 import pickle
 import random
+import weakref
 
 from harness import raises
 
@@ -209,3 +210,94 @@ def test_keys_that_tie_for_long_sort_as_comparing_them_would():
     with raises(TypeError, "'<' not supported"):
         sorted([(2, 0), (1, "a"), (1, 0)])
     assert min(3, 1, 2.5, 1.0) == 1 and max(1, 7, 3, 7, 2) == 7 and repr(min(2.0, 1.0, 1)) == "1.0"
+
+
+def test_subclasses_are_read_as_arrays_only_while_they_iterate_as_their_base_does():
+    Point = collections.namedtuple("Point", "x y")
+
+    class Plain(list):
+        pass
+
+    class Own(list):
+        def __iter__(self):
+            return iter([7, 8])
+
+    class Borrowing(tuple):
+        __iter__ = list.__iter__
+
+    for _ in range(3):
+        for source, expected in [(Point(1, 2), (1, 2)), (Plain([3, 4]), (3, 4)), (Own([0, 0]), (7, 8))]:
+            first, second = source
+            assert (first, second) == (min(source), max(source)) == expected and sum(source) == sum(expected)
+        with raises(TypeError, "__iter__"):
+            first, second = Borrowing((1, 2))
+        with raises(ValueError, "too many values to unpack"):
+            first, second = Plain([1, 2, 3])
+        pair = [[1], [2]]
+        pair, second = pair
+        assert (pair, second) == ([1], [2])
+
+
+def test_bytes_lists_and_named_tuples_sort_by_their_own_comparison():
+    class Backwards(tuple):
+        __lt__ = tuple.__gt__
+
+    Point = collections.namedtuple("Point", "x y")
+    pairs = [(i * 7 % 5, b"prefix\xff" + bytes(i % 3)) for i in range(40)]
+    expected = [(x, b"prefix\xff" + bytes(y)) for x, y in sorted((x, len(y) - 7) for x, y in pairs)]
+    assert sorted(map(list, pairs)) == list(map(list, expected))
+    assert sorted(map(Point._make, pairs)) == expected
+    assert sorted(map(Backwards, pairs)) == expected[::-1]
+    with raises(TypeError, "'<' not supported"):
+        sorted([b"a", "a"])
+    with raises(TypeError, "'<' not supported"):
+        sorted([[1], (2,)])
+
+
+def test_a_repeated_item_lives_as_long_as_its_last_copy():
+    class Item:
+        pass
+
+    for count in [3, 4, 16, 19, 40_001]:
+        item = Item()
+        watcher, copies = weakref.ref(item), [item] * count
+        copies *= 2
+        last = (item,) * count
+        del item, copies
+        assert watcher() is last[-1]
+        del last
+        assert watcher() is None
+
+
+def test_searches_tell_numbers_and_plain_objects_apart():
+    class Anything:
+        def __eq__(self, other):
+            return True
+
+    mixed = [None, object(), "1", 0.5, -0.0, 2]
+    assert [mixed.index(x) for x in (None, "1", 0.5, 0.0, 0, 2.0)] == [0, 2, 3, 4, 4, 5]
+    assert object() not in mixed and 1 not in mixed and 1.5 not in mixed
+    assert mixed.count(Anything()) == 6 and None in [0.5, Anything()] and 1.5 in [0.5, Anything()]
+
+
+def test_a_long_tuple_keeps_its_hash():
+    for size in range(4, 40):
+        for items in [tuple(range(size)), (*"ab", *[(0.5,)] * size), tuple(iter(range(size)))]:
+            assert hash(items) == hash(items) == hash(items[:1] + items[1:])
+        with raises(TypeError, "unhashable type: 'list'"):
+            hash((*range(size), []))
+
+
+def test_batches_and_reversals_end_where_they_should():
+    assert list(itertools.batched([1, 2, 3, 4, 5], 2)) == [(1, 2), (3, 4), (5,)]
+    source = iter([1, 2, 3, 4])
+    assert next(itertools.batched(source, 3)) == (1, 2, 3) and list(source) == [4]
+    assert (
+        list(reversed("abc")) == ["c", "b", "a"]
+        and list(reversed((1, 2))) == [2, 1]
+        and not list(reversed(""))
+    )
+    queue = collections.deque(range(9), 5)
+    copied = queue.copy()
+    copied.append(9)
+    assert (list(queue), list(copied)) == ([4, 5, 6, 7, 8], [5, 6, 7, 8, 9])

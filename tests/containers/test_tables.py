@@ -140,3 +140,28 @@ def test_sets_of_strs_select_equal_keys_that_are_other_objects_or_lie_beyond_rem
     assert sorted(mine & theirs) == sorted(words[100:150] + words[160:200])
     assert sorted(mine - theirs) == sorted(words[:100] + words[150:160])
     assert [word in theirs for word in words[149:161]] == [True, *[False] * 10, True]
+
+
+def test_a_copy_of_a_dict_with_holes_is_a_dict_of_its_own():
+    for size in [4, 9, 40, 200]:
+        for kind in [int, str, float]:
+            original = {kind(i): i for i in range(size)}
+            for gone in [0, size // 2, size - 1][: size // 4]:
+                del original[kind(gone)]
+            expected, copied = list(original.items()), original.copy()
+            assert list(copied.items()) == expected and len(copied) == len(expected)
+            assert copied.items() == original.items() and list(reversed(copied.items())) == expected[::-1]
+            assert copied.popitem() == expected[-1] and copied.items() != original.items()
+            copied.update((kind(i), 0) for i in range(2 * size))
+            assert len(copied) == 2 * size and list(original.items()) == expected
+
+
+def test_sets_are_made_from_dicts_strs_and_other_sets():
+    for size in [1, 5, 100]:
+        table = dict.fromkeys([*range(size), *map(str, range(size)), (size,)])
+        made = set(table)
+        assert len(made) == len(table) and all(key in made for key in table)
+        words = {f"w{i}" for i in range(size)}
+        copied = words.copy()
+        copied.update(table, "abca\0")
+        assert len(copied) == size + len(table) + 4 and len(words) == size

@@ -129,11 +129,15 @@ def test_keywords_match_whole_names():
     for _ in TURNS:
         assert max([], default=1, key=abs) == 1
         assert "a b c".split(maxsplit=1, sep=" ") == ["a", "b c"]  # noqa: SIM905
+
+        assert ["a", "b c"] == ["a", "b c"]
         for name in ["default_", "defaul", "", "default\0", "keys"]:
             with raises(TypeError, "unexpected keyword argument"):
                 max([], **{name: 1})
         with raises(TypeError, "given by name ('sep') and position (1)"):
             "a".split(" ", sep=" ")  # noqa: SIM905
+
+            ["a"]
 
 
 def test_a_native_class_method_gets_the_class_that_it_was_called_on():
@@ -163,3 +167,29 @@ def test_one_site_calls_objects_of_many_types():
     for callee, expected in [*zip(callees, ["b", "a", "A", "a", "aa", ["a"]], strict=True)] * 2:
         for _ in TURNS:
             assert callee("a") == expected
+
+
+def test_a_changed_item_getter_is_seen():
+    class Base:
+        def __getitem__(self, key):
+            return 1
+
+    class Derived(Base):
+        pass
+
+    seen = []
+    for getter in [lambda self, key: 2, lambda self, key, extra=0: 3, staticmethod(abs), lambda self, key: 5]:
+        for _ in TURNS:
+            found = Derived()[-4]
+        seen.append(found)
+        Base.__getitem__ = getter
+    assert seen == [1, 2, 3, 4]
+
+
+def test_a_borrowed_getter_refuses_a_stranger():
+    class Stranger:
+        real = vars(int)["real"]
+
+    for _ in TURNS:
+        with raises(TypeError, "doesn't apply to a 'Stranger' object"):
+            print(Stranger().real)

@@ -145,3 +145,11 @@ def test_latin1_and_utf16_agree_with_a_character_at_a_time_around_every_block_ed
     assert (b"a\0" * 50 + b"\0\xdc" + b"b\0" * 50).decode(
         "utf-16-le", "replace"
     ) == "a" * 50 + "\ufffd" + "b" * 50
+
+
+def test_what_is_beyond_ascii_is_replaced_run_by_run():
+    text = "é文a\U0001f600\udc80b"
+    assert text.encode("ascii", "replace") == b"??a??b" and text.encode("ascii", "ignore") == b"ab"
+    assert text.encode("ascii", "backslashreplace") == rb"\xe9\u6587a\U0001f600\udc80b"
+    assert "aé".encode("ascii", "xmlcharrefreplace") == b"a&#233;"
+    assert text[:4].encode("utf-32") == b"".join(ord(c).to_bytes(4, "little") for c in "\ufeff" + text[:4])

@@ -121,3 +121,10 @@ def test_a_short_needle_is_found_at_every_place_of_a_long_text():
                     text = filler * place + needle + filler * (size - place)
                     assert text.find(needle) == text.rfind(needle) == place
                     assert (text * 2).rfind(needle) == len(text) + place
+
+
+def test_strides_step_over_characters_of_every_size():
+    text = "aé文\U0001f600\udc80" * 9
+    for step in [2, 3, 16, 17, -1, -2, -16, -17]:
+        for start in [None, 1, -2]:
+            assert text[start::step] == "".join(list(text)[start::step])

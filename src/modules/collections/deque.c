@@ -277,7 +277,20 @@ static Value deque_maxlen(Thread *t, Value self) {
     return overflow_at ? int_from_uint64(t, overflow_at - 1) : VALUE_NONE;
 }
 
+static Value copy_exact_deque(Thread *t, const Deque *deque) {
+    OWNED Value result = as_value(object_new(t, &deque_type, 0));
+    Deque *copy = as_deque(result);
+    size_t capacity = SMALLEST_RING;
+    while (capacity < deque->length) capacity *= 2;
+    if (!copy || !set_capacity(t, copy, capacity)) return VALUE_ERROR;
+    for (size_t i = 0; i < deque->length; i++) copy->ring[i] = retain(*place_of(deque, i));
+    copy->length = deque->length;
+    copy->overflow_at = deque->overflow_at;
+    return take(&result);
+}
+
 METHOD(deque_copy, "copy", "Return a copy, of the same class.") {
+    if (is_exactly(self, &deque_type)) return copy_exact_deque(t, as_deque(self));
     OWNED Value maxlen = deque_maxlen(t, self);
     if (!maxlen) return VALUE_ERROR;
     OWNED Value copy =

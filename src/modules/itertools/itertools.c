@@ -289,6 +289,12 @@ static Value batched_next(Thread *t, Value self) {
     enum { MOST_RESERVED = 1024 };
     Tool *tool = as_tool(self);
     OWNED Value source = retain(tool->source);
+    const ArrayIterator *array = (ArrayIterator *)source;
+    if (source && is_exactly(source, &list_iterator_type) && array->sequence &&
+        array->index + tool->count <= list_length(array->sequence)) {
+        ((ArrayIterator *)source)->index += tool->count;
+        return tuple_from_values(t, list_items(array->sequence) + array->index - tool->count, tool->count);
+    }
     OWNED Value batch = source ? list_with_capacity(t, MIN(tool->count, (size_t)MOST_RESERVED)) : VALUE_EMPTY;
     if (!batch) return VALUE_EMPTY;
     while (list_length(batch) < tool->count && list_append_steal(t, batch, inner_next(t, source))) {

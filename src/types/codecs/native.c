@@ -89,8 +89,27 @@ static int put_latin1(Encoder *encoder, uint32_t c) {
     return encoder_put_byte(encoder, c < 256 ? (int)c : -1);
 }
 
+// For the handlers that always give ASCII, which then needs no encoding.
+static Value encode_ascii_replacing(Thread *t, Span text, ErrorHandler handler) {
+    BUFFER(out, &t->allocator);
+    size_t runs = 0;
+    for (const char *at = text.data, *end = span_end(text); at < end && !out.failed;) {
+        const char *start = at;
+        while (at < end && (uint8_t)*at < 0x80) at++;
+        buffer_append_span(&out, span_between(start, at));
+        for (start = at; at < end && (uint8_t)*at >= 0x80;) utf8_next(&at);
+        replace_unencodable(&out, handler, span_between(start, at), "ascii");
+        if (!text_poll(t, runs++)) return VALUE_ERROR;
+    }
+    return bytes_from_buffer(t, &out);
+}
+
 Value encode_ascii(Thread *t, Value text, const char *errors) {
     if (str_is_ascii(text)) return bytes_from_span(t, str_span(text));
+    ErrorHandler handler = error_handler_named(errors);
+    if (handler > HANDLER_strict && handler < HANDLER_surrogateescape)
+        return text_poll_scan(t, str_size(text)) ? encode_ascii_replacing(t, str_span(text), handler)
+                                                 : VALUE_ERROR;
     ENCODER(encoder, t, "ascii", errors, text);
     return encoder_run(&encoder, put_ascii, true, "ordinal not in range(128)");
 }
@@ -188,7 +207,7 @@ static inline Block starts_four_bytes(Block bytes, char key) {
     return (bytes >= block_of('\xF0')) & (bytes < 0);
 }
 
-// In the processor's byte order, for text that has no surrogates.
+// These two are in the processor's byte order, for text that has no surrogates.
 static Value encode_plain_utf16(Thread *t, Value text, bool is_marked) {
     OWNED Value bytes = bytes_new(t, 2 * (str_length(text) + is_marked));
     if (!bytes || !text_poll_scan(t, str_size(text))) return VALUE_ERROR;
@@ -208,9 +227,19 @@ static Value encode_plain_utf16(Thread *t, Value text, bool is_marked) {
     return take(&bytes);
 }
 
+static Value encode_plain_utf32(Thread *t, Value text, bool is_marked) {
+    Value bytes =
+        text_poll_scan(t, str_size(text)) ? bytes_new(t, 4 * (str_length(text) + is_marked)) : VALUE_ERROR;
+    if (!bytes) return VALUE_ERROR;
+    uint32_t *out = (uint32_t *)as_bytes(bytes)->data;
+    if (is_marked) *out++ = BYTE_ORDER_MARK;
+    for (const char *at = str_text(text), *end = span_end(str_span(text)); at < end;) *out++ = utf8_next(&at);
+    return bytes;
+}
+
 Value encode_wide(Thread *t, Value text, const char *errors, size_t unit, ByteOrder order) {
-    if (unit == 2 && order != BIG_END_FIRST && !str_has_surrogates(text))
-        return encode_plain_utf16(t, text, order == MARKED_ORDER);
+    if (order != BIG_END_FIRST && !str_has_surrogates(text))
+        return (unit == 2 ? encode_plain_utf16 : encode_plain_utf32)(t, text, order == MARKED_ORDER);
     ENCODER(encoder, t, wide_name(unit, order), errors, text);
     encoder.unit = unit;
     encoder.is_unicode = true;

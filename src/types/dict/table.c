@@ -221,9 +221,22 @@ static ALWAYS_INLINE void table_append(DictTable *table, DictEntry entry, Hash h
 }
 
 static void table_append_all(DictTable *table, DictTable *source) {
-    for (size_t i = source->first, end = source->used; i < end; i++) {
-        if (source->entries[i].key) table_append(table, source->entries[i], entry_hash(source, i));
+    if (table->has_hashes) {
+        for (size_t i = source->first, end = source->used; i < end; i++) {
+            if (source->entries[i].key) table_append(table, source->entries[i], entry_hash(source, i));
+        }
+        return;
     }
+    uint32_t number = table->used;
+    for (const DictEntry *entry = source->entries + source->first, *end = source->entries + source->used;
+         entry < end; entry++) {
+        Value key = entry->key;
+        if (unlikely(!key)) continue;
+        index_entry(table, is_small_int(key) ? small_int_hash(small_int_value(key)) : str_hash_value(key),
+                    number);
+        table->entries[number++] = *entry;
+    }
+    table->used = number;
 }
 
 // Moves the entries to a new table, with `gap` holes before them and room for `extra` more after them.
@@ -275,7 +288,9 @@ Value dict_with_capacity(Thread *t, size_t capacity) {
 
 static DictTable *table_copy(Thread *t, DictTable *source, size_t length) {
     size_t slots = slot_count(source);
-    if (length != source->used || (slots > FEWEST_SLOTS && length <= capacity_of(slots / 2))) {
+    // Holes and spare room are copied too, unless there is so much that it pays to index the keys again.
+    if (length < source->used - source->used / 4 ||
+        (slots > FEWEST_SLOTS && length <= capacity_of(slots / 2) - capacity_of(slots / 8))) {
         DictTable *compact = table_new(t, length, source->has_hashes);
         if (compact) table_append_all(compact, source);
         return compact;
@@ -283,9 +298,9 @@ static DictTable *table_copy(Thread *t, DictTable *source, size_t length) {
     uint32_t *index = memory_allocate(t, table_size(slots, source->has_hashes));
     if (!index) return NULL;
     memcpy(index, table_memory(source),
-           slots * sizeof *index + sizeof(DictTable) + length * sizeof(DictEntry));
+           slots * sizeof *index + sizeof(DictTable) + source->used * sizeof(DictEntry));
     DictTable *table = (DictTable *)(index + slots);
-    if (table->has_hashes) memcpy(table_hashes(table), table_hashes(source), length * sizeof(Hash));
+    if (table->has_hashes) memcpy(table_hashes(table), table_hashes(source), source->used * sizeof(Hash));
     return table;
 }
 
@@ -301,7 +316,7 @@ bool dict_copy_entries(Thread *t, Value dict, Value source) {
     }
     if (self->table) heap_free(table_memory(self->table));
     self->table = table;
-    self->length = table->used;
+    self->length = as_dict(source)->length;
     keys_changed(t, self);
     return true;
 }

@@ -190,6 +190,9 @@ Value dict_view_compare(Thread *t, Value self, Value other, Comparison op) {
     ptrdiff_t mine = dict_view_length(t, self), theirs = object_length(t, other);
     if (theirs < 0) return VALUE_ERROR;
     bool negated = op == COMPARE_NE;
+    if ((negated || op == COMPARE_EQ) && is_exactly(self, &dict_items_type) &&
+        is_exactly(other, &dict_items_type))
+        return dict_compare(t, viewed(self), viewed(other), op);
     if (!order_satisfies(THREE_WAY(mine, theirs), negated ? COMPARE_EQ : op)) return bool_from(negated);
     int lacks =
         op >= COMPARE_GT ? any_contained(t, other, self, false) : any_contained(t, self, other, false);

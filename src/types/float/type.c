@@ -93,6 +93,10 @@ static Value float_compare(Thread *t, Value self, Value other, Comparison op) {
 // ---- Arithmetic
 
 int float_operand(Thread *t, Value v, double *result) {
+    if (is_small_int(v)) {
+        *result = (double)small_int_value(v);
+        return 1;
+    }
     if (!is_float(v)) return !is_int(v) ? 0 : int_to_double(t, v, result) ? 1 : -1;
     *result = float_value(v);
     return 1;
@@ -122,7 +126,8 @@ static double truncated_rest(double a, double b) {
     if (x_exponent > LARGEST_FINITE || y_exponent <= FRACTION_BITS || x_exponent - y_exponent >= 64)
         return fmod(a, b);
     __uint128_t dividend = (__uint128_t)(x % leading_one | leading_one) << (x_exponent - y_exponent);
-    int64_t rest = (int64_t)(dividend % (y % leading_one | leading_one));
+    uint64_t divisor = y % leading_one | leading_one;
+    int64_t rest = (int64_t)(dividend >> 64 ? (uint64_t)(dividend % divisor) : (uint64_t)dividend % divisor);
     uint64_t unit_bits = (y_exponent - FRACTION_BITS) << FRACTION_BITS;
     double unit;
     memcpy(&unit, &unit_bits, sizeof unit);

@@ -47,8 +47,26 @@ static bool is_big_and_positive(Value v) {
     return is_exactly(v, &int_type) && ((const Int *)v)->signed_length > 0;
 }
 
+// True for an int of one limb at most, such as a bool or a member of an enum.
+static ALWAYS_INLINE bool read_one_limb(Value v, __int128 *n) {
+    if (!is_pointer(v)) {
+        *n = small_int_value(v);
+        return is_small_int(v);
+    }
+    const Int *big = (const Int *)v;
+    if (!is_int(v) || (uint64_t)big->signed_length + 1 > 2) return false;
+    *n = big->signed_length == 0 ? 0 : big->signed_length < 0 ? -(__int128)big->limbs[0] : big->limbs[0];
+    return true;
+}
+
 Value int_add(Thread *t, Value left, Value right) {
-    if (both_small(left, right)) return int_from_int64(t, small_int_value(left) + small_int_value(right));
+    __int128 x, y;
+    if (read_one_limb(left, &x) && read_one_limb(right, &y)) return int_from_int128(t, x + y);
+    if (is_big_and_positive(left) && is_small_int(right) && small_int_value(right) > 0) {
+        Limb limb = (Limb)small_int_value(right);
+        return add_magnitudes(t, ((const Int *)left)->limbs, (size_t)((const Int *)left)->signed_length,
+                              &limb, 1, false);
+    }
     if (!is_big_and_positive(left) || !is_big_and_positive(right))
         return add_or_subtract(t, left, right, false);
     const Int *a = (const Int *)left, *b = (const Int *)right;
@@ -57,7 +75,8 @@ Value int_add(Thread *t, Value left, Value right) {
 }
 
 Value int_subtract(Thread *t, Value left, Value right) {
-    if (both_small(left, right)) return int_from_int64(t, small_int_value(left) - small_int_value(right));
+    __int128 x, y;
+    if (read_one_limb(left, &x) && read_one_limb(right, &y)) return int_from_int128(t, x - y);
     return add_or_subtract(t, left, right, true);
 }
 
@@ -95,6 +114,13 @@ static NOINLINE bool divide_limbs(Thread *t, Value left, Value right, Value *quo
     INT_VIEW(a, left);
     INT_VIEW(b, right);
     if (b.length == 0) return raise_division_by_zero(t);
+    if (a.length <= 2 && view_limb(&a, 1) >> (LIMB_BITS - 1) == 0 && !a.negative && is_small_int(right) &&
+        !b.negative) {
+        __uint128_t dividend = (__uint128_t)view_limb(&a, 1) << LIMB_BITS | view_limb(&a, 0),
+                    whole = dividend / b.limbs[0];
+        *remainder = small_int((int64_t)((Limb)dividend - (Limb)whole * b.limbs[0]));
+        return (*quotient = int_from_int128(t, (__int128)whole));
+    }
     size_t length = a.length < b.length ? 0 : a.length - b.length + 1;
     Int *whole = int_start(t, length + 1), *rest = whole ? int_start(t, b.length) : NULL;
     if (!rest || (length > 0 && !limbs_divide(limb_work(t), whole->limbs, rest->limbs, a.limbs, a.length,

@@ -1,6 +1,7 @@
 // Between ints and C's numbers and bytes; order and hashes.
 #include <math.h>
 
+#include "base/block.h"
 #include "types/int/view.h"
 
 // ---- Making ints
@@ -79,10 +80,14 @@ Value int_from_bytes(Thread *t, Span bytes, bool little_endian, bool is_signed) 
     size_t length = (bytes.size + sizeof(Limb) - 1) / sizeof(Limb);
     Int *result = int_start(t, length);
     if (!result) return VALUE_ERROR;
-    Limb limb = -(Limb)negative;
-    for (size_t i = bytes.size; i-- > 0; next += step) {
-        limb = limb << 8 | *next;
-        result->limbs[i / sizeof(Limb)] = limb;
+    size_t whole = bytes.size / sizeof(Limb);
+    Limb top = -(Limb)negative;
+    for (size_t i = bytes.size % sizeof(Limb); i > 0; i--, next += step) top = top << 8 | *next;
+    result->limbs[length - 1] = top;
+    for (size_t i = 0; i < whole; i++) {
+        result->limbs[i] = little_endian
+                               ? load_64(bytes.data + i * sizeof(Limb))
+                               : __builtin_bswap64(load_64(bytes.data + bytes.size - (i + 1) * sizeof(Limb)));
     }
     if (negative) limbs_negate(result->limbs, result->limbs, length);
     return int_finish(t, result, length, negative);

@@ -155,10 +155,11 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     if (expected <= PTRDIFF_MAX - (ptrdiff_t)list_length(list) && !list_reserve(t, list, (size_t)expected)) {
         return false;
     }
-    for (Value item; (item = iterator_next(t, iterator));) {
-        if (!list_append_steal(t, list, item)) return false;
+    Value item;
+    for (size_t count = 1; (item = as_object(iterator)->type->next(t, iterator)); count++) {
+        if (!list_append_steal(t, list, item) || (count % 16 == 0 && !poll_after(t, 16))) return false;
     }
-    if (error_pending(t)) return false;
+    if (!reached_end(t)) return false;
     shrink_if_sparse(t, as_list(list));
     return true;
 }

@@ -1,11 +1,12 @@
 // list.sort: a stable merge sort that finds the runs already in order and merges them by Powersort's rule.
 //
 // It sorts records of a rank and an index, and rearranges the list only at the end. A rank is a number that
-// orders one part of a key: a number, or a few bytes of a str, either of which may be an item of a tuple.
+// orders one part of a key: a number, or a few bytes of text, either of which may be an item of a sequence.
 // Keys that tie are ranked again by their next part, so most comparisons touch no object. Keys that have no
 // such parts are compared with `<`, and no answer from that can lead out of bounds.
 #include "base/scan.h"
 #include "model/passes.h"
+#include "types/bytes.h"
 #include "types/float.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -38,11 +39,11 @@ typedef struct Sorter {
 
 // ---- Ranks
 
-typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR } RankKind;
+typedef enum { RANK_NONE, RANK_INT, RANK_FLOAT, RANK_STR, RANK_BYTES } RankKind;
 
 typedef struct Part {
-    size_t item;    // Of a tuple.
-    size_t offset;  // In a str.
+    size_t item;    // Of a tuple or a list.
+    size_t offset;  // In a str or bytes.
 } Part;
 
 // The bytes, then how many are left, where RANKED_BYTES + 1 means more than these.
@@ -63,17 +64,22 @@ static ALWAYS_INLINE RankKind rank_of(Value key, size_t offset, uint64_t *rank) 
         *rank = *rank & SIGN_BIT ? ~*rank : *rank | SIGN_BIT;
         return number == number ? RANK_FLOAT : RANK_NONE;
     }
-    if (!is_exact_str(key)) return RANK_NONE;
-    *rank = rank_of_text(span_after(str_span(key), offset));
-    return RANK_STR;
+    bool is_text = is_exact_str(key);
+    if (!is_text && !is_exactly(key, &bytes_type)) return RANK_NONE;
+    Span text = is_text ? str_span(key) : bytes_span(key);
+    *rank = rank_of_text(span_after(text, MIN(offset, text.size)));  // A list may have changed.
+    return is_text ? RANK_STR : RANK_BYTES;
 }
 
-static RankKind assign_ranks(const Value *keys, Record *records, size_t count, bool in_tuples, Part part) {
+// `sequence` is the type of all the keys, if their parts are items; or NULL.
+static RankKind assign_ranks(const Value *keys, Record *records, size_t count, const Type *sequence,
+                             Part part) {
     RankKind shared = RANK_NONE;
     for (size_t i = 0; i < count; i++) {
         Value key = keys[records[i].index];
-        if (in_tuples && (!is_exact_tuple(key) || tuple_length(key) <= part.item)) return RANK_NONE;
-        RankKind kind = rank_of(in_tuples ? tuple_peek(key, part.item) : key, part.offset, &records[i].rank);
+        if (sequence && (!is_exactly(key, sequence) || sequence_length(key) <= part.item)) return RANK_NONE;
+        RankKind kind =
+            rank_of(sequence ? sequence_items(key)[part.item] : key, part.offset, &records[i].rank);
         if (kind == RANK_NONE || (i > 0 && kind != shared)) return RANK_NONE;
         shared = kind;
     }
@@ -250,16 +256,17 @@ static void sort_records(Sorter *sorter, Record *records, size_t count) {
 
 // Sorts records whose keys are equal before `part`.
 static void sort_from_part(Sorter *sorter, Record *records, size_t count, Part part, int rankings_left) {
-    bool in_tuples = is_exact_tuple(sorter->keys[records[0].index]);
-    RankKind kind = rankings_left ? assign_ranks(sorter->keys, records, count, in_tuples, part) : RANK_NONE;
+    const Type *type = type_of(sorter->keys[records[0].index]),
+               *sequence = type->compare == sequence_compare ? type : NULL;
+    RankKind kind = rankings_left ? assign_ranks(sorter->keys, records, count, sequence, part) : RANK_NONE;
     sorter->is_ranked = kind != RANK_NONE;
     sort_records(sorter, records, count);
-    if (kind == RANK_NONE || (kind != RANK_STR && !in_tuples)) return;
+    if (kind == RANK_NONE || (kind < RANK_STR && !sequence)) return;
     for (size_t start = 0, end; start < count && !sorter->failed; start = end) {
         uint64_t rank = records[start].rank;
         for (end = start + 1; end < count && records[end].rank == rank;) end++;
-        bool text_goes_on = kind == RANK_STR && (uint8_t)rank > RANKED_BYTES;
-        if (end - start == 1 || !(text_goes_on || in_tuples)) continue;
+        bool text_goes_on = kind >= RANK_STR && (uint8_t)rank > RANKED_BYTES;
+        if (end - start == 1 || !(text_goes_on || sequence)) continue;
         Part next = text_goes_on ? (Part){part.item, part.offset + RANKED_BYTES} : (Part){part.item + 1, 0};
         sort_from_part(sorter, records + start, end - start, next, rankings_left - 1);
     }

@@ -25,7 +25,8 @@ static Keys keys_start(Thread *t, Value iterable) {
 // The key is `items.item`. False at the end, or on failure.
 static ALWAYS_INLINE bool keys_next(Thread *t, Keys *keys) {
     if (!keys->hashed) {
-        return iteration_next(t, &keys->items) && (keys->hash = set_key_hash(t, keys->items.item)) != -1;
+        return iteration_step(t, &keys->items) && (read_known_hash(keys->items.item, &keys->hash) ||
+                                                   (keys->hash = set_key_hash(t, keys->items.item)) != -1);
     }
     clear(&keys->items.item);
     if (!poll_step(t)) return false;
@@ -36,7 +37,7 @@ static ALWAYS_INLINE bool keys_next(Thread *t, Keys *keys) {
 static void keys_end(Keys *keys) { iteration_end(&keys->items); }
 #define KEYS(name, t, iterable) __attribute__((cleanup(keys_end))) Keys name = keys_start(t, iterable)
 
-static int has_key(Thread *t, Value dict_or_set, const Keys *keys) {
+static ALWAYS_INLINE int has_key(Thread *t, Value dict_or_set, const Keys *keys) {
     if (!is_dict(dict_or_set)) return set_contains_hashed(t, dict_or_set, keys->items.item, keys->hash);
     if (dict_find(t, dict_or_set, keys->items.item, keys->hash)) return 1;
     return error_pending(t) ? -1 : 0;

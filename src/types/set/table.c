@@ -3,6 +3,7 @@
 // Comparing keys may run Python code that changes the set, in which case the search starts again.
 #include "types/set/table.h"
 
+#include "base/wide.h"
 #include "types/dict/table.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -27,28 +28,60 @@ static ALWAYS_INLINE Hash hash_of(Thread *t, Value key) {
 
 Hash set_key_hash(Thread *t, Value key) { return hash_of(t, key); }
 
+// ---- Sweeping
+
+#ifdef HAS_WIDE_CODE
+WIDE static uint64_t used_entries_widely(const SetEntry *block, size_t count) {
+    const __m512i keys = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+    uint64_t used = 0;
+    for (size_t at = 0; at < count; at += FEWEST_ENTRIES) {
+        __m512i eight = _mm512_permutex2var_epi64(_mm512_loadu_si512(block + at), keys,
+                                                  _mm512_loadu_si512(block + at + 4));
+        used |= (uint64_t)_mm512_test_epi64_mask(eight, eight) << at;
+    }
+    return used;
+}
+#endif
+
+uint64_t set_used_entries(const SetEntry *block, size_t count) {
+#ifdef HAS_WIDE_CODE
+    // A small table may just have been written, and a wide load would wait for that.
+    if (count == SWEEP_BLOCK && has_wide_vectors()) return used_entries_widely(block, SWEEP_BLOCK);
+#endif
+    uint64_t used = 0;
+    for (size_t at = 0; at < count; at += FEWEST_ENTRIES) {
+        uint64_t bits = 0;
+#pragma GCC unroll 8
+        for (size_t i = 1; i <= FEWEST_ENTRIES; i++)
+            bits = 2 * bits + (block[at + FEWEST_ENTRIES - i].key != VALUE_EMPTY);
+        used |= bits << at;
+    }
+    return used;
+}
+
 // ---- Probing: an entry and its neighbours, then a jump that stirs in more of the hash.
 
 typedef struct Probe {
     SetEntry *entry;
-    size_t index;
+    size_t index, neighbours_left;
     uint64_t unused_bits;
 } Probe;
 
+static ALWAYS_INLINE Probe probe_at(const Set *set, size_t number, uint64_t unused_bits) {
+    size_t index = number & (set->size - 1);
+    return (Probe){&set->entries[index], index, NEIGHBOURS, unused_bits};
+}
+
 static ALWAYS_INLINE Probe probe_start(const Set *set, Hash hash) {
-    size_t index = (size_t)hash & (set->size - 1);
-    return (Probe){&set->entries[index], index, (uint64_t)hash};
+    return probe_at(set, (size_t)hash, (uint64_t)hash);
 }
 
 static ALWAYS_INLINE void probe_advance(const Set *set, Probe *probe) {
-    size_t last = probe->index + NEIGHBOURS;
-    if (last < set->size && probe->entry < &set->entries[last]) {
+    if (likely(probe->neighbours_left-- > 0 && probe->index + NEIGHBOURS < set->size)) {
         probe->entry++;
-        return;
+    } else {
+        *probe = probe_at(set, 5 * probe->index + 1 + (probe->unused_bits >> 5), probe->unused_bits >> 5);
     }
-    probe->unused_bits >>= 5;
-    probe->index = (5 * probe->index + 1 + probe->unused_bits) & (set->size - 1);
-    probe->entry = &set->entries[probe->index];
 }
 
 static ALWAYS_INLINE bool is_free(const SetEntry *entry) { return !entry->key && entry->hash != VACATED; }
@@ -298,7 +331,15 @@ bool set_add_selected(Thread *t, Value set, Value source, Value container, bool 
 }
 
 bool set_add_hashed(Thread *t, Value set, Value key, Hash hash) { return add(t, as_set(set), key, hash); }
-bool set_add(Thread *t, Value set, Value item) { return add(t, as_set(set), item, hash_of(t, item)); }
+static NOINLINE bool hash_and_add(Thread *t, Value set, Value item) {
+    return add(t, as_set(set), item, hash_of(t, item));
+}
+
+bool set_add(Thread *t, Value set, Value item) {
+    Hash hash;
+    return likely(read_known_hash(item, &hash)) ? add(t, as_set(set), item, hash)
+                                                : hash_and_add(t, set, item);
+}
 
 Value hashed_key_next_peek(Value dict_or_set, size_t *position, Hash *hash) {
     if (is_dict(dict_or_set)) {
@@ -350,8 +391,9 @@ static bool merge_into_copy(Thread *t, Set *set, const Set *source) {
 }
 
 static bool can_merge_into_copy(const Set *set, const Set *source) {
-    return (set->kinds | source->kinds) == HOLDS_TEXT && set->length && set->length < source->length / 2 &&
-           source->filled == source->length && !is_crowded(source, set->length);
+    return (set->kinds | source->kinds) == HOLDS_TEXT && set->length < source->length / 2 &&
+           (set->length || source->length > source->size / 8) && source->filled == source->length &&
+           !is_crowded(source, set->length);
 }
 
 static bool add_hashed_keys(Thread *t, Value set, Value source) {
@@ -368,13 +410,18 @@ static bool add_hashed_keys(Thread *t, Value set, Value source) {
         copy_keys(as_set(set), as_set(source));
         return true;
     }
-    while (poll_step(t)) {
-        Hash hash = 0;
-        OWNED Value key = retain(hashed_key_next_peek(source, &position, &hash));
-        if (!key) return true;
-        if (!set_add_hashed(t, set, key, hash)) return false;
+    bool are_all_new = as_set(set)->filled == 0;  // Then nothing is compared.
+    for (const DictEntry *entry; (entry = dict_entry_after(source, &position));) {
+        Hash hash;
+        if (!read_known_hash(entry->key, &hash)) hash = dict_entry_hash(source, entry);
+        if (are_all_new) {
+            place_new(as_set(set), (SetEntry){admit(as_set(set), entry->key), hash});
+            as_set(set)->length = ++as_set(set)->filled;
+        } else if (!set_add_hashed(t, set, entry->key, hash) || !poll_step(t)) {
+            return false;
+        }
     }
-    return false;
+    return poll_after(t, count);
 }
 
 // The order of strs differs from run to run anyway, so a set of them may skip the steps of its growth.
@@ -407,12 +454,24 @@ static size_t add_plain_keys(Set *set, Value sequence, size_t start) {
     return i - start;
 }
 
+static bool add_characters(Thread *t, Set *set, Span ascii) {
+    bool is_seen[128] = {false};
+    for (size_t i = 0; i < ascii.size; i++) {
+        uint8_t c = (uint8_t)ascii.data[i];
+        if (is_seen[c]) continue;
+        is_seen[c] = true;
+        if (!set_add(t, as_value(set), str_from_latin1(c))) return false;
+    }
+    return poll_after(t, ascii.size / 8);
+}
+
 bool set_update(Thread *t, Value set, Value iterable) {
     if (is_any_set(iterable) || is_exact_dict(iterable)) return add_hashed_keys(t, set, iterable);
     Set *self = as_set(set);
     bool was_unused = !self->entries;
     if (!reserve_for_text(t, self, iterable)) return false;
     bool is_reserved = was_unused && self->entries;
+    if (is_exact_str(iterable) && str_is_ascii(iterable)) return add_characters(t, self, str_span(iterable));
     ITERATION(items, t, iterable);
     while (iteration_step(t, &items)) {
         if (!add(t, self, items.item, hash_of(t, items.item))) return false;

@@ -44,25 +44,17 @@ typedef struct Sweep {
     uint64_t left;  // A bit for each key of the block that is still to come.
 } Sweep;
 
+enum { SWEEP_BLOCK = 64 };
+uint64_t set_used_entries(const SetEntry *block, size_t count);
+
 static ALWAYS_INLINE SetEntry *set_sweep(const Set *set, Sweep *sweep) {
-    enum { BLOCK = 64, GROUP = 8 };
     for (;;) {
-        for (; !sweep->left; sweep->block_end += BLOCK) {
+        for (; unlikely(!sweep->left); sweep->block_end += SWEEP_BLOCK) {
             if (sweep->block_end >= set->size) return NULL;
-            const SetEntry *block = set->entries + sweep->block_end;
-            for (size_t at = 0, end = MIN(set->size, (size_t)BLOCK); at < end; at += GROUP) {
-                uint64_t bits = 0;
-                if (sweep->block_end + 2 * BLOCK < set->size) {  // A large table is seldom in the cache.
-                    __builtin_prefetch(block + at + 2 * BLOCK);
-                    __builtin_prefetch(block + at + 2 * BLOCK + GROUP / 2);
-                }
-#pragma GCC unroll 8
-                for (size_t i = 1; i <= GROUP; i++)
-                    bits = 2 * bits + (block[at + GROUP - i].key != VALUE_EMPTY);
-                sweep->left |= bits << at;
-            }
+            sweep->left =
+                set_used_entries(set->entries + sweep->block_end, MIN(set->size, (size_t)SWEEP_BLOCK));
         }
-        size_t at = sweep->block_end - BLOCK + (size_t)__builtin_ctzll(sweep->left);
+        size_t at = sweep->block_end - SWEEP_BLOCK + (size_t)__builtin_ctzll(sweep->left);
         sweep->left &= sweep->left - 1;
         if (likely(at < set->size && set->entries[at].key)) return &set->entries[at];
     }

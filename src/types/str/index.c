@@ -84,7 +84,8 @@ Span str_unicode_range(Thread *t, Value v, size_t start, size_t end) {
     const StrTail *tail = str_tail(v);
     Span rest = span_after(str_span(v), str_offset_of(t, v, start));
     if (end == tail->length) return rest;
-    if (!tail->index && end - start <= MIN(GROUP_LENGTH, tail->length - end + NEAR)) {
+    if (!tail->index && tail->length - end > STEP_LENGTH &&
+        end - start <= MIN(GROUP_LENGTH, tail->length - end + NEAR)) {
         return (Span){rest.data, utf8_offset(rest, end - start)};
     }
     return span_between(rest.data, str_text(v) + str_offset_of(t, v, end));
@@ -109,16 +110,18 @@ static Value ascii_stride(Thread *t, Value v, SliceBounds bounds, size_t count) 
 static Value unicode_stride(Thread *t, Value v, SliceBounds bounds, size_t count) {
     BUFFER(out, &t->allocator);
     if (!buffer_reserve(&out, MIN(count * UTF8_MAX_SIZE, str_size(v)))) return VALUE_ERROR;
+    char *end = out.data;
     const char *at = str_text(v) + str_offset_of(t, v, (size_t)bounds.start);
     for (size_t taken = 1;; taken++) {
-        out.size = (size_t)(copy_bytes(out.data + out.size, at, utf8_sequence_size(*at)) - out.data);
-        if (taken == count) return text_from_buffer(t, str_kind(v), &out);
+        // Decoding branches on the size, which is mostly the same, and so does not wait for each byte.
+        end += utf8_encode(end, utf8_next(&at));
+        if (taken == count) return text_from_span(t, str_kind(v), span_between(out.data, end));
         if (bounds.step > NEAR || bounds.step < -NEAR) {
             at = str_text(v) + str_offset_of(t, v, (size_t)(bounds.start + (ptrdiff_t)taken * bounds.step));
             continue;
         }
-        for (ptrdiff_t i = 0; i < bounds.step; i++) at += utf8_sequence_size(*at);
-        for (ptrdiff_t i = 0; i > bounds.step;) i -= !utf8_is_continuation(*--at);
+        for (ptrdiff_t i = 1; i < bounds.step; i++) utf8_next(&at);
+        for (ptrdiff_t i = 1; i > bounds.step; i--) utf8_previous(&at);
     }
 }
 

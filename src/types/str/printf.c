@@ -109,6 +109,7 @@ static bool append_directive(Thread *t, Buffer *out, const Directive *directive,
 }
 
 Value str_vprintf(Thread *t, const char *format, va_list arguments) {
+    if (!strchr(format, '%')) return str_from_c(t, format);
     BUFFER(out, &t->allocator);
     va_list rest;
     va_copy(rest, arguments);

@@ -2,14 +2,19 @@
 #include "base/scan.h"
 #include "types/text/text.h"
 
-void buffer_append_hex_escape(Buffer *out, uint32_t c) {
-    size_t digits = c < 0x100 ? 2 : c < 0x10000 ? 4 : 8;
+static ALWAYS_INLINE void append_hex_digits(Buffer *out, char letter, uint32_t c, size_t digits) {
     if (!buffer_reserve(out, 2 + digits)) return;
     char *escape = out->data + out->size;
-    escape[0] = '\\';
-    escape[1] = (char)(digits == 2 ? 'x' : digits == 4 ? 'u' : 'U');
-    for (size_t i = digits; i > 0; i--, c >>= 4) escape[1 + i] = ascii_hex_digit(c);
     out->size += 2 + digits;
+    escape[0] = '\\';
+    escape[1] = letter;
+#pragma GCC unroll 8
+    for (size_t i = digits; i > 0; i--, c >>= 4) escape[1 + i] = ascii_hex_digit(c);
+}
+
+void buffer_append_hex_escape(Buffer *out, uint32_t c) {
+    if (c < 0x100) return append_hex_digits(out, 'x', c, 2);
+    return c < 0x10000 ? append_hex_digits(out, 'u', c, 4) : append_hex_digits(out, 'U', c, 8);
 }
 
 static inline Block may_need_escape(Block bytes, char is_binary) {

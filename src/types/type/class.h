@@ -29,6 +29,8 @@ typedef struct Class {
     HeirLink *links;
     struct Shape *shapes;
     uint32_t shape_count, shape_capacity;
+    Value item_getter;  // `__getitem__`, a Python function. Borrowed, while the class has this version:
+    uint64_t item_getter_version;
 } Class;
 
 typedef struct TypeTables {

@@ -73,7 +73,9 @@ static Instruction *get_through(Thread *t, Frame *frame, Instruction *at, Value 
         return enter_frame(t, callee);
     }
     bool is_native = !type_has(descriptor, TYPE_HEAP) && !(getter && is_function(getter));
-    if (is_native) install_unless_polymorphic(at, OP_GET_DESCRIPTOR, cache, OP_GET_ANY, name);
+    bool applies = !is_exactly(descriptor, &getset_descriptor_type) ||
+                   is_instance(object, ((AttributeDescriptor *)descriptor)->owner);
+    if (is_native && applies) install_unless_polymorphic(at, OP_GET_DESCRIPTOR, cache, OP_GET_ANY, name);
     return finish_with(frame, at, bind_attribute(t, descriptor, object, type_of(object)));
 }
 

@@ -106,12 +106,15 @@ HANDLER(GET_PROPERTY) {
     switch_to(m, callee);
 }
 
-// The class has no `__getattr__`, and the object no dict that could hide the descriptor.
+// The class has no `__getattr__`, and the object no dict that could hide the descriptor, which applies to it.
 HANDLER(GET_DESCRIPTOR) {
     Value object = operand_b(m);
     GUARD(lookup_key(object) == cache_of(m->at)->key, step_get_attribute);
     save_position(m);
-    Value value = bind_attribute(m->t, cache_of(m->at)->value, object, type_of(object));
+    Value descriptor = cache_of(m->at)->value;
+    Value value = is_exactly(descriptor, &getset_descriptor_type)
+                      ? ((AttributeDescriptor *)descriptor)->attribute.get(m->t, object)
+                      : bind_attribute(m->t, descriptor, object, type_of(object));
     if (unlikely(!value)) return fail(m);
     consume(m->frame, m->at, CONSUME_B);
     produce(m, value, 2);

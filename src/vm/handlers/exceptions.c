@@ -1,6 +1,7 @@
 // Raising, unwinding, matching exceptions, and entering `with`.
 #include "vm/handlers/exceptions.h"
 
+#include "model/lookup.h"
 #include "types/code/parts.h"
 #include "vm/frames/frame_object.h"
 #include "vm/generators/generator.h"
@@ -157,8 +158,9 @@ static COLD Value raise_not_a_manager(Thread *t, Value manager, bool is_async, V
 }
 
 // Fills `pair` as LOAD_METHOD would.
-static bool load_manager_method(Thread *t, Value manager, bool is_async, Value name, Value *pair) {
-    Value method = type_lookup(t, type_of(manager), name);
+static ALWAYS_INLINE bool load_manager_method(Thread *t, Value manager, bool is_async, Value name,
+                                              Value *pair) {
+    Value method = type_lookup_inline(t, type_of(manager), name);
     if (!method) return raise_not_a_manager(t, manager, is_async, name);
     bool binds_self = type_has(method, TYPE_BINDS_SELF);
     replace_steal(&pair[0], binds_self ? retain(method) : lookup_special(t, manager, name));

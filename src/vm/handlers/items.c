@@ -8,14 +8,23 @@ Instruction *step_missing_key(Thread *t, Frame *frame, Instruction *at) {
     return SIGNAL(UNWIND);
 }
 
-static NOINLINE Instruction *get_item_in_c(Thread *t, Frame *frame, Instruction *at) {
+static NOINLINE Instruction *get_item_slowly(Thread *t, Frame *frame, Instruction *at) {
+    const Type *type = type_of(read_register(frame, at->b));
+    Value method = is_heap_type(type) ? type_lookup_inline(t, type, NAME(__getitem__)) : VALUE_EMPTY;
+    if (method && is_function(method) && type->mapping.get && takes_exactly(t, method, 2)) {
+        as_class(type)->item_getter = method;
+        as_class(type)->item_getter_version = type->version;
+        return step_get_item(t, frame, at);
+    }
     return finish_with(frame, at, get_item(t, read_register(frame, at->b), read_register(frame, at->c)));
 }
 
 Instruction *step_get_item(Thread *t, Frame *frame, Instruction *at) {
     const Type *type = type_of(read_register(frame, at->b));
-    Value method = type->mapping.get ? python_method(t, type, NAME(__getitem__)) : VALUE_EMPTY;
-    if (!method || !takes_exactly(t, method, 2)) return get_item_in_c(t, frame, at);
+    if (!is_heap_type(type) || as_class(type)->item_getter_version != type->version)
+        return get_item_slowly(t, frame, at);
+    Value method = as_class(type)->item_getter;
+    if (!takes_exactly(t, method, 2)) return get_item_slowly(t, frame, at);
     Frame *callee = frame_open_steal(t, retain(method), function_code(method), EXIT_STORE);
     callee->registers[1] = own_c(frame, at);
     callee->registers[0] = own_b(frame, at);

@@ -76,8 +76,8 @@ static size_t take_items(Thread *t, Value iterator, Value *items, size_t count) 
 
 // Gives `count` owned items. On failure `*taken` of them are left for the caller to release.
 static bool unpack_exactly(Thread *t, Value source, Value *items, size_t count, size_t *taken) {
-    if (is_exact_list(source) && list_length(source) == count) {
-        for (size_t i = 0; i < count; i++) items[i] = retain(list_peek(source, i));
+    if (iterates_as_array(source) && sequence_length(source) == count) {
+        values_copy(items, sequence_items(source), count);
         return true;
     }
     OWNED Value iterator = iterator_for_unpacking(t, source);

@@ -6,6 +6,7 @@
 
 #include "types/dict/slots.h"
 #include "types/range.h"
+#include "types/sequence.h"
 #include "types/text/iterator.h"
 #include "vm/handlers/suspension.h"
 
@@ -96,8 +97,16 @@ HANDLER(FOR_NEXT) {
 HANDLER(UNPACK) {
     Value source = operand_b(m);
     size_t count = (size_t)m->at->c;
-    GUARD(is_exact_tuple(source) && tuple_length(source) == count, step_unpack);
     const int32_t *targets = plain_list(m->at);
+    if (count == 2 && likely(iterates_as_array(source) && sequence_length(source) == 2)) {
+        Value first = retain(sequence_items(source)[0]), second = retain(sequence_items(source)[1]);
+        consume(m->frame, m->at, CONSUME_B);
+        write_register(m->frame, targets[0], first);
+        write_register(m->frame, targets[1], second);
+        m->at += 2;
+        return;
+    }
+    GUARD(is_exact_tuple(source) && tuple_length(source) == count, step_unpack);
     own_b(m->frame, m->at);
     for (size_t i = 0; i < count; i++) write_register(m->frame, targets[i], retain(tuple_peek(source, i)));
     release(source);

@@ -17,6 +17,10 @@ unsigned choose_builtin_load(Thread *t, const Instruction *at, Value builtin);
 
 static ALWAYS_INLINE size_t argument_count(const Machine *m) { return (size_t)m->at->c; }
 
+static ALWAYS_INLINE Value argument(const Machine *m, size_t index) {
+    return read_listed(m->frame, call_list(m->at)[index]);
+}
+
 static ALWAYS_INLINE Value call_entry(Machine *m, NativeEntry entry, Value self, size_t count) {
     Value args[MOST_INLINE_ARGUMENTS];
     read_list(m->frame, call_list(m->at), count, args);
@@ -91,6 +95,7 @@ HANDLER(CALL_OBJECT) {
 }
 
 static ALWAYS_INLINE Value construct(Machine *m, Value type, size_t count) {
+    if (count == 1 && type == as_value(&type_type)) return retain(as_value(type_of(argument(m, 0))));
     return call_entry(m, as_type(type)->construct ? as_type(type)->construct : type_type.call, type, count);
 }
 
@@ -108,10 +113,6 @@ HANDLER(CALL_CONSTRUCTOR_1) { call_constructor(m, 1); }
 static ALWAYS_INLINE bool is_cached_builtin(Instruction *call, Value callable) {
     return is_exactly(callable, &native_function_type) &&
            ((NativeFunction *)callable)->method == cache_of(call)->method;
-}
-
-static ALWAYS_INLINE Value argument(const Machine *m, size_t index) {
-    return read_listed(m->frame, call_list(m->at)[index]);
 }
 
 static ALWAYS_INLINE Value length_of(const Machine *m, Value object) {

@@ -39,9 +39,13 @@ _set_up_parser = XMLParser.__init__
 
 
 def _set_up_native_parser(self: XMLParser, *, target: object = None, encoding: str | None = None) -> None:
-    if target is None:
+    if is_own := target is None:
         target = TreeBuilder()
-    if type(self) is XMLParser and type(target) is TreeBuilder and not vars(target).keys() & {"start", "end"}:
+    if (
+        type(self) is XMLParser
+        and type(target) is TreeBuilder
+        and (is_own or not vars(target).keys() & {"start", "end"})
+    ):
         self._start, self._end = target._start_from_expat, target.end
     _set_up_parser(self, target=target, encoding=encoding)
 
