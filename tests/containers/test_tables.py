@@ -165,3 +165,10 @@ def test_sets_are_made_from_dicts_strs_and_other_sets():
         copied = words.copy()
         copied.update(table, "abca\0")
         assert len(copied) == size + len(table) + 4 and len(words) == size
+
+
+def test_a_mapping_proxy_orders_as_its_mapping_does():
+    from collections import Counter
+    from types import MappingProxyType
+
+    assert MappingProxyType(Counter("a")) < Counter("ab")

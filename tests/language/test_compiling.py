@@ -61,3 +61,8 @@ def test_a_format_spec_that_is_no_str_is_refused():
 def test_an_unpacked_annotation_with_a_default_is_plain_bad_syntax():
     with raises(SyntaxError, "invalid syntax"):
         compile("def f(*args: *b = 1): pass", "sample", "exec")
+
+
+def test_equal_short_literals_in_one_module_are_one_object():
+    first, second = (lambda: "some name, é"), (lambda: "some name, é")
+    assert first() is second()

@@ -64,8 +64,8 @@ static uint32_t table_index(Thread *t, ValueTable *table, Value value) {
 
 Register constant(Program *p, Value value) {
     if (error_pending(p->t)) return bank_register(BANK_CONSTANT, 0);
-    bool is_name = is_exact_str(value) && !str_is_interned(value) && looks_like_name(str_span(value));
-    OWNED Value shared = is_name ? str_intern(p->t, value) : retain(value);
+    bool is_shared = is_exact_str(value) && !str_is_interned(value) && is_worth_interning(str_span(value));
+    OWNED Value shared = is_shared ? str_intern(p->t, value) : retain(value);
     return bank_register(BANK_CONSTANT, table_index(p->t, &p->constants, shared));
 }
 

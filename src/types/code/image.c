@@ -33,8 +33,9 @@ Value raise_bad_code(Thread *t, const char *fault) {
     return raise_value_error(t, "bad code object: %s", fault);
 }
 
-bool looks_like_name(Span text) {
-    for (size_t i = 0; i < text.size; i++) {
+bool is_worth_interning(Span text) {
+    enum { LONGEST_PHRASE = 32 };
+    for (size_t i = 0; text.size > LONGEST_PHRASE && i < text.size; i++) {
         if (!ascii_is_alnum(text.data[i]) && text.data[i] != '_') return false;
     }
     return true;
@@ -319,7 +320,7 @@ static bool find_tag(Value constant, Tag *tag) {
     }
     if (constant == VALUE_TRUE) *tag = TAG_TRUE;
     if (is_small_int(constant)) *tag = TAG_SMALL_INT;
-    if (*tag == TAG_STR && looks_like_name(str_span(constant))) *tag = TAG_NAME;
+    if (*tag == TAG_STR && is_worth_interning(str_span(constant))) *tag = TAG_NAME;
     return *tag != TAG_ELLIPSIS || constant == VALUE_ELLIPSIS;
 }
 

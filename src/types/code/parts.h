@@ -70,8 +70,9 @@ COLD Value raise_bad_code(Thread *t, const char *fault);
 
 // Whether one constant can stand for the other: 1 is not 1.0, nor is 0.0 -0.0. -1 on failure.
 int constants_match(Thread *t, Value a, Value b);
-// Whether a str constant is worth interning, since it may well be used as a name.
-bool looks_like_name(Span text);
+// Of a str constant: it may be used as a name, or is short enough to recur. Programs count on equal literals
+// in one module being the same object.
+bool is_worth_interning(Span text);
 
 static inline bool has_operand_list(const OpcodeInfo *info) {
     return info->c == OPERAND_L || info->c == OPERAND_M;

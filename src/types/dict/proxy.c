@@ -40,7 +40,6 @@ static Value proxy_str(Thread *t, Value self) { return object_str(t, proxied(sel
 static Value proxy_repr(Thread *t, Value self) { return str_printf(t, "mappingproxy(%R)", proxied(self)); }
 
 static Value proxy_compare(Thread *t, Value self, Value other, Comparison op) {
-    if (op != COMPARE_EQ && op != COMPARE_NE) return VALUE_NOT_IMPLEMENTED;
     return can_forward(t) ? compare(t, proxied(self), other, op) : VALUE_ERROR;
 }
 
