@@ -104,13 +104,17 @@ static void release_everything(Thread *t) {
     clear(&vm->extra->exit_callbacks);
     monitoring_finish(vm);
     release_services(t);
+    // Finalisers look in these dicts, so they are emptied before they go.
+    dict_clear(vm->modules);
+    dict_clear(vm->sys);
+    dict_clear(vm->builtins);
+    module_states_finish(t);
+    release_services(t);
     module_states_finish(t);
     clear(&vm->modules);
     clear(&vm->sys);
     clear(&vm->builtins);
     clear(&vm->limits->stop_exception);
-    thread_clear(t);
-    collect_everything(t);
     release_services(t);
     types_finish(t, false);
     collect_everything(t);

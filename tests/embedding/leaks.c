@@ -11,8 +11,9 @@ TEST(the_leak_check_finds_a_leak) {
 TEST(what_a_late_finaliser_uses_is_no_leak) {
     Ouro *o = ouro_new(&(OuroConfig){.x_options = (const char *[]){"leaks", NULL}});
     CHECK(ouro_run(o,
-                   "import _codecs\n"
+                   "import _codecs, sys\n"
                    "async def task(): pass\n"
+                   "sys.never_awaited = task()\n"
                    "_codecs.register_error('holder', lambda error, never_awaited=task(): 0)"));
     CHECK(ouro_finish(o) && ouro_free(o) == 0);
 }

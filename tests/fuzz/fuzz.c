@@ -5,7 +5,7 @@
 
 #include "api/api.h"
 
-enum { MEMORY_LIMIT = 256 << 20, STEP_LIMIT = 2000000, MAX_SCRIPT_SIZE = 1 << 16 };
+enum { MEMORY_LIMIT = 32 << 20, STEP_LIMIT = 2000000, MAX_SCRIPT_SIZE = 1 << 16 };
 
 static Ouro *ouro;
 static Value target;
