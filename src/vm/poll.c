@@ -153,7 +153,10 @@ bool thread_skip_poll(Thread *t) {
     if (!due || vm->limits->stop || vm_steps_used(vm) + POLL_INTERVAL >= vm->limits->last_step ||
         vm->main_thread->next)
         return false;
-    if (vm->limits->deadline != NEVER && !vm->limits->alarm.is_listed) return false;
+    // On a busy machine the watchdog itself may be late.
+    const Limits *limits = vm->limits;
+    if (limits->deadline != NEVER && (!limits->alarm.is_listed || clock_now() >= limits->deadline))
+        return false;
     trim_if_due(vm);
     return atomic_compare_exchange_strong(&t->poll_at, &due, t->steps + POLL_INTERVAL);
 }
