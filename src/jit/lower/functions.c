@@ -288,6 +288,7 @@ void leave_frame(Compiler *c, uint32_t state) {
         asm_move(a, reg(REG_FRAME), FIELD(REG_THREAD, Thread, frame));
         return asm_jump_through(a, reg(REG_B));
     }
+    if ((state & EXIT_KIND_MASK) != EXIT_TO_C) return asm_jump_to(a, ALWAYS, c->generation->routines.finish);
     asm_move(a, FIELD(REG_THREAD, Thread, result), reg(REG_A));
     asm_move(a, FIELD(REG_THREAD, Thread, resume_at), WORD(SIGNAL(LEAVE)));
     asm_jump_to(a, ALWAYS, c->generation->routines.leave);
@@ -319,9 +320,7 @@ bool lower_return(Compiler *c) {
     uint32_t state = expect_frame_state(c);
     if (state != UINT32_MAX && (state & FRAME_IN_GENERATOR)) return return_from_generator(c, result, state);
     FrameState exit = state & EXIT_KIND_MASK;
-    if ((state != (exit | FRAME_RETURNS_TO_JIT) && state != EXIT_TO_C) ||
-        !is_ordinary_result(c, exit, result))
-        return false;
+    if ((state & ~(uint32_t)FRAME_RETURNS_TO_JIT) != exit || !is_ordinary_result(c, exit, result)) return false;
 
     if (exit == EXIT_INIT) {
         asm_move(a, reg(REG_A), FIELD(REG_FRAME, Frame, held));
