@@ -37,7 +37,7 @@ void add_stub(Compiler *c, Stub stub) {
     asm_section(c->a, section);
 }
 
-uint8_t stub_patience(const Compiler *c) { return c->t->vm->jit->options & JIT_EAGER ? 0 : MOST_PATIENCE; }
+uint8_t stub_patience(const Compiler *c) { return c->t->vm->jit->options & JIT_EAGER ? 0 : PATIENCE; }
 
 static void jump_to_stub(Compiler *c, Condition condition, Stub stub) {
     stub.state = take_snapshot(c, &c->state);

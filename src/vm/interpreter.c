@@ -44,6 +44,10 @@ do_SAMPLE:
     m.at = jit_sample(t, t->resume_at);
     m.frame = t->frame;
     goto *dispatch[m.at->opcode];
+do_ENTER_JIT:
+    m.at = jit_enter(t, t->resume_at);
+    m.frame = t->frame;
+    goto *dispatch[m.at->opcode];
 do_RETURN_TO_JIT:
     m.at = jit_return(t);
     m.frame = t->frame;
@@ -71,7 +75,7 @@ Value vm_call_function(Thread *t, Value function, Value self, const Value *args,
         frame = frame_open_call(t, function, self, args, count, names, EXIT_TO_C);
         if (!frame) return VALUE_ERROR;
     }
-    return vm_run(t, enter_frame(t, frame));
+    return vm_run(t, start_frame(t, frame));
 }
 
 Value vm_run_body(Thread *t, Value function, Value namespace) {
@@ -83,7 +87,7 @@ Value vm_run_body(Thread *t, Value function, Value namespace) {
         frame->state |= FRAME_HAS_NAMESPACE;
         frame->held = retain(namespace);
     }
-    return vm_run(t, enter_frame(t, frame));
+    return vm_run(t, start_frame(t, frame));
 }
 
 Value vm_run_code(Thread *t, Value code, Value globals, Value locals, Value closure) {

@@ -68,6 +68,7 @@
     X(UNWIND_AGAIN)    /* The same, but its traceback already has this frame */     \
     X(RESUME_DELEGATE) /* Sends r[b+1] on to the saved DELEGATE's iterator */       \
     X(SAMPLE)          /* `t->resume_at` is next, unless the JIT takes over */      \
+    X(ENTER_JIT)       /* The same, for a frame that may have machine code */       \
     X(RETURN_TO_JIT)   /* The machine code at `t->resume_at` takes `t->result` */   \
     X(LEAVE)           /* `vm_run` returns `t->result` */
 // clang-format on
@@ -81,6 +82,10 @@ enum {
 
 extern const Instruction signal_instructions[];
 #define SIGNAL(name) ((Instruction *)&signal_instructions[OP_##name - OP_UNWIND])
+
+static inline bool is_signal(const Instruction *at) {
+    return at->opcode > OP_MONITORED && at->opcode <= OP_LEAVE;
+}
 
 Opcode generic_opcode(unsigned opcode);
 
@@ -226,10 +231,22 @@ static ALWAYS_INLINE Instruction *poll_then(Thread *t, Frame *frame, Instruction
     return SIGNAL(SAMPLE);
 }
 
+// Goes on at `next` in a frame that has just been called or resumed.
+static ALWAYS_INLINE Instruction *prefer_machine_code(Thread *t, const Frame *frame, Instruction *next) {
+    if (likely(!frame->code->body->native) || is_signal(next)) return next;
+    t->resume_at = next;
+    return SIGNAL(ENTER_JIT);
+}
+
 // Starts a frame that has its arguments.
-static ALWAYS_INLINE Instruction *enter_frame(Thread *t, Frame *frame) {
+static ALWAYS_INLINE Instruction *start_frame(Thread *t, Frame *frame) {
     frame_link(t, frame);
     return poll_then(t, frame, frame->at, frame->at);
+}
+
+// The same, from within the loop.
+static ALWAYS_INLINE Instruction *enter_frame(Thread *t, Frame *frame) {
+    return prefer_machine_code(t, frame, start_frame(t, frame));
 }
 
 // ---- Inline handlers

@@ -95,14 +95,18 @@ static unsigned next_base(Compiler *c) {
 static bool should_inline(Compiler *c, const Code *code) {
     // In units, by how deep it would be. Each copy gets versions of its own, so nested copies multiply.
     static const unsigned largest[MOST_LEVELS] = {96, 56, 32, 16};
-    enum { LARGEST_RECURSIVE = 32 };
+    enum { LARGEST_RECURSIVE = 32, LARGEST_TRIVIAL = 16, MOST_LATE_COPIES = 3 };
     if (code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR))
         return true;  // It only makes one.
     unsigned size = code->body->instruction_units;
     for (unsigned i = 0; i <= c->state.depth; i++) {
         if (c->state.levels[i].code == code && (i > 0 || size > LARGEST_RECURSIVE)) return false;
     }
-    return size <= largest[c->state.depth] && !code->body->native->has_loops;
+    NativeBody *native = code->body->native;
+    if (size > largest[c->state.depth] || native->has_loops) return false;
+    // In a large program, more copies would cost more to compile and to fetch than they save.
+    bool is_late = size > LARGEST_TRIVIAL && c->t->vm->jit->instructions_compiled > EARLY_INSTRUCTIONS;
+    return !is_late || native->late_copies++ < MOST_LATE_COPIES;
 }
 
 // The last guards of a call. Returns whether the callee can stay inlined.
@@ -320,7 +324,8 @@ bool lower_return(Compiler *c) {
     uint32_t state = expect_frame_state(c);
     if (state != UINT32_MAX && (state & FRAME_IN_GENERATOR)) return return_from_generator(c, result, state);
     FrameState exit = state & EXIT_KIND_MASK;
-    if ((state & ~(uint32_t)FRAME_RETURNS_TO_JIT) != exit || !is_ordinary_result(c, exit, result)) return false;
+    if ((state & ~(uint32_t)FRAME_RETURNS_TO_JIT) != exit || !is_ordinary_result(c, exit, result))
+        return false;
 
     if (exit == EXIT_INIT) {
         asm_move(a, reg(REG_A), FIELD(REG_FRAME, Frame, held));

@@ -145,6 +145,11 @@ static bool gather_item(Compiler *c, Term *item, bool only_numbers) {
     return go_on_after_yield(c);
 }
 
+// And nothing unusual has happened to the frame.
+static bool was_resumed_by(uint32_t state, FrameState exit) {
+    return (state & ~(uint32_t)(FRAME_RUNS_AHEAD | FRAME_RETURNS_TO_JIT)) == (FRAME_IN_GENERATOR | exit);
+}
+
 static void unlink_generator(Compiler *c, GeneratorState state) {
     Assembler *a = c->a;
     asm_move(a, IN_GENERATOR(state), imm(state));
@@ -156,10 +161,9 @@ static void unlink_generator(Compiler *c, GeneratorState state) {
 
 // As `generator_end`. A loop is told of the end by VALUE_EMPTY in place of an item.
 bool return_from_generator(Compiler *c, Term *result, uint32_t state) {
-    const uint32_t resumed = FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT;
-    bool ends_loop = state == (resumed | EXIT_FOR) && is_constant(result, VALUE_NONE);
-    bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
-    if (!ends_loop && !goes_to_c && state != (resumed | EXIT_DELEGATE)) return false;
+    bool ends_loop = was_resumed_by(state, EXIT_FOR) && is_constant(result, VALUE_NONE);
+    if (!ends_loop && !was_resumed_by(state, EXIT_TO_C) && !was_resumed_by(state, EXIT_DELEGATE))
+        return false;
     asm_move(c->a, reg(REG_A), IN_GENERATOR(origin_or_finalizer));
     asm_compute(c->a, DO_OR, reg(REG_A), IN_GENERATOR(handled.exception));
     guard_hard(c, IF_NOT_EQUAL);
@@ -177,8 +181,7 @@ bool return_from_generator(Compiler *c, Term *result, uint32_t state) {
 
 bool lower_yield(Compiler *c) {
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
-    bool goes_to_c = (state & ~(uint32_t)FRAME_RUNS_AHEAD) == (FRAME_IN_GENERATOR | EXIT_TO_C);
-    if (state != (FRAME_IN_GENERATOR | FRAME_RETURNS_TO_JIT | EXIT_FOR) && !goes_to_c) return false;
+    if (!was_resumed_by(state, EXIT_FOR) && !was_resumed_by(state, EXIT_TO_C)) return false;
     if ((state & FRAME_RUNS_AHEAD) && c->attempt < MOST_ATTEMPTS) {
         return state & FRAME_SKIPS ? skip_item(c, term_b(c))
                                    : gather_item(c, term_b(c), state & FRAME_GATHERS_NUMBERS);

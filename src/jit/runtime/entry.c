@@ -16,11 +16,11 @@ enum {
     MOST_DOUBLINGS = 10,  // Each discard makes the JIT wait twice as long.
 };
 
-// How many instructions may have been compiled by now. The first few thousand come early, since most programs
-// spend their time in no more than that. Beyond them, compiling takes a few hundredths of the time, so that a
-// large program with no hot spot is not slowed down. What is reached most often is first to get its turn.
+// How many instructions may have been compiled by now. Beyond the early ones, compiling takes a few
+// hundredths of the time, so that a large program with no hot spot is not slowed down. What is reached most
+// often is first to get its turn.
 static bool is_within_budget(const Thread *t) {
-    enum { EARLY_INSTRUCTIONS = 3000, STEPS_FOR_EARLY = 64, STEPS_FOR_LATE = 512 };
+    enum { STEPS_FOR_EARLY = 64, STEPS_FOR_LATE = 512 };
     const Jit *jit = t->vm->jit;
     uint64_t steps = vm_steps_used(t->vm);
     uint64_t budget = MIN(steps / STEPS_FOR_EARLY, (uint64_t)EARLY_INSTRUCTIONS) + steps / STEPS_FOR_LATE;
@@ -67,12 +67,10 @@ static ALWAYS_INLINE CodeOffset find_entry(Thread *t, Instruction *at, unsigned 
     return likely(entry) ? entry : warm_up(t, at, times);
 }
 
-static bool is_signal(const Instruction *at) { return at->opcode > OP_MONITORED && at->opcode <= OP_LEAVE; }
-
 // Does what signals ask for, until there is an instruction to run or the loop is to be left.
 static Instruction *follow_signals(Thread *t, Instruction *at) {
     while (is_signal(at) && at->opcode < OP_RETURN_TO_JIT) {
-        at = at->opcode == OP_SAMPLE ? t->resume_at : vm_step(t, t->frame, at);
+        at = at->opcode >= OP_SAMPLE ? t->resume_at : vm_step(t, t->frame, at);
     }
     return at;
 }
@@ -114,6 +112,7 @@ static Instruction *finish_instruction(Thread *t, Value result) {
 // `continuation`, unless NULL, takes the result of a frame that `caller` may just have started.
 static const uint8_t *dispatch(Thread *t, Generation *generation, Instruction *at, void *continuation,
                                const Frame *caller) {
+    if (at == SIGNAL(ENTER_JIT)) at = t->resume_at;
     Frame *frame = t->frame;
     bool is_plain_call = continuation && frame->previous == caller &&
                          (frame->state == EXIT_STORE || frame->state == EXIT_INIT);
@@ -161,7 +160,7 @@ static void reach_stub(Thread *t, Suspension *suspension) {
     size_t index = (size_t)(suspension->resume - code_at(generation, stub_offset(1))) / JUMP_SIZE;
     Stub *stub = &generation->stubs[index];
     bool is_stale_return = stub->kind == STUB_RETURNED && (t->frame->state & FRAME_STALE);
-    if (stub->patience > MOST_PATIENCE - USUAL_PATIENCE || (stub->patience && !is_within_budget(t))) {
+    if (stub->patience) {
         stub->patience--;
     } else if (stub->kind < STUB_INTERPRET && !generation->is_discarded && !is_stale_return) {
         if (stub->kind == STUB_RETRY) error_clear(t);
@@ -212,9 +211,7 @@ static void schedule_sample(Thread *t) {
     unsigned options = jit ? jit->options : 0;
     uint64_t noise = t->steps * UINT64_C(0x9e3779b97f4a7c15) >> 40;
     t->until_sample = SAMPLE_PERIOD / 2 + (int)(noise % SAMPLE_PERIOD);
-    // Code that is half compiled costs more to enter and leave than it saves, until there is a budget for the
-    // rest.
-    if (jit && (jit->is_over_budget = !is_within_budget(t))) t->until_sample *= 16;
+    if (jit && !is_within_budget(t)) t->until_sample *= 16;
     if (options & JIT_EAGER) t->until_sample = 0;
     if (options & JIT_OFF) t->until_sample = INT32_MAX;
 }
@@ -241,7 +238,6 @@ Instruction *jit_sample(Thread *t, Instruction *at) {
 }
 
 Instruction *jit_enter(Thread *t, Instruction *at) {
-    if (unlikely(t->vm->jit->is_over_budget)) return at;
     const Frame *frame = t->frame;
     bool is_plain =
         !is_signal(at) && !(frame->state & (FRAME_STALE | FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE));

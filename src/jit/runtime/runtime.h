@@ -29,7 +29,8 @@ typedef struct NativeBody {
     struct NativeBody *next;
     Code *code;  // Owned.
     bool has_loops;
-    Site sites[];  // One for each unit.
+    unsigned late_copies;  // How often it has been inlined, after the early instructions.
+    Site sites[];          // One for each unit.
 } NativeBody;
 
 typedef enum {
@@ -52,9 +53,11 @@ typedef enum {
     LEADS_FROM_OTHERWISE,
 } StubLead;
 
-// How often a path must be taken before it is compiled, unless it is the first way out of its block. Over the
-// budget it waits for the longer count, by when handing over has cost as much as compiling will.
-enum { USUAL_PATIENCE = 12, MOST_PATIENCE = 160 };
+// How often a path must be taken before it is compiled, unless it is the first way out of its block. By then
+// handing over to the interpreter has cost about as much as compiling will.
+enum { PATIENCE = 16 };
+// Most programs spend their time in no more instructions than this, so these are compiled freely.
+enum { EARLY_INSTRUCTIONS = 3000 };
 
 // Where the machine code goes when it comes to something that has not been compiled.
 typedef struct Stub {
@@ -109,7 +112,6 @@ typedef struct Jit {
     struct Compiler *compiler;
     unsigned options, discard_count;
     uint64_t instructions_compiled;
-    bool is_over_budget;         // As of the last sample.
     uint64_t rebound_names[32];  // A bit for the hash of each global that is known to vary.
     Value *postponed;            // Owned: what died with last rites while machine code ran.
     size_t postponed_count, postponed_capacity;

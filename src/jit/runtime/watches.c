@@ -7,6 +7,8 @@
 // After this many discards, the only globals that count as constants are those that are called or are
 // modules.
 enum { MOST_TRUSTING_DISCARDS = 4 };
+// For one dict, since each change to it looks at them all.
+enum { MOST_WATCHES = 512 };
 
 // ---- Globals
 
@@ -58,8 +60,10 @@ const Watch *watch_name(Thread *t, Generation *generation, Value dict, Value nam
     WatchedDict *watched = is_exact_dict(dict) ? watch_dict(t, generation, dict) : NULL;
     if (!watched) return NULL;
     Watch *watch = watched->watches;
-    while (watch && watch->name != name) watch = watch->next;
-    if (watch || !(watch = arena_allocate(&generation->arena, sizeof *watch))) return watch;
+    size_t count = 0;
+    for (; watch && watch->name != name; watch = watch->next) count++;
+    if (watch || count == MOST_WATCHES || !(watch = arena_allocate(&generation->arena, sizeof *watch)))
+        return watch;
 
     const Jit *jit = t->vm->jit;
     const Value *place = dict_place_of_name(dict, name);

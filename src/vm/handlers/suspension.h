@@ -9,8 +9,8 @@ OUT_OF_LINE(MAKE_GENERATOR, step_make_generator)
 
 static ALWAYS_INLINE void resume(Machine *m, Value generator, Value sent, FrameState exit) {
     save_position(m);
-    m->at = generator_enter(m->t, as_generator(generator), sent, exit);
     m->frame = generator_frame(as_generator(generator));
+    m->at = prefer_machine_code(m->t, m->frame, generator_enter(m->t, as_generator(generator), sent, exit));
 }
 
 // Suspends the innermost frame, and those that delegate to it, and hands `item` to whoever resumed them.
