@@ -37,6 +37,10 @@ elseif(OURO_PROFILE_FROM)
     set(all_is_hot --param=hot-bb-count-ws-permille=1000 --param=hot-bb-count-fraction=2000000000)
     set(options ${all_is_hot} -flto -fprofile-use=${OURO_PROFILE_FROM} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
                 -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+        # Or a copy that was short in training becomes `rep movs`, which is slow to start.
+        list(APPEND options -mstringop-strategy=libcall)
+    endif()
     set_source_files_properties(${guided} PROPERTIES COMPILE_OPTIONS "${options}" OBJECT_DEPENDS ${OURO_PROFILE_FROM}/complete)
     target_link_options(ouro_objects PUBLIC -flto=auto ${all_is_hot})
 endif()

@@ -74,12 +74,14 @@ bool sequence_fill(Thread *t, Value sequence, const Value *from, size_t count, s
     size_t *length = &((Tuple *)sequence)->length;
     while (*length < total) {
         size_t at = *length, end = MIN(total, at + ITEMS_PER_POLL);
+        size_t copies = (end - at + count - 1) / count;
+        for (size_t i = 0; i < count; i++) retain_times(from[i], copies);
         if (count == 1) {
-            retain_times(from[0], (end - at) / 4 * 4);
             for (ValuePair pair = {from[0], from[0]}; at + 4 <= end; at += 4)
                 *(ValuePair *)(items + at) = *(ValuePair *)(items + at + 2) = pair;
         }
-        for (; at < end; at += count) values_copy(items + at, from, count);
+        for (; at < end; at += count)
+            copy_bytes((char *)(items + at), (const char *)from, count * sizeof(Value));
         *length = at;
         if (at < total && !poll_for_stop(t, ITEMS_PER_POLL)) return false;
     }

@@ -301,3 +301,13 @@ def test_batches_and_reversals_end_where_they_should():
     copied = queue.copy()
     copied.append(9)
     assert (list(queue), list(copied)) == ([4, 5, 6, 7, 8], [5, 6, 7, 8, 9])
+
+
+def test_lists_take_bytes_and_characters_after_what_they_have():
+    items = [None]
+    for source in [b"\0\xff", "", "a\0", b"", "é"]:
+        items.extend(source)
+    assert items == [None, 0, 255, "a", "\0", "é"]
+    assert [[1], "a", 2.5] * 7000 == [x for _ in range(7000) for x in [[1], "a", 2.5]]
+    assert [repr(f([0.0, -0.0, 0.0, -0.0])) for f in (min, max)] == ["0.0", "0.0"]
+    assert (min([2.5, 1.5, 1, 0.5, 3.5]), max([1.5, 2.5, 4, 3.5, 4.5, 0.5])) == (0.5, 4.5)

@@ -128,3 +128,9 @@ def test_strides_step_over_characters_of_every_size():
     for step in [2, 3, 16, 17, -1, -2, -16, -17]:
         for start in [None, 1, -2]:
             assert text[start::step] == "".join(list(text)[start::step])
+
+
+def test_reversing_moves_whole_characters():
+    for first in "aé文\U0001f600":
+        for rest in ["é", "aé", "éa", "éaaa", "文\U0001f600a\udc80é" * 7]:
+            assert (first + rest)[::-1] == "".join(list(first + rest)[::-1])

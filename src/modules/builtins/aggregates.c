@@ -136,15 +136,25 @@ static ALWAYS_INLINE bool contest_enter(Thread *t, Contest *contest, Value item)
     return true;
 }
 
-// Enters the items for as long as they and the best are small ints. Returns how many that was.
-static ALWAYS_INLINE size_t contest_enter_ints(Contest *contest, Run run) {
-    int64_t best = (int64_t)contest->item;
+// Enters the items for as long as they and the best are immediates of one kind. Returns how many that was.
+static ALWAYS_INLINE size_t contest_enter_numbers(Contest *contest, Run run) {
+    Value best = contest->item;
+    bool wants_least = contest->op == COMPARE_LT;
     size_t count = 0;
-    for (; count < run.count && is_small_int(run.items[count] & contest->item); count++) {
+    for (; count < run.count && is_small_int(run.items[count] & best); count++) {
         int64_t item = (int64_t)run.items[count];
-        best = contest->op == COMPARE_LT ? MIN(best, item) : MAX(best, item);
+        best = (Value)(wants_least ? MIN((int64_t)best, item) : MAX((int64_t)best, item));
     }
-    contest->item = (Value)best;
+    if (is_small_float(best)) {
+        for (double bound = small_float_value(best); count < run.count && is_small_float(run.items[count]);
+             count++) {
+            double item = small_float_value(run.items[count]);
+            if (wants_least ? item >= bound : item <= bound) continue;
+            bound = item;
+            best = run.items[count];
+        }
+    }
+    contest->item = best;
     return count;
 }
 
@@ -165,7 +175,8 @@ static NOINLINE Value extreme_slowly(Thread *t, const char *name, Comparison op,
     NUMBERS(items, t, args.items[0]);
     while (numbers_step(t, &items, key == VALUE_NONE && !is_object(contest.item))) {
         if (!contest_enter(t, &contest, items.all.item)) return VALUE_ERROR;
-        if (key == VALUE_NONE) numbers_skip(t, &items, contest_enter_ints(&contest, numbers_at_hand(&items)));
+        if (key == VALUE_NONE)
+            numbers_skip(t, &items, contest_enter_numbers(&contest, numbers_at_hand(&items)));
     }
     if (error_pending(t)) return VALUE_ERROR;
     if (contest.item) return take(&contest.item);

@@ -290,7 +290,7 @@ static DictTable *table_copy(Thread *t, DictTable *source, size_t length) {
     size_t slots = slot_count(source);
     // Holes and spare room are copied too, unless there is so much that it pays to index the keys again.
     if (length < source->used - source->used / 4 ||
-        (slots > FEWEST_SLOTS && length <= capacity_of(slots / 2) - capacity_of(slots / 8))) {
+        (slots > FEWEST_SLOTS && length <= slots / (slots <= 64 ? 4 : 8))) {
         DictTable *compact = table_new(t, length, source->has_hashes);
         if (compact) table_append_all(compact, source);
         return compact;

@@ -1,12 +1,15 @@
 // The list type. What it shares with tuple is in sequence.c, and sorting is in sort.c.
 //
 // Releasing an item may run Python code, so every change leaves the list sound before it releases any.
+#include "model/passes.h"
+#include "types/bytes.h"
 #include "types/dict/slots.h"
 #include "types/gathering.h"
 #include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
 #include "types/set/table.h"
+#include "types/str.h"
 
 enum { SMALLEST_CAPACITY = 4, DOUBLE_BELOW = 64, SHRINK_ABOVE = 64 };
 
@@ -135,12 +138,27 @@ static int extend_with_table(Thread *t, Value list, Value source) {
     return 1;
 }
 
+// Neither a small int nor a shared character has a count.
+static ALWAYS_INLINE bool extend_with_bytes(Thread *t, Value list, Span bytes, bool as_characters) {
+    if (!before_pass(t, bytes.size * sizeof(Value)) || !list_reserve(t, list, bytes.size)) return false;
+    Value *items = list_items(list);
+    for (size_t i = 0, at = list_length(list); i < bytes.size; i++) {
+        uint8_t byte = (uint8_t)bytes.data[i];
+        items[at + i] = as_characters ? str_from_latin1(byte) : small_int(byte);
+    }
+    as_list(list)->length += bytes.size;
+    return true;
+}
+
 bool list_extend(Thread *t, Value list, Value iterable) {
     if (is_exact_list_or_tuple(iterable) || iterable == list) {
         if (!list_reserve(t, list, sequence_length(iterable))) return false;
         append_values(list, sequence_items(iterable), sequence_length(iterable));
         return true;
     }
+    if (is_exactly(iterable, &bytes_type)) return extend_with_bytes(t, list, bytes_span(iterable), false);
+    if (is_exact_str(iterable) && str_is_ascii(iterable))
+        return extend_with_bytes(t, list, str_span(iterable), true);
     int is_copied = extend_with_table(t, list, iterable);
     if (is_copied) return is_copied > 0;
     OWNED Value iterator = get_iterator(t, iterable);

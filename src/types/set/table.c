@@ -336,7 +336,7 @@ static NOINLINE bool hash_and_add(Thread *t, Value set, Value item) {
 }
 
 bool set_add(Thread *t, Value set, Value item) {
-    Hash hash;
+    Hash hash = 0;
     return likely(read_known_hash(item, &hash)) ? add(t, as_set(set), item, hash)
                                                 : hash_and_add(t, set, item);
 }
@@ -412,7 +412,7 @@ static bool add_hashed_keys(Thread *t, Value set, Value source) {
     }
     bool are_all_new = as_set(set)->filled == 0;  // Then nothing is compared.
     for (const DictEntry *entry; (entry = dict_entry_after(source, &position));) {
-        Hash hash;
+        Hash hash = 0;
         if (!read_known_hash(entry->key, &hash)) hash = dict_entry_hash(source, entry);
         if (are_all_new) {
             place_new(as_set(set), (SetEntry){admit(as_set(set), entry->key), hash});
@@ -475,7 +475,7 @@ bool set_update(Thread *t, Value set, Value iterable) {
     ITERATION(items, t, iterable);
     while (iteration_step(t, &items)) {
         if (!add(t, self, items.item, hash_of(t, items.item))) return false;
-        if (items.index > 0)
+        if (items.index > 0 && (is_small_int(items.item) || is_exact_str(items.item)))
             items.index += (ptrdiff_t)add_plain_keys(self, items.source, (size_t)items.index);
     }
     return !error_pending(t) &&

@@ -125,22 +125,31 @@ static Value unicode_stride(Thread *t, Value v, SliceBounds bounds, size_t count
     }
 }
 
+// Moves the last character, of `size` bytes, from before `*at` to `*out`. Both have room for a word.
+static ALWAYS_INLINE void move_last_character(char **out, const char **at, size_t size) {
+    uint32_t word = (uint32_t)load_32(*at - UTF8_MAX_SIZE) >> 8 * (UTF8_MAX_SIZE - size);
+    memcpy(*out, &word, sizeof word);
+    *out += size;
+    *at -= size;
+    __asm__ volatile(
+        "");  // Keeps the choice of size a jump, so that the next character need not wait for it.
+}
+
 static Value unicode_reversed(Thread *t, Value v) {
     Value result = str_allocate(t, str_size(v), str_length(v), str_has_surrogates(v));
     if (!result) return VALUE_ERROR;
     char *out = as_str(result)->text;
-    // While a word of input is left, so is a word of room.
     const char *start = str_text(v), *at = start + str_size(v);
     while (at - start >= UTF8_MAX_SIZE) {
-        uint32_t word = (uint32_t)load_32(at - UTF8_MAX_SIZE);
-        size_t size = !utf8_is_continuation(at[-1])   ? 1
-                      : !utf8_is_continuation(at[-2]) ? 2
-                      : !utf8_is_continuation(at[-3]) ? 3
-                                                      : 4;
-        word >>= 8 * (UTF8_MAX_SIZE - size);
-        memcpy(out, &word, sizeof word);
-        out += size;
-        at -= size;
+        if (!utf8_is_continuation(at[-1])) {
+            move_last_character(&out, &at, 1);
+        } else if (!utf8_is_continuation(at[-2])) {
+            move_last_character(&out, &at, 2);
+        } else if (!utf8_is_continuation(at[-3])) {
+            move_last_character(&out, &at, 3);
+        } else {
+            move_last_character(&out, &at, 4);
+        }
     }
     while (at > start) out += utf8_encode(out, utf8_previous(&at));
     return result;

@@ -23,6 +23,7 @@ static inline Block may_need_escape(Block bytes, char is_binary) {
 }
 
 void buffer_append_escape(Buffer *out, uint32_t c) {
+    if (c >= 0x80) return buffer_append_hex_escape(out, c);
     char letter = (char)(c == '\n'                ? 'n'
                          : c == '\r'              ? 'r'
                          : c == '\t'              ? 't'

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "types/dict/slots.h"
+#include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
 #include "types/text/iterator.h"
@@ -86,6 +87,9 @@ HANDLER(FOR_NEXT) {
         if (likely(entry))
             return repeat_with(
                 m, retain(((DictIterator *)source)->part == DICT_KEYS ? entry->key : entry->value));
+    } else if (type == &list_iterator_type) {
+        Value item = next_in_sequence(source);
+        if (likely(item)) return repeat_with(m, item);
     } else if (type == &str_ascii_iterator_type) {
         TextIterator *each = (TextIterator *)source;
         if (likely(each->text && each->offset < str_size(each->text)))

@@ -1,6 +1,7 @@
 // Operators on objects. A method written in Python runs as a frame of this same loop.
 #include "vm/handlers/operators.h"
 
+#include "types/type/class.h"
 #include "vm/handlers/special_methods.h"
 #include "vm/handlers/tests.h"
 
@@ -50,13 +51,25 @@ Instruction *step_invert(Thread *t, Frame *frame, Instruction *at) {
     return step_unary(t, frame, at, UNARY_INVERT);
 }
 
-Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op, bool jumps) {
+static NOINLINE Instruction *compare_objects(Thread *t, Frame *frame, Instruction *at, Comparison op,
+                                             bool jumps) {
     Value left = read_register(frame, at->b), right = read_register(frame, at->c);
-    if (is_exact_str(left) && is_exact_str(right))
-        return finish_test(frame, at, order_satisfies(str_order(left, right), op));
     Instruction *entered =
         enter_special(t, comparison_call(t, op, jumps, type_of(left), type_of(right)), left, right);
     if (entered) return entered;
     return jumps ? finish_test(frame, at, compare_truth(t, left, right, op))
                  : finish_with(frame, at, compare(t, left, right, op));
+}
+
+Instruction *step_compare(Thread *t, Frame *frame, Instruction *at, Comparison op, bool jumps) {
+    Value left = read_register(frame, at->b), right = read_register(frame, at->c);
+    const Type *type = type_of(left), *other = type_of(right);
+    if (type->compare == class_slots.compare || other->compare == class_slots.compare)
+        return compare_objects(t, frame, at, op, jumps);
+    // A number or text answers any other of its type, and runs no Python code.
+    bool answers = type == other &&
+                   (type->flags & (TYPE_IS_STR | TYPE_IS_INT | TYPE_IS_FLOAT | TYPE_IS_BYTES)) &&
+                   !is_heap_type(type);
+    Value result = answers ? type->compare(t, left, right, op) : compare(t, left, right, op);
+    return jumps ? finish_test(frame, at, is_true_steal(t, result)) : finish_with(frame, at, result);
 }
