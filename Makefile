@@ -74,7 +74,7 @@ fuzz: build/fuzz/CMakeCache.txt  ## Fuzz each parser for ten minutes, or as ARGS
 coverage: build/coverage/CMakeCache.txt  ## Show the share of lines that the tests run; FOLDER=vm lists its files.
 	@cmake --build build/coverage --parallel $(JOBS) --target ouro test_programs
 	@find build/coverage -name '*.gcda' -delete
-	@GCOV_ERROR_FILE=$(CURDIR)/build/coverage/errors $(MAKE) test KIND=coverage ARGS=--no-oracle
+	@$(MAKE) test KIND=coverage ARGS=--no-oracle
 	@$(CPYTHON) tools/line_coverage.py build/coverage $(FOLDER)
 
 conformance: command  ## Score Ouro on CPython's own test suite, in TESTS=FOLDER.

@@ -42,7 +42,8 @@ def test_a_kill_or_a_full_disk_while_a_cache_is_written_leaves_no_bad_cache():
     source = (
         "import resource as r, signal as s; s.signal(s.SIGXFSZ, s.{}); r.setrlimit(r.RLIMIT_CORE, (0, 0))\n"
     )
-    source += "r.setrlimit(r.RLIMIT_FSIZE, (100, 100)); import big"
+    source += "usual = r.getrlimit(r.RLIMIT_FSIZE); r.setrlimit(r.RLIMIT_FSIZE, (100, usual[1]))\n"
+    source += "import big; r.setrlimit(r.RLIMIT_FSIZE, usual)"
     for action, status in ("SIG_DFL", -signal.SIGXFSZ), ("SIG_IGN", 0):
         with folder_of({"big.py": f"text = {'x' * 5000!r}"}) as folder:
             assert run("-c", source.format(action), cwd=folder).returncode == status
