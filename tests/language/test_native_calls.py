@@ -193,3 +193,22 @@ def test_a_borrowed_getter_refuses_a_stranger():
     for _ in TURNS:
         with raises(TypeError, "doesn't apply to a 'Stranger' object"):
             print(Stranger().real)
+
+
+def test_subclasses_that_add_natively_still_defer_to_reflected_methods():
+    class Number(int):
+        pass
+
+    class Reflecting(Number):
+        def __radd__(self, other):
+            return "reflected"
+
+    class Other:
+        __radd__ = Reflecting.__radd__
+
+    class Items(tuple):
+        __radd__ = Reflecting.__radd__
+
+    assert Number(1) + 2 == Number(1) + Number(2) == Reflecting(1) + Reflecting(2) == 3
+    assert Number(1) + Reflecting(2) == Number(1) + Other() == (1,) + Items() == "reflected"
+    assert Items("a") + Items("b") == ("a", "b") and Number(1) + 0.5 == 1.5

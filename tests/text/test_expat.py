@@ -79,3 +79,20 @@ def test_searches_tell_tags_from_paths():
     assert (root.findtext("b"), root.findtext("{http://u/}b"), root.findtext("c", 0)) == ("1", "", 0)
     assert [element.tag for element in root.iter()] == ["a", "b", "c", "{http://u/}b", "b"]
     assert root[1].attrib == {"{http://u/}k": "v"}
+
+
+def test_a_tree_is_the_same_with_or_without_a_parser_of_ones_own():
+    from xml.etree import ElementTree
+
+    documents = [
+        "<a xmlns:n='u' n:k='1'>x<!-- c -->y<?p q?><n:b/>z&amp;<![CDATA[<]]></a>",
+        b"<?xml version='1.0' encoding='latin-1'?><a>\xe9</a>",
+        "<!DOCTYPE a [<!ENTITY e 'text'>]><a>&e;</a>",
+    ]
+    for document in documents:
+        trees = ElementTree.fromstring(document), ElementTree.fromstring(document, ElementTree.XMLParser())
+        assert ElementTree.tostring(trees[0]) == ElementTree.tostring(trees[1])
+    with raises(ElementTree.ParseError, "mismatched tag: line 1, column 8"):
+        ElementTree.fromstring("<a><b></a>")
+    with raises(ElementTree.ParseError, "undefined entity &e;"):
+        ElementTree.fromstring("<!DOCTYPE a SYSTEM 'none'><a>&e;</a>")

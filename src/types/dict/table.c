@@ -260,9 +260,8 @@ static NOINLINE bool rebuild(Thread *t, Dict *dict, size_t gap, size_t extra, bo
 static size_t slack_for(const Dict *dict) {
     enum { QUADRUPLE_FROM = 40, QUADRUPLE_BELOW = 1400 };
     size_t length = dict->length;
-    bool has_churned =
-        dict->table && length < QUADRUPLE_FROM && dict->table->used > length + 1;  // Keys come and go.
-    if (has_churned) return length + 16;
+    bool has_churned = dict->table && dict->table->used > length + length / 8 + 1;  // Keys come and go.
+    if (has_churned) return length < QUADRUPLE_FROM ? length + 16 : length * 3 / 4;
     return length >= QUADRUPLE_FROM && length < QUADRUPLE_BELOW ? length * 2 : length * 3 / 4 + 1;
 }
 
@@ -307,6 +306,7 @@ static DictTable *table_copy(Thread *t, DictTable *source, size_t length) {
 bool dict_copy_entries(Thread *t, Value dict, Value source) {
     Dict *self = as_dict(dict);
     if (dict_length(source) == 0) return true;
+    dict_end(source);  // Holes at the end are not worth copying.
     DictTable *table = table_copy(t, as_dict(source)->table, dict_length(source));
     if (!table) return false;
 #pragma GCC unroll 4

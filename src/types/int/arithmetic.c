@@ -59,16 +59,18 @@ static ALWAYS_INLINE bool read_one_limb(Value v, __int128 *n) {
     return true;
 }
 
-Value int_add(Thread *t, Value left, Value right) {
+static NOINLINE Value add_mixed(Thread *t, Value left, Value right) {
     __int128 x, y;
     if (read_one_limb(left, &x) && read_one_limb(right, &y)) return int_from_int128(t, x + y);
-    if (is_big_and_positive(left) && is_small_int(right) && small_int_value(right) > 0) {
-        Limb limb = (Limb)small_int_value(right);
-        return add_magnitudes(t, ((const Int *)left)->limbs, (size_t)((const Int *)left)->signed_length,
-                              &limb, 1, false);
-    }
-    if (!is_big_and_positive(left) || !is_big_and_positive(right))
+    if (!is_big_and_positive(left) || !is_small_int(right) || small_int_value(right) <= 0)
         return add_or_subtract(t, left, right, false);
+    Limb limb = (Limb)small_int_value(right);
+    return add_magnitudes(t, ((const Int *)left)->limbs, (size_t)((const Int *)left)->signed_length, &limb, 1,
+                          false);
+}
+
+Value int_add(Thread *t, Value left, Value right) {
+    if (!is_big_and_positive(left) || !is_big_and_positive(right)) return add_mixed(t, left, right);
     const Int *a = (const Int *)left, *b = (const Int *)right;
     if (a->signed_length < b->signed_length) a = b, b = (const Int *)left;
     return add_magnitudes(t, a->limbs, (size_t)a->signed_length, b->limbs, (size_t)b->signed_length, false);

@@ -302,13 +302,6 @@ METHOD(set_clear, "clear", "Remove all the elements.") {
 
 // ---- Iterating
 
-typedef struct SetIterator {
-    Object header;
-    Value set;  // VALUE_EMPTY at the end.
-    size_t position;
-    uint32_t length, remaining;
-} SetIterator;
-
 static NOINLINE Value set_iterator_stop(Thread *t, Value self) {
     SetIterator *iterator = (SetIterator *)self;
     if (!iterator->set) return VALUE_EMPTY;
@@ -321,13 +314,8 @@ static NOINLINE Value set_iterator_stop(Thread *t, Value self) {
 }
 
 static Value set_iterator_next(Thread *t, Value self) {
-    SetIterator *iterator = (SetIterator *)self;
-    const Set *set = as_set(iterator->set);
-    const SetEntry *entry =
-        likely(set && set->length == iterator->length) ? set_entry_after(set, &iterator->position) : NULL;
-    if (unlikely(!entry)) return set_iterator_stop(t, self);
-    iterator->remaining -= iterator->remaining > 0;
-    return retain(entry->key);
+    const SetEntry *entry = set_iterator_step((SetIterator *)self);
+    return likely(entry) ? retain(entry->key) : set_iterator_stop(t, self);
 }
 
 METHOD(set_iterator_length_hint, "__length_hint__", LENGTH_HINT_DOC) {
@@ -340,7 +328,7 @@ METHOD(set_iterator_reduce, "__reduce__", REDUCE_DOC) {
     return reduction_to_items_steal(t, items_left_in(t, self));
 }
 
-static const Type set_iterator_type = {
+const Type set_iterator_type = {
     STATIC_TYPE(set_iterator_type, "set_iterator"),
     ITERATOR_SLOTS(SetIterator, set, set, set_iterator_next),
     .flags = TYPE_CONTAINER,

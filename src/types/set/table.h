@@ -37,6 +37,24 @@ static ALWAYS_INLINE SetEntry *set_entry_after(const Set *set, size_t *position)
     return NULL;
 }
 
+typedef struct SetIterator {
+    Object header;
+    Value set;  // VALUE_EMPTY at the end.
+    size_t position;
+    uint32_t length, remaining;
+} SetIterator;
+
+extern const Type set_iterator_type;
+
+// NULL, with nothing changed, at the end or if the set has changed size.
+static ALWAYS_INLINE const SetEntry *set_iterator_step(SetIterator *iterator) {
+    const Set *set = as_set(iterator->set);
+    if (unlikely(!set || set->length != iterator->length)) return NULL;
+    const SetEntry *entry = set_entry_after(set, &iterator->position);
+    if (likely(entry && iterator->remaining > 0)) iterator->remaining--;
+    return entry;
+}
+
 // Lends each key too, for a loop in C. Which entries are in use is too irregular to be predicted, so it finds
 // those of a whole block first. It stays safe if the set changes on the way.
 typedef struct Sweep {

@@ -8,6 +8,7 @@
 #include "types/iterators.h"
 #include "types/range.h"
 #include "types/sequence.h"
+#include "types/set/table.h"
 #include "types/text/iterator.h"
 #include "vm/handlers/suspension.h"
 
@@ -87,6 +88,9 @@ HANDLER(FOR_NEXT) {
         if (likely(entry))
             return repeat_with(
                 m, retain(((DictIterator *)source)->part == DICT_KEYS ? entry->key : entry->value));
+    } else if (type == &set_iterator_type) {
+        const SetEntry *entry = set_iterator_step((SetIterator *)source);
+        if (likely(entry)) return repeat_with(m, retain(entry->key));
     } else if (type == &list_iterator_type) {
         Value item = next_in_sequence(source);
         if (likely(item)) return repeat_with(m, item);

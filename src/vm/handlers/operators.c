@@ -18,14 +18,17 @@ Instruction *step_binary(Thread *t, Frame *frame, Instruction *at, BinaryOperato
     bool in_place = at->flags & FLAG_IN_PLACE;
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right)) return concatenate(t, frame, at);
 
-    // Between two native types of which neither derives from the other, the left one is asked first.
+    // Unless the right type derives from the left one, a native slot on the left is asked first.
     const Type *left_type = type_of(left), *right_type = type_of(right);
     BinarySlot slot = left_type->number.binary[op];
-    if (slot && !(left_type->flags & TYPE_HEAP) && (right_type == left_type || !right_type->base) &&
+    if (slot && slot != class_slots.number.binary[op] && (right_type == left_type || !right_type->base) &&
         !(in_place && left_type->number.in_place[op])) {
         Value result = slot(t, left, right);
         if (result != VALUE_NOT_IMPLEMENTED) return finish_with(frame, at, result);
     }
+
+    if (op == BINARY_ADD && !slot && !in_place && right_type == left_type && left_type->sequence.concat)
+        return finish_with(frame, at, left_type->sequence.concat(t, left, right));
 
     bool is_reflected = !(left_type->flags & TYPE_HEAP);
     Instruction *entered = (left_type->flags | right_type->flags) & TYPE_HEAP

@@ -50,6 +50,38 @@ def _set_up_native_parser(self: XMLParser, *, target: object = None, encoding: s
     _set_up_parser(self, target=target, encoding=encoding)
 
 
+class _HasDoctypeError(Exception):
+    pass
+
+
+def _refuse_doctype(*details: object) -> None:
+    raise _HasDoctypeError
+
+
+_parse_with = XML
+
+
+def XML(text: str | bytes, parser: XMLParser | None = None) -> Element:
+    """Parse a document, and return its root element."""
+    if not parser:
+        # A sound document with no DTD needs only three handlers. Any other is parsed again in the usual way.
+        from xml.parsers import expat
+
+        builder, reader = _tree_builder.Builder(Element, _Element_Py), expat.ParserCreate(None, "}")
+        reader.StartElementHandler, reader.EndElementHandler = builder._start_from_expat, builder.end
+        reader.CharacterDataHandler, reader.StartDoctypeDeclHandler = builder.data, _refuse_doctype
+        reader.buffer_text = reader.ordered_attributes = True
+        try:
+            reader.Parse(text, True)
+        except expat.error, _HasDoctypeError:
+            pass
+        else:
+            return builder.close()
+    return _parse_with(text, parser)
+
+
+fromstring = XML
+
 _PATH_SYNTAX = frozenset("/*[@.(")
 
 
