@@ -11,9 +11,12 @@ enum { LONG_TUPLE = 6 };
 
 const Tuple tuple_empty = {STATIC_OBJECT(&tuple_type), 0};
 
+// A long tuple has room for its hash.
+static ALWAYS_INLINE size_t hash_room(size_t length) { return length >= LONG_RUN ? sizeof(Hash) : 0; }
+
 // Untracked, with its items unset. `length` is not 0.
 static ALWAYS_INLINE Value tuple_allocate(Thread *t, size_t length) {
-    size_t size = array_size(sizeof(Tuple) + (length >= LONG_RUN ? sizeof(Hash) : 0), length, sizeof(Value));
+    size_t size = array_size(sizeof(Tuple) + hash_room(length), length, sizeof(Value));
     Tuple *tuple = object_new_raw(t, &tuple_type, POOL_CONTAINERS, size);
     if (likely(tuple)) tuple->length = length;
     return as_value(tuple);
@@ -117,7 +120,9 @@ static void tuple_clear(Value self) {
     for (size_t i = 0; i < tuple_length(self); i++) replace_steal(&tuple_items(self)[i], VALUE_NONE);
 }
 
-size_t tuple_extra_size(Value self) { return tuple_length(self) * sizeof(Value); }
+size_t tuple_extra_size(Value self) {
+    return tuple_length(self) * sizeof(Value) + (is_exact_tuple(self) ? hash_room(tuple_length(self)) : 0);
+}
 
 // ---- Hashing: a round of xxHash for each item, which gives the same numbers as CPython.
 

@@ -352,7 +352,7 @@ def test_pools_count_cells_and_interned_strings():
         return sum(each.used for each in objects.pools().size_classes if each[:2] == (400, True))
 
     before = used()
-    made = [tuple(range(47)) for _ in range(500)]
+    made = [tuple(range(46)) for _ in range(500)]
     assert used() - before == len(made)
     name = sys.intern("made at " + str(before))
     assert any(each is name for each in objects.pools().interned)

@@ -1,7 +1,8 @@
 // Size classes: cutting pages into cells, and the allocator's slow paths.
 //
 // Each class fills one page at a time. A page's `frees_until_review` is its count of live cells while it is
-// partial, one more than that while it is being filled (so it never comes up), and 1 while it is full.
+// partial, one more than that while it is being filled (so it never comes up), and while it is full the frees
+// that will make it partial.
 #include "model/errors.h"
 #include "model/heap/pools.h"
 #include "model/passes.h"
