@@ -204,7 +204,7 @@ def test_a_method_that_needs_a_real_frame_still_decides_its_test():
             return answer
 
         def __len__(self):
-            return int(self < self)
+            return int(self < Slow(None))
 
     def decide(answer):
         return "less" if Slow(answer) < Slow(None) else "not", "full" if Slow(answer) else "empty"
