@@ -6,6 +6,7 @@
 #include "model/lookup.h"
 #include "model/subtypes.h"
 #include "types/tuple_slots.h"
+#include "types/type/class.h"
 
 Term *method_term(Compiler *c, const Type *owner, Value method) {
     Term *term = constant_term(c, method);
@@ -351,12 +352,30 @@ static bool store_in_any_object(Compiler *c, Term *object, Term *value) {
     return go_on(c);
 }
 
+// An int in place of a number, as in a count of instances, changes nothing else about a class.
+static bool store_in_class(Compiler *c, Term *class_term, Term *value) {
+    Value sample = sample_of(c, class_term), name = name_of(c);
+    if (!sample || !is_type(sample) || !is_mutable_type(as_type(sample)) ||
+        strncmp(str_text(name), "__", 2) == 0)
+        return false;
+    const Type *metaclass = type_of(sample);
+    const Value *place = dict_place_of_name(type_state(c->t, as_type(sample))->dict, name);
+    if (!place || metaclass->set_attribute != type_type.set_attribute || type_lookup(c->t, metaclass, name))
+        return false;
+    if (!expect_class(c, class_term) || !expect_small_int(c, value)) return false;
+    asm_move(c->a, reg(REG_B), WORD(place));
+    asm_test(c->a, word_at(REG_B, 0), imm(3));
+    guard_hard(c, IF_EQUAL);
+    store_reference(c, word_at(REG_B, 0), value, false);
+    return go_on(c);
+}
+
 bool lower_set_attribute(Compiler *c) {
     Term *object = term_a(c), *value = term_b(c);
     const Type *type = likely_type(c, object);
     if (!type && c->attempt == MOST_ATTEMPTS) return store_in_any_object(c, object, value);
-    if (!type || (type->flags & TYPE_IS_TYPE) || type == &module_type || !specialize_type(c, object))
-        return false;
+    if (!type || (type->flags & TYPE_IS_TYPE)) return store_in_class(c, object, value);
+    if (type == &module_type || !specialize_type(c, object)) return false;
     Value hook = type->set_attribute == class_slots.set_attribute
                      ? python_method(c->t, type, NAME(__setattr__))
                      : VALUE_EMPTY;

@@ -143,6 +143,15 @@ static Term *expand_ord(Compiler *c, const Use *use) {
     return tagged_int(c, sized(word_at(r, offsetof(Str, text)), 1));
 }
 
+static Term *expand_chr(Compiler *c, const Use *use) {
+    if (use->count != 1 || c->attempt > 0 || !expect_small_int(c, use->args[0])) return NULL;
+    asm_move(c->a, reg(REG_B), word_of(c, use->args[0]));
+    asm_compare(c->a, reg(REG_B), imm(SMALL_INT(INT8_MAX)));
+    guard(c, IF_ABOVE);
+    asm_shift(c->a, SHIFT_RIGHT, REG_B, imm(1));
+    return ascii_character(c, reg(REG_B));
+}
+
 // `detail` is the C function. Whatever the module would refuse gives a result that is not finite.
 static Term *expand_math(Compiler *c, const Use *use) {
     if (use->count != 1 || !expect_number(c, use->args[0])) return NULL;
@@ -191,7 +200,8 @@ static const Builtin builtins[] = {
     {"builtins", " min ", ITERATES, expand_extreme, &is_less},
     {"builtins", " max ", ITERATES, expand_extreme, &is_greater},
     {"builtins", " ord ", PURE, expand_ord, NULL},
-    {"builtins", " chr divmod round pow hash bin hex oct callable format repr ", PURE, NULL, NULL},
+    {"builtins", " chr ", PURE, expand_chr, NULL},
+    {"builtins", " divmod round pow hash bin hex oct callable format repr ", PURE, NULL, NULL},
     {"builtins", " sum any all sorted iter ", ITERATES, NULL, NULL},
     {"math", " sqrt ", PURE, expand_math, NULL},
     {"math", " sin ", PURE, expand_math, sin},

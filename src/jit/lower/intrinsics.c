@@ -16,8 +16,32 @@ static bool give_length_if(Compiler *c, Term *subject, uint32_t flag, bool needs
     return length && give_result(c, length);
 }
 
-// Reading an attribute may move an object's attributes to a dict.
-static bool match_by_call(Compiler *c, Term *const *args) {
+// The attributes that a class pattern asks for, if they are all fields, and none is named twice.
+static Term *matched_fields(Compiler *c, Term *subject, Term *class_term, size_t positional_count,
+                            Value keywords) {
+    size_t count = positional_count + tuple_length(keywords);
+    if (count > BLOCK_WORDS || !expect_class(c, class_term)) return NULL;
+    if (count == 0) return constant_term(c, EMPTY_TUPLE);
+    Value order = positional_count ? type_lookup(c->t, as_type(class_term->constant), NAME(__match_args__))
+                                   : EMPTY_TUPLE;
+    if (!order || !is_exact_tuple(order) || tuple_length(order) < positional_count) return NULL;
+    Value names[BLOCK_WORDS];
+    Term *fields = hold(c, new_virtual(c, &tuple_type, 0, 0));
+    for (unsigned i = 0; i < count; i++) {
+        names[i] = i < positional_count ? tuple_peek(order, i) : tuple_peek(keywords, i - positional_count);
+        for (unsigned earlier = 0; earlier < i; earlier++) {
+            if (names[earlier] == names[i]) return NULL;
+        }
+        c->pinned = 0;
+        Term *field = find_attribute_term(c, subject, constant_term(c, names[i]), NULL, NULL);
+        if (!field) return NULL;
+        set_slot(c, block_start(fields->block) + i, field);
+    }
+    fields->shape = (uint32_t)count;
+    return fields;
+}
+
+static bool lower_match_class(Compiler *c, Term *const *args) {
     if (args[2]->kind != TERM_CONSTANT || !is_small_int(args[2]->constant) ||
         small_int_value(args[2]->constant) < 0)
         return false;
@@ -25,15 +49,22 @@ static bool match_by_call(Compiler *c, Term *const *args) {
     if (args[1]->kind == TERM_CONSTANT && is_exactly(args[1]->constant, &type_type) &&
         args[1]->version == 0) {
         const Type *type = likely_type(c, args[0]);
-        if (type && type_belongs(c, type, args[1]->constant) == 0 && specialize_type(c, args[0]))
-            return give_result(c, constant_term(c, VALUE_NONE));
+        int belongs = type ? type_belongs(c, type, args[1]->constant) : -1;
+        if (belongs >= 0 && specialize_type(c, args[0])) {
+            Term *result = belongs
+                               ? matched_fields(c, args[0], args[1],
+                                                (size_t)small_int_value(args[2]->constant), args[3]->constant)
+                               : constant_term(c, VALUE_NONE);
+            if (result) return give_result(c, result);
+            drop_held(c);
+        }
         if (c->lacks_sample && !c->is_fresh) return false;
     }
     make_value(c, args[0]);
     before_freeing(c);
     CALL_C(c, match_class, THREAD, TERM(args[0]), TERM(args[1]),
            PLAIN(imm(small_int_value(args[2]->constant))), TERM(args[3]));
-    forget_class_instances(c);
+    forget_class_instances(c);  // Reading an attribute may move an object's attributes to a dict.
     return give_call_result(c);
 }
 
@@ -61,7 +92,7 @@ bool lower_intrinsic(Compiler *c) {
         case INTRINSIC_SEQUENCE_KIND: return give_length_if(c, args[0], TYPE_SEQUENCE, false);
         case INTRINSIC_MAPPING_LENGTH: return give_length_if(c, args[0], TYPE_MAPPING, true);
         case INTRINSIC_MAPPING_KIND: return give_length_if(c, args[0], TYPE_MAPPING, false);
-        case INTRINSIC_MATCH_CLASS: return match_by_call(c, args);
+        case INTRINSIC_MATCH_CLASS: return lower_match_class(c, args);
         default: return false;
     }
 }

@@ -238,6 +238,62 @@ static bool is_equality_of_others(Compiler *c, Term *left, Term *right, Conditio
     return true;
 }
 
+static bool is_character(const Term *term) {
+    return term->kind == TERM_CONSTANT && is_exact_str(term->constant) && str_size(term->constant) == 1;
+}
+
+// `"a" <= letter`, as an order of ints.
+static Term *character_code(Compiler *c, Term *text) {
+    if (is_character(text)) return constant_term(c, small_int(str_text(text->constant)[0]));
+    specialize_type(c, text);
+    Reg r = in_register(c, text);
+    asm_compare(c->a, FIELD(r, Str, size), imm(1));
+    guard_specialty(c, IF_NOT_EQUAL);
+    return tagged_int(c, sized(word_at(r, offsetof(Str, text)), 1));
+}
+
+// The items of a tuple that is constant or virtual, if it is short and they are all small ints.
+static bool expect_int_items(Compiler *c, Term *tuple, Term **items, size_t *count) {
+    enum { MOST_ITEMS = 3 };  // Two tuples of them fit in registers.
+    bool is_virtual = tuple->kind == TERM_VIRTUAL;
+    if (known_type(tuple) != &tuple_type || (!is_virtual && tuple->kind != TERM_CONSTANT)) return false;
+    *count = is_virtual ? tuple->shape : tuple_length(tuple->constant);
+    if (*count > (is_virtual ? MOST_ITEMS : BLOCK_WORDS)) return false;
+    for (unsigned i = 0; i < *count; i++) {
+        items[i] = is_virtual ? term_at(c, block_start(tuple->block) + i)
+                              : constant_term(c, tuple_peek(tuple->constant, i));
+        if (!expect_small_int(c, items[i])) return false;
+    }
+    return *count > 0;
+}
+
+// Compares pair after pair, for as long as `goes_on` holds. Gives IF_EQUAL if the last of those was equal.
+static Condition compare_pairs(Compiler *c, Term *const *left, Term *const *right, size_t count,
+                               Condition goes_on) {
+    Operand operands[BLOCK_WORDS][2];
+    CodeOffset decided[BLOCK_WORDS];
+    for (size_t i = 0; i < count; i++) {
+        operands[i][0] = reg(in_register(c, left[i]));
+        operands[i][1] = word_of(c, right[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) decided[i] = asm_skip(c->a, opposite(goes_on));
+        asm_compare(c->a, operands[i][0], operands[i][1]);
+    }
+    for (size_t i = 1; i < count; i++) asm_end_skip(c->a, decided[i]);
+    return IF_EQUAL;
+}
+
+static bool is_equality_of_tuples(Compiler *c, Term *left, Term *right, Condition *condition) {
+    Term *first[BLOCK_WORDS], *second[BLOCK_WORDS];
+    size_t count = 0, other_count = 0;
+    if (left->kind != TERM_VIRTUAL || !expect_int_items(c, left, first, &count) ||
+        !expect_int_items(c, right, second, &other_count) || count != other_count)
+        return false;
+    *condition = compare_pairs(c, first, second, count, IF_EQUAL);
+    return true;
+}
+
 bool lower_comparison(Compiler *c) {
     unsigned opcode = instruction_of(c)->opcode;
     bool jumps = opcode >= OP_JUMP_IF_LT;
@@ -250,8 +306,14 @@ bool lower_comparison(Compiler *c) {
         if (expect_number(c, left) && expect_number(c, right))
             return conclude(c, compare_numbers(c, left, right, op));
         Condition are_equal;
-        if ((op == COMPARE_EQ || op == COMPARE_NE) && is_equality_of_others(c, left, right, &are_equal)) {
-            return conclude(c, op == COMPARE_EQ ? are_equal : opposite(are_equal));
+        if (op == COMPARE_EQ || op == COMPARE_NE) {
+            if (is_equality_of_others(c, left, right, &are_equal) ||
+                is_equality_of_tuples(c, left, right, &are_equal))
+                return conclude(c, op == COMPARE_EQ ? are_equal : opposite(are_equal));
+        } else if (first == &str_type && second == &str_type && (is_character(left) || is_character(right)) &&
+                   c->attempt < MOST_ATTEMPTS) {
+            Term *code = character_code(c, left);
+            return conclude(c, compare_numbers(c, code, character_code(c, right), op));
         }
     }
     if (c->attempt < MOST_ATTEMPTS && (!is_plain_type(first) || !is_plain_type(second))) return false;
@@ -270,6 +332,13 @@ bool lower_in(Compiler *c) {
                              constant_term(c, small_int(call.dunder)));
     }
     if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
+    Term *items[BLOCK_WORDS], *copies[BLOCK_WORDS];
+    size_t count = 0;
+    if (container->kind == TERM_CONSTANT && expect_int_items(c, container, items, &count) &&
+        expect_small_int(c, item)) {
+        for (size_t i = 0; i < count; i++) copies[i] = item;
+        return conclude(c, compare_pairs(c, copies, items, count, IF_NOT_EQUAL));
+    }
     const uint32_t searchable =
         TYPE_IS_DICT | TYPE_IS_SET | TYPE_IS_LIST | TYPE_IS_TUPLE | TYPE_IS_STR | TYPE_IS_BYTES;
     const Type *native = type;
