@@ -44,6 +44,13 @@ WIDE static uint64_t used_entries_widely(const SetEntry *block, size_t count) {
 #endif
 
 uint64_t set_used_entries(const SetEntry *block, size_t count) {
+    if (count ==
+        SWEEP_BLOCK) {  // A large table is seldom in the cache. Asking for what is beyond it does no harm.
+        enum { CACHE_LINE = 64, BLOCK_BYTES = SWEEP_BLOCK * sizeof(SetEntry) };
+#pragma GCC unroll 16
+        for (size_t at = 0; at < BLOCK_BYTES; at += CACHE_LINE)
+            __builtin_prefetch((const void *)((uintptr_t)block + 2 * BLOCK_BYTES + at));
+    }
 #ifdef HAS_WIDE_CODE
     // A small table may just have been written, and a wide load would wait for that.
     if (count == SWEEP_BLOCK && has_wide_vectors()) return used_entries_widely(block, SWEEP_BLOCK);
