@@ -33,10 +33,11 @@ class Run:
 
 
 def run_suite(python: Path, packages: Path, arguments: list[str]) -> Run:
-    # Neither interpreter may hand its arithmetic to gmpy2.
+    # Neither interpreter may use the C extensions that SymPy and zope.interface would prefer.
     environment = os.environ | {
         "PYTHONPATH": str(packages),
         "MPMATH_NOGMPY": "1",
+        "PURE_PYTHON": "1",
         "SYMPY_GROUND_TYPES": "python",
     }
     environment.pop("PYTHONDONTWRITEBYTECODE", None)

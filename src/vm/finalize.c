@@ -226,9 +226,13 @@ static void finalize_modules(Thread *t) {
     if (has_finalizers_to_run(t)) finalize_what_native_code_keeps(t);
     if (!has_finalizers_to_run(t)) return;
     if (references) blank_surviving_modules(t, references);
+    // What is left finds every module empty, so its finalisers may well fail, through no fault of their own.
+    OWNED Value error_stream = retain_or_none(sys_peek(t, NAME(stderr)));
+    overwrite(t->vm->sys, NAME(stderr), VALUE_NONE);
     drop_foreign_objects(t->vm->sys);
     thread_clear(t);
     collect(t, OLDEST_GENERATION);
+    overwrite(t->vm->sys, NAME(stderr), error_stream);
     flush_survivors(t);
 }
 

@@ -157,16 +157,16 @@ def test_pip_installs_from_a_folder_and_over_https(tmp_path):
 MEASURED = """\
 import asyncio
 
-async def numbers():
+def numbers():
     for number in range(3):
         yield number
 
 async def main():
-    async for number in numbers():
+    for number in numbers():
         if number > 5:
             print(number)
         elif number:
-            pass
+            await asyncio.sleep(0)
     try:
         return 1 / number
     except ZeroDivisionError:

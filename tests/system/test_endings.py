@@ -96,3 +96,15 @@ codecs.register(lambda name, held=Holder: None)
 socket.holder = type('Cycle', (), {'listener': socket.socket()})
 """
     assert run("-c", source).stderr == ""
+
+
+def test_a_finaliser_that_finds_the_library_emptied_fails_quietly():
+    source = """
+import codecs, json
+class Late:
+    def __del__(self, dumps=json.dumps):
+        dumps([])
+json.late = type("Cycle", (), {"late": Late()})
+codecs.register(lambda name, held=json: None)
+"""
+    assert run("-c", source).stderr == ""
