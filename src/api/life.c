@@ -46,6 +46,7 @@ Ouro *ouro_new(const OuroConfig *config) {
         return NULL;
     }
     if (config->handle_signals) vm_handle_signals(t);
+    if (config->executable) vm_let_library_rest(t->vm);  // Any other host's pages are its own business.
     configure_checks(t);
     ouro_set_limits(ouro, &config->limits);
     vm_leave(t);

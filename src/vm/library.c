@@ -3,15 +3,25 @@
 
 #include <sys/mman.h>
 
+static const uintptr_t page_size = 4096;
+
 // A fault also maps the pages around it, but only within one mapping. Any advice that sets the image apart
 // from its neighbours keeps their pages from becoming resident, and this one has no other effect that
 // matters.
 Span library_image(const LibraryEntry *entry) {
-    const uintptr_t page_size = 4096;
     Span image = library_span(entry->image);
     uintptr_t start = (uintptr_t)image.data & ~(page_size - 1);
     madvise((void *)start, (uintptr_t)image.data + image.size - start, MADV_DONTDUMP);
     return image;
+}
+
+// The images lie between the last path and the first file.
+void library_rest(void) {
+    if (!library_archive.count) return;
+    Span last_path = library_span(library_archive.entries[library_archive.count - 1].path);
+    uintptr_t start = ALIGN_UP((uintptr_t)last_path.data + last_path.size, page_size);
+    uintptr_t end = (uintptr_t)library_span(library_archive.entries[0].contents).data & ~(page_size - 1);
+    if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 static Span path_at(size_t index) { return library_span(library_archive.entries[index].path); }

@@ -31,6 +31,9 @@ static inline Span library_span(Extent extent) {
 }
 
 Span library_image(const LibraryEntry *entry);
+// Unmaps the pages that have been read, most of which only an import needed. They return when touched, so the
+// binary must be mapped from its file.
+void library_rest(void);
 
 // Whether the absolute `path` is LIBRARY_FOLDER or lies within it. If so, stores the rest of the path.
 bool library_contains(Span path, Span *relative);

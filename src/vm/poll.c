@@ -10,6 +10,7 @@
 #include "model/passes.h"
 #include "types/exceptions/families.h"
 #include "vm/frame.h"
+#include "vm/library.h"
 #include "vm/runtime.h"
 #include "vm/settings.h"
 
@@ -128,6 +129,17 @@ static void trim_if_due(VM *vm) {
     heap_trim(vm->heap.pools);
 }
 
+void vm_let_library_rest(VM *vm) {
+    size_t used = vm->heap.pools->used;
+    vm->extra->next_library_rest = used + MAX(used / 8, (size_t)WORTH_TRIMMING);
+}
+
+static void rest_library_if_due(VM *vm) {
+    if (!vm->extra->next_library_rest || vm->heap.pools->used < vm->extra->next_library_rest) return;
+    library_rest();
+    vm_let_library_rest(vm);
+}
+
 static void stress_collector(Thread *t) {
     VMExtra *extra = t->vm->extra;
     ask_for_attention(t);
@@ -172,6 +184,7 @@ bool thread_attend(Thread *t) {
     if (vm->collector->stress_period) stress_collector(t);
     collect_if_wanted(t);
     trim_if_due(vm);
+    rest_library_if_due(vm);
     if (thread_is_due_to_yield(t)) {
         thread_leave_vm(t);
         thread_enter_vm(t);

@@ -35,6 +35,7 @@ typedef struct VMExtra {
     Limits limits;
     int64_t switch_interval;  // Nanoseconds.
     int64_t next_trim;
+    size_t next_library_rest;  // A size of the heap, or 0 for never.
     unsigned polls_until_stress;
     Value exit_callbacks;  // A list of (function, args, keywords), or VALUE_EMPTY.
     struct Signals *signals;

@@ -42,14 +42,17 @@ typedef enum { STOP_NONE, STOP_DEADLINE, STOP_STEPS, STOP_INTERRUPT } StopReason
 void vm_limit_memory(VM *vm, size_t bytes);   // 0 lifts a limit.
 void vm_limit_time(VM *vm, double seconds);   // Counted from now.
 void vm_limit_steps(VM *vm, uint64_t steps);  // Counted from now.
-void vm_interrupt(VM *vm);                    // Any thread, or a signal handler, may call this.
-StopReason stop_reason_of(Value exception);   // STOP_NONE for an ordinary exception.
+
+void vm_interrupt(VM *vm);                   // Any thread, or a signal handler, may call this.
+StopReason stop_reason_of(Value exception);  // STOP_NONE for an ordinary exception.
 void vm_resume(Thread *t);  // Ends a stop: clears its exception and lifts the limit that caused it.
 size_t vm_memory_used(const VM *vm);
 uint64_t vm_steps_used(const VM *vm);
 
 // Lets this VM, and no other in the process, handle signals. Ctrl-C then raises KeyboardInterrupt.
 void vm_handle_signals(Thread *t);
+// From now on, the pages of the embedded library that have been read make way as the heap grows.
+void vm_let_library_rest(VM *vm);
 
 // ---- For testing the runtime
 
