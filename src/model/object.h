@@ -8,19 +8,23 @@
 // `extra` bytes beyond `type->size`. NULL on failure.
 void *object_new(Thread *t, const Type *type, size_t extra);
 
+// For filling in a whole object. Reading its header back so soon after it was written would stall.
+#define FRESH_HEADER(of_type) ((Object){.refcount = 1, .type = (of_type)})
+
 // The quick way, for an exact static type: only the header is set. A container (`pool` must agree with
 // TYPE_CONTAINER) is tracked once it is built.
 static ALWAYS_INLINE void *object_new_raw(Thread *t, const Type *type, Pool pool, size_t size) {
     Object *object = heap_allocate(t, &t->vm->heap, pool, size);
-    if (likely(object)) *object = (Object){.refcount = 1, .type = type};
+    if (likely(object)) *object = FRESH_HEADER(type);
     return object;
 }
 
+// These write the whole word, or a read of the shape that follows would stall.
 static ALWAYS_INLINE void object_track(void *object) {
-    ((Object *)object)->flags |= OBJECT_TRACKED | OBJECT_YOUNG;
+    ((Object *)object)->bits |= OBJECT_TRACKED | OBJECT_YOUNG;
 }
 static ALWAYS_INLINE void object_untrack(void *object) {
-    ((Object *)object)->flags &= ~(OBJECT_TRACKED | OBJECT_YOUNG);
+    ((Object *)object)->bits &= ~(uint32_t)(OBJECT_TRACKED | OBJECT_YOUNG);
 }
 
 // A `dealloc` slot is given an untracked object whose finaliser has run and whose weak references are
@@ -33,6 +37,9 @@ static ALWAYS_INLINE Value *object_field(Value self, int32_t offset) {
     char *start = (char *)self;
     return (Value *)(likely(offset >= 0) ? start + offset : start + heap_usable_size(start) + offset);
 }
+
+// As `object_destroy`, and quicker, for a caller that no `dealloc` slot reaches but through Python code.
+void object_destroy_outermost(Object *object);
 
 // Visits all that `object` refers to.
 void object_traverse(Value object, Visitor *visitor);

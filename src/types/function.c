@@ -21,8 +21,13 @@ Value function_new_with(Thread *t, Value code, Value globals, Value builtins, Va
         note_namespaces(t, as_code(code), globals, builtins);
     Function *self = object_new_raw(t, &function_type, POOL_CONTAINERS, sizeof(Function));
     if (!self) return VALUE_ERROR;
-    *self = (Function){self->header, .code = retain(code), .globals = retain(globals),
-                       .builtins = retain(builtins), .module = retain(module)};
+    self->code = retain(code);
+    self->globals = retain(globals);
+    self->builtins = retain(builtins);
+    self->module = retain(module);
+    self->closure = self->defaults = self->keyword_defaults = self->dict = VALUE_EMPTY;
+    self->name = self->qualname = self->doc = VALUE_EMPTY;
+    self->annotations = self->annotate = self->type_parameters = VALUE_EMPTY;
     object_track(self);
     return as_value(self);
 }

@@ -28,7 +28,7 @@ static Value range_new_steal(Thread *t, Value start, Value stop, Value step) {
     Value length = start && stop && step ? count_items(t, start, stop, step) : VALUE_ERROR;
     Range *range = length ? object_new_raw(t, &range_type, POOL_PLAIN, sizeof(Range)) : NULL;
     if (likely(range)) {
-        *range = (Range){range->header, start, stop, step, length};
+        *range = (Range){FRESH_HEADER(&range_type), start, stop, step, length};
     } else {
         release(start), release(stop), release(step), release(length);
     }
@@ -186,8 +186,8 @@ static Value iterator_new(Thread *t, Value first, Value limit, Value step, Value
     if (likely(is_small_int(first & limit & step & length))) {
         RangeIterator *iterator = object_new_raw(t, &range_iterator_type, POOL_PLAIN, sizeof(RangeIterator));
         if (!iterator) return VALUE_ERROR;
-        *iterator = (RangeIterator){iterator->header, small_int_value(first), small_int_value(step),
-                                    small_int_value(length)};
+        *iterator = (RangeIterator){FRESH_HEADER(&range_iterator_type), small_int_value(first),
+                                    small_int_value(step), small_int_value(length)};
         return as_value(iterator);
     }
     LongRangeIterator *iterator = object_new(t, &long_range_iterator_type, 0);

@@ -60,7 +60,7 @@ void own_borrowed(Compiler *c) {
     }
 }
 
-static void destroy(Thread *t, Object *object) { object_destroy(object); }
+static void destroy(Thread *t, Object *object) { object_destroy_outermost(object); }
 
 // Freeing one of these frees nothing else, and cannot be seen.
 static bool is_leaf(const Term *term) {

@@ -58,7 +58,7 @@ static ALWAYS_INLINE void deallocate(Object *object) {
 
 // Also thaws it, so that its free cell shows none of the collector's bits.
 static ALWAYS_INLINE void forget(Object *object) {
-    object->flags &= ~(OBJECT_TRACKED | OBJECT_YOUNG | OBJECT_MARK_B);
+    object->bits &= ~(uint32_t)(OBJECT_TRACKED | OBJECT_YOUNG | OBJECT_MARK_B);
 }
 
 static ALWAYS_INLINE bool has_last_rites(const Object *object) {
@@ -138,3 +138,5 @@ void object_destroy(Object *object) {
     if (unlikely(has_last_rites(object))) return destroy_with_last_rites(object);
     deallocate(object);
 }
+
+void object_destroy_outermost(Object *object) { destroy_now(object); }

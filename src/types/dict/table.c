@@ -244,8 +244,10 @@ static NOINLINE bool rebuild(Thread *t, Dict *dict, size_t gap, size_t extra, bo
     DictTable *old = dict->table;
     DictTable *table = table_new(t, gap + dict->length + extra, needs_hashes || (old && old->has_hashes));
     if (!table) return false;
-    if (gap) memset(table->entries, 0, gap * sizeof(DictEntry));
-    table->first = table->used = (uint32_t)gap;
+    if (gap) {
+        memset(table->entries, 0, gap * sizeof(DictEntry));
+        table->first = table->used = (uint32_t)gap;
+    }
     dict->table = table;
     dict->version = 0;
     if (!old) return true;

@@ -55,7 +55,7 @@ Value plain_exception_construct(Thread *t, Value self, const Value *args, size_t
     Exception *exception =
         tuple ? object_new_raw(t, as_type(self), POOL_CONTAINERS, sizeof *exception) : NULL;
     if (!exception) return VALUE_ERROR;
-    *exception = (Exception){.header = exception->header, .args = take(&tuple)};
+    *exception = (Exception){FRESH_HEADER(as_type(self)), .args = take(&tuple)};
     object_track(exception);
     return as_value(exception);
 }

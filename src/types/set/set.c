@@ -60,7 +60,7 @@ static ALWAYS_INLINE Value empty_set(Thread *t, const Type *type) {
     if (type != &set_type && type != &frozenset_type) return as_value(object_new(t, type, 0));
     Set *set = object_new_raw(t, type, POOL_CONTAINERS, sizeof(Set));
     if (!set) return VALUE_ERROR;
-    *set = (Set){.header = set->header};
+    *set = (Set){.header = FRESH_HEADER(type)};
     object_track(set);
     return as_value(set);
 }
@@ -338,7 +338,8 @@ const Type set_iterator_type = {
 static Value set_iter(Thread *t, Value self) {
     SetIterator *iterator = object_new_raw(t, &set_iterator_type, POOL_CONTAINERS, sizeof(SetIterator));
     if (!iterator) return VALUE_ERROR;
-    *iterator = (SetIterator){iterator->header, retain(self), 0, as_set(self)->length, as_set(self)->length};
+    *iterator = (SetIterator){FRESH_HEADER(&set_iterator_type), retain(self), 0, as_set(self)->length,
+                              as_set(self)->length};
     object_track(iterator);
     return as_value(iterator);
 }
