@@ -21,6 +21,17 @@ typedef enum {
     SCALAR_NONE,
 } Scalar;
 
+// An `array.array`. It is here so that machine code can reach its items.
+typedef struct Array {
+    Object header;
+    char *items;  // NULL while nothing is allocated.
+    size_t length, capacity;
+    size_t item_size;
+    size_t exports;  // While a buffer is exported, the length cannot change.
+    Scalar kind;     // SCALAR_NONE for characters.
+    char code[2];
+} Array;
+
 Scalar scalar_of_code(char code);  // Of a native `struct` format character.
 
 static inline bool scalar_is_integer(Scalar kind) { return kind <= SCALAR_UINT64; }

@@ -18,7 +18,7 @@ def tables(**texts: str) -> dict[str, list[str]]:
 
 
 # How many variables of each kind a function has. They are named `int0`, `int1` and so on.
-VARIABLES = dict.fromkeys(["dict", "tuple", "set", "bytes", "queue", "table"], 1)
+VARIABLES = dict.fromkeys(["dict", "tuple", "set", "bytes", "queue", "table", "array"], 1)
 VARIABLES |= dict.fromkeys(["int", "float", "num", "str", "list", "obj", "any", "vector", "held"], 2)
 
 INITIAL_VALUES = {
@@ -35,6 +35,7 @@ INITIAL_VALUES = {
     "bytes": "bytearray(b'abc')",
     "queue": "deque([1, 2.5, 3], 5)",
     "table": "defaultdict(int)",
+    "array": "array('<code>', [1, 2, 3])",
     "vector": "Vector(i, 0.5)",
     "held": "None",
 }
@@ -49,6 +50,7 @@ LEAVES = tables(
     """,
     divisor="1 ; 2 ; 3 ; 8 ; 10 ; (-1) ; (-7) ; 1000003",
     name="a ; b ; c",
+    code="b ; B ; h ; H ; i ; I ; q ; Q ; f ; 3x d",
     constant="1 ; 2 ; (-3) ; 0.5 ; <edge>",
     compare="< ; <= ; == ; != ; > ; >=",
     int="3x <$int> ; 2x i ; <small> ; <edge> ; GLOBAL_INT ; 255 ; 1000",
@@ -121,6 +123,7 @@ BRANCHES = tables(
         <tuple>[<index>] ; <fold>(<num> - k for k in <iterable>) ; <fold>(seen(k) for k in <iterable>)
         <fold>(<iterable>) ; <fold>([k * <num> for k in <iterable>]) ; Sparse(<dict>)[<key>] ; seen(<num>)
         (lambda *rest: rest[-1])(<num>, <num>) ; Slotted(Vector((<num>, 1))).x.x[0] ; (<bool> * <num>)
+        2x <$array>[i % 3] ; <$array>[<index>] ; scale(*<list>[:2]) ; first_above(<iterable>, <num>)
     """,
     bool="""
         2x (<int> <compare> <int>) ; 2x (<float> <compare> <float>) ; 2x (<num> <compare> <num>)
@@ -176,7 +179,7 @@ BRANCHES = tables(
         (<held> == <held>) ; isinstance(<held>, type(<held>)) ; '{2}'.format(<held>, <held>, 1)
     """,
     set="""
-        {<key>, <key>} ; {k % 5 for k in range(<small>)} ; (<set> | <set>) ; (<set> & <set>)
+        {<key>, <key>} ; {k % 5 for k in range(<small>)} ; set(<key> for k in <iterable>) ; (<set> | <set>) ; (<set> & <set>)
     """,
     live="reversed(<$list>)",
 )
@@ -191,7 +194,7 @@ ASSIGNMENTS = tables(
     num="""
         3x @ = <num> ; @ += <num> ; @ *= <num> ; @, *rest = <list> ; _, @, _ = <tuple>
         @ = <$obj>.<name> = tame(<num>) ; @, _ = Pair(<num>, <num>) ; @, (_, _) = <num>, <tuple>[:2]
-        @, <$any> = <$num>, @
+        @, <$any> = <$num>, @ ; _, *rest, @ = <tuple>
     """,
     str="@ = <str> ; @ += <str>",
     list="""
@@ -208,7 +211,8 @@ ASSIGNMENTS = tables(
     set="@.add(<key>) ; @.discard(<key>) ; @ |= <set>",
     bytes="@[<small>] = <int> % 300 ; @.append(<int> & 255)",
     queue="@.append(tame(<num>)) ; @.appendleft(@.pop())",
-    table="@[<key>] += <small> ; del @[<key>]",
+    table="3x @[<key>] += <small> ; del @[<key>] ; @ = Counter(@)",
+    array="3x @[i % 3] = <num> ; @[<index>] = <int> ; @[i % 3] += <small> ; @ = array('<code>', [1, 2, 3])",
     vector="""
         3x @ = <vector> ; @ += <vector> ; @.x = <num> ; @.y += <num> ; @.total = <num> ; @[<small>] = <num>
         @.x, @.y = @.y, @.x ; @, <$vector> = <vector>, @

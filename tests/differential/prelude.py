@@ -4,6 +4,7 @@ import gc
 import math
 import sys
 import weakref
+from array import array
 from bisect import bisect_left
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from heapq import heappush
@@ -212,6 +213,13 @@ class Index:
 
     def __index__(self):
         return seen(self.number)
+
+
+def first_above(items, bound):
+    for item in items:
+        if item > bound:
+            return item
+    return bound
 
 
 class Sparse(dict):

@@ -1,6 +1,9 @@
 """What machine code does in line agrees with the general case, also at the edges."""
 
 import dataclasses
+import math
+from array import array
+from collections import Counter
 
 from harness import raises
 
@@ -73,3 +76,87 @@ def test_a_class_pattern_follows_its_class():
     Pair.__match_args__ = ("right",)
     with raises(TypeError, "got multiple sub-patterns for attribute 'right'"):
         take_apart(pair)
+
+
+def test_arrays_hold_exactly_the_range_of_their_kind():
+    for code in "bBhHiIqQ":
+        scope = {}
+        exec("def exchange(items, number):\n items[-1] = number\n return items[1], items[0]", scope)
+        exchange, items = scope["exchange"], array(code, [7, 0])
+        bits = 8 * items.itemsize
+        least = -(2 ** (bits - 1)) if code.islower() else 0
+        for number in (1, least, least + 2**bits - 1):
+            assert warm(exchange, items, number) == (number, 7)
+        for number in (least - 1, least + 2**bits):
+            with raises(OverflowError):
+                exchange(items, number)
+        with raises(TypeError):
+            exchange(items, 1.0)
+        with raises(IndexError):
+            exchange(array(code, [7]), 1)
+
+
+def test_an_array_of_doubles_takes_any_real_number():
+    def exchange(items, number):
+        items[0] = number
+        return items[0]
+
+    items = array("d", [0])
+    assert [repr(warm(exchange, items, n)) for n in (0.5, 3, 1e300, -0.0)] == ["0.5", "3.0", "1e+300", "-0.0"]
+    assert math.isnan(exchange(items, math.nan))
+    assert warm(exchange, array("f", [0]), 0.1) == 0.10000000149011612
+
+
+def test_a_dict_that_only_deletes_in_its_own_way_follows_changes_to_its_class():
+    class Tally(Counter):
+        pass
+
+    def count(tally):
+        tally["a"] += 1
+
+    tally = Tally()
+    warm(count, tally)
+    Tally.__setitem__ = lambda self, key, value: None
+    warm(count, tally)
+    assert tally == {"a": TURNS}
+
+
+def test_a_list_is_spread_at_any_length():
+    def spread(items):
+        return (lambda *rest: (items.clear(), rest)[1])(*items)
+
+    for length in (2, 0, 3, 9):
+        for _ in range(TURNS):
+            assert spread([[n] for n in range(length)]) == tuple([n] for n in range(length))
+
+
+def test_a_new_function_takes_the_current_name_of_its_module():
+    scope = {"__name__": "first"}
+    exec("def make(): return lambda: 0", scope)
+    assert warm(scope["make"]).__module__ == "first"
+    scope["__name__"] = "second"
+    assert warm(scope["make"]).__module__ == "second"
+    del scope["__name__"]
+    assert warm(scope["make"]).__module__ is None
+
+
+def test_a_set_asks_for_each_hash_before_the_generator_goes_on():
+    events = []
+
+    class Loud:
+        def __hash__(self):
+            events.append("hash")
+            return 99
+
+        def __eq__(self, other):
+            events.append("compare")
+            return False
+
+    def keys():
+        yield from range(40)
+        for key in (Loud(), 99, 5):
+            events.append("next")
+            yield key
+
+    assert len(set(keys())) == 42
+    assert events == ["next", "hash", "next", "compare", "next"]

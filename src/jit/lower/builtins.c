@@ -182,7 +182,7 @@ static Value peek_or(Thread *t, Value dict, Value key, Value fallback) {
 }
 
 static Term *expand_get(Compiler *c, const Use *use) {
-    if (use->count < 1 || use->count > 2 || !is_plain_type(likely_type(c, use->args[0]))) return NULL;
+    if (use->count < 1 || use->count > 2 || !seems_plain_key(c, use->args[0])) return NULL;
     CALL_C(c, peek_or, THREAD, TERM(use->self), TERM(use->args[0]),
            use->count > 1 ? TERM(use->args[1]) : PLAIN(WORD(VALUE_NONE)));
     // It may be the default, which is about to be released.

@@ -200,19 +200,20 @@ bool lower_call(Compiler *c) {
     return call_anything(c, &call);
 }
 
-static bool spread_tuple(Compiler *c, Term *tuple, CallSite *call) {
+static bool spread_sequence(Compiler *c, Term *sequence, CallSite *call) {
     enum { MOST_LOADED = 3 };  // Each takes a holding slot.
-    if (!expect_type(c, tuple, &tuple_type)) return false;
-    if (tuple->kind == TERM_VIRTUAL) {
-        for (; call->count < tuple->shape; call->count++)
-            call->args[call->count] = term_at(c, block_start(tuple->block) + (unsigned)call->count);
-        return true;
+    if (!expect_type(c, sequence, &tuple_type) && !expect_type(c, sequence, &list_type)) return false;
+    bool is_virtual = sequence->kind == TERM_VIRTUAL;
+    Value sample = is_virtual ? VALUE_EMPTY : sample_of(c, sequence);
+    if (!is_virtual) {
+        if (!sample || !is_exactly(sample, known_type(sequence)) || list_length(sample) > MOST_LOADED)
+            return false;
+        guard_equal(c, FIELD(in_register(c, sequence), List, length), WORD(list_length(sample)));
     }
-    Value sample = sample_of(c, tuple);
-    if (!sample || !is_exact_tuple(sample) || tuple_length(sample) > MOST_LOADED) return false;
-    guard_equal(c, FIELD(in_register(c, tuple), Tuple, length), WORD(tuple_length(sample)));
-    for (; call->count < tuple_length(sample); call->count++) {
-        call->args[call->count] = field_term(c, tuple, offsetof(Tuple, items) + call->count * sizeof(Value));
+    for (size_t count = is_virtual ? sequence->shape : list_length(sample); call->count < count;
+         call->count++) {
+        Term *item = load_item(c, sequence, constant_term(c, small_int((int64_t)call->count)));
+        call->args[call->count] = is_virtual ? item : hold(c, item);
     }
     return true;
 }
@@ -231,5 +232,5 @@ bool lower_call_spread(Compiler *c) {
     const Instruction *at = instruction_of(c);
     CallSite call = {.callable = term_b(c)};
     if (at->c > 1 && !expect_no_keywords(c, operand(c, plain_list(at)[1]))) return false;
-    return spread_tuple(c, operand(c, plain_list(at)[0]), &call) && call_anything(c, &call);
+    return spread_sequence(c, operand(c, plain_list(at)[0]), &call) && call_anything(c, &call);
 }

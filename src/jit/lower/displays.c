@@ -97,14 +97,14 @@ bool lower_list_extend(Compiler *c) {
 }
 
 bool lower_set_add(Compiler *c) {
-    if (!is_plain_type(likely_type(c, term_b(c))) || !expect_type(c, term_a(c), &set_type)) return false;
+    if (!seems_plain_key(c, term_b(c)) || !expect_type(c, term_a(c), &set_type)) return false;
     CALL_C(c, set_add, THREAD, TERM(term_a(c)), TERM(term_b(c)));
     retry_if_zero(c, sizeof(bool));
     return go_on(c);
 }
 
 bool lower_dict_add(Compiler *c) {
-    if (!is_plain_type(likely_type(c, term_b(c)))) return false;
+    if (!seems_plain_key(c, term_b(c))) return false;
     guard_unwatched_dict(c, term_a(c));
     before_freeing(c);
     CALL_C(c, dict_set, THREAD, TERM(term_a(c)), TERM(term_b(c)), TERM(term_c(c)));
@@ -112,10 +112,8 @@ bool lower_dict_add(Compiler *c) {
     return go_on(c);
 }
 
-static Value make_function(Thread *t, const Value *cells, size_t count, Value code) {
-    Value globals = as_code(code)->home;
-    OWNED Value function =
-        function_new_with(t, code, globals, t->vm->builtins, dict_peek_name(globals, NAME(__name__)));
+static Value make_function(Thread *t, const Value *cells, size_t count, Value code, Value module) {
+    OWNED Value function = function_new_with(t, code, as_code(code)->home, t->vm->builtins, module);
     if (!function || count == 0) return take(&function);
     as_function(function)->closure = tuple_from_values(t, cells, count);
     return as_function(function)->closure ? take(&function) : VALUE_ERROR;
@@ -129,10 +127,13 @@ bool lower_make_function(Compiler *c) {
     if (outer->is_roaming || outer->has_own_builtins || as_code(code)->home != outer->home ||
         count > OUTGOING_WORDS || (at->flags & FLAG_IMPLICIT))
         return false;
+    const Watch *module = watch_name(c->t, c->generation, outer->home, NAME(__name__));
+    if (!module) return false;
     Term *cells[OUTGOING_WORDS];
     read_operand_list(c, plain_list(at), count, cells);
     pass_array(c, cells, count);
-    CALL_C(c, make_function, THREAD, OUTGOING, PLAIN(WORD(count)), PLAIN(WORD(code)));
+    CALL_C(c, make_function, THREAD, OUTGOING, PLAIN(WORD(count)), PLAIN(WORD(code)),
+           PLAIN(module->place ? ABSOLUTE(module->place) : WORD(module->value)));
     Term *function = result_or_retry(c, 1);
     give_type(function, &function_type, 0);
     return give_result(c, function);

@@ -103,10 +103,10 @@ static bool should_inline(Compiler *c, const Code *code) {
         if (c->state.levels[i].code == code && (i > 0 || size > LARGEST_RECURSIVE)) return false;
     }
     NativeBody *native = code->body->native;
-    if (size > largest[c->state.depth] || native->has_loops) return false;
+    if (size > largest[c->state.depth]) return false;
     // In a large program, more copies would cost more to compile and to fetch than they save.
-    bool is_late = size > LARGEST_TRIVIAL && c->t->vm->jit->instructions_compiled > EARLY_INSTRUCTIONS;
-    return !is_late || native->late_copies++ < MOST_LATE_COPIES;
+    if (c->t->vm->jit->instructions_compiled <= EARLY_INSTRUCTIONS) return true;
+    return !native->has_loops && (size <= LARGEST_TRIVIAL || native->late_copies++ < MOST_LATE_COPIES);
 }
 
 // The last guards of a call. Returns whether the callee can stay inlined.
@@ -124,7 +124,7 @@ static bool make_room(Compiler *c, const Code *code) {
         c->state.levels[0].has_room = true;
     }
     // A frame that may run for long needs room above it for what it inlines.
-    if (code->body->native->has_loops && !is_inlined) {
+    if (code->body->native->has_loops) {
         asm_address(a, REG_A,
                     word_at(REG_STACK, (int64_t)((next_base(c) - FIRST_INLINED_SLOT) * sizeof(Value) +
                                                  code->body->frame_size)));

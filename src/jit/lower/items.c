@@ -3,6 +3,7 @@
 
 #include "jit/lower/lower.h"
 #include "types/dict/slots.h"
+#include "types/scalar.h"
 
 static Value plain_index(Compiler *c, Term *key) {
     return key->kind == TERM_CONSTANT ? key->constant : *sample_place(c, key);
@@ -90,6 +91,62 @@ static Operand byte_place(Compiler *c, Term *bytes, Term *key) {
     return sized(indexed(REG_B, REG_A, 0, 0), 1);
 }
 
+// The kind of number that an `array.array` holds, which is guarded. SCALAR_NONE if it has no fast path.
+static Scalar expect_scalars(Compiler *c, Term *container) {
+    const Type *type = known_type(container);
+    Value sample = is_static_type(type) && strcmp(type->name, "array.array") == 0 ? sample_of(c, container)
+                                                                                  : VALUE_EMPTY;
+    Scalar kind = sample && is_exactly(sample, type) ? ((Array *)sample)->kind : SCALAR_NONE;
+    if (kind > SCALAR_INT64 && kind != SCALAR_DOUBLE) return SCALAR_NONE;
+    guard_equal(c, FIELD(in_register(c, container), Array, kind), imm(kind));
+    return kind;
+}
+
+static Operand scalar_place(Compiler *c, Term *array, Term *key, Scalar kind) {
+    Reg r = in_register(c, array);
+    find_position(c, key, FIELD(r, Array, length));
+    asm_move(c->a, reg(REG_B), FIELD(r, Array, items));
+    return sized(indexed(REG_B, REG_A, (uint8_t)__builtin_ctzl(scalar_size(kind)), 0), scalar_size(kind));
+}
+
+static Term *load_scalar(Compiler *c, Term *array, Term *key, Scalar kind) {
+    Term *item = term_from(c, kind == SCALAR_DOUBLE ? TERM_DOUBLE : TERM_INT,
+                           scalar_place(c, array, key, kind), VALUE_EMPTY);
+    if (kind == SCALAR_DOUBLE) return item;
+    int64_t unused_bits = 64 - 8 * (int64_t)scalar_size(kind);
+    if (unused_bits && scalar_is_signed(kind)) {
+        asm_shift(c->a, SHIFT_LEFT, item->reg, imm(unused_bits));
+        asm_shift(c->a, SHIFT_RIGHT_SIGNED, item->reg, imm(unused_bits));
+    }
+    asm_compute(c->a, DO_ADD, reg(item->reg), reg(item->reg));
+    if (!unused_bits) guard_specialty(c, IF_OVERFLOW);
+    asm_compute(c->a, DO_OR, reg(item->reg), imm(1));
+    return item;
+}
+
+// An int, without its tag. It is guarded to fit `kind`.
+static Reg scalar_bits(Compiler *c, Term *number, Scalar kind) {
+    Reg bits = term_from(c, TERM_INT, word_of(c, number), VALUE_EMPTY)->reg;
+    asm_shift(c->a, SHIFT_RIGHT_SIGNED, bits, imm(1));
+    if (kind == SCALAR_INT64) return bits;
+    asm_move(c->a, reg(REG_A), reg(bits));
+    if (scalar_is_signed(kind)) asm_compute(c->a, DO_SUBTRACT, reg(REG_A), imm(scalar_min(kind)));
+    asm_shift(c->a, SHIFT_RIGHT, REG_A, imm(8 * (int64_t)scalar_size(kind)));
+    asm_test(c->a, reg(REG_A), reg(REG_A));
+    guard_hard(c, IF_NOT_EQUAL);
+    return bits;
+}
+
+static bool store_scalar(Compiler *c, Term *array, Term *key, Term *value) {
+    Scalar kind = expect_scalars(c, array);
+    if (kind == SCALAR_NONE ||
+        !(kind == SCALAR_DOUBLE ? expect_number(c, value) != NO_NUMBER : expect_small_int(c, value)))
+        return false;
+    Reg bits = kind == SCALAR_DOUBLE ? as_double(c, value) : scalar_bits(c, value, kind);
+    asm_move(c->a, scalar_place(c, array, key, kind), reg(bits));
+    return go_on(c);
+}
+
 static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *type) {
     if (type->mapping.get == list_type.mapping.get || type->mapping.get == tuple_type.mapping.get)
         return load_item(c, container, key);
@@ -97,6 +154,9 @@ static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *
     Value sample = *sample_place(c, container);
     bool seems_ascii = sample && is_exact_str(sample) ? str_is_ascii(sample) : c->attempt == 0;
     if (type == &str_type && seems_ascii) return load_ascii_character(c, container, key);
+    Scalar kind = expect_scalars(c, container);
+    if (kind != SCALAR_NONE) return load_scalar(c, container, key, kind);
+    if (c->lacks_sample && !c->is_fresh) return NULL;
     CALL_C(c, type->mapping.get, THREAD, TERM(container), TERM(key));
     return result_or_retry(c, 1);
 }
@@ -116,13 +176,16 @@ bool lower_get_item(Compiler *c) {
         return specialize_type(c, container) &&
                call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
     if (looks_up_as_dict(c, type, NAME(__getitem__))) {
-        if (!is_plain_type(key_type) || !specialize_type(c, container)) return false;
+        if (!seems_plain_key(c, key) || !specialize_type(c, container)) return false;
         CALL_C(c, dict_peek, THREAD, TERM(container), TERM(key));
         return give_result(c, result_or_retry(c, 0));
     }
     bool is_indexed = is_static_type(type) || (type->flags & (TYPE_IS_TUPLE | TYPE_IS_LIST));
     if (!is_indexed || !key_type || !specialize_type(c, container)) return false;
-    if (expect_small_int(c, key)) return give_result(c, load_by_index(c, container, key, type));
+    if (expect_small_int(c, key)) {
+        Term *item = load_by_index(c, container, key, type);
+        return item && give_result(c, item);
+    }
     if (!expect_type(c, key, &slice_type)) return false;
     CALL_C(c, type->mapping.get, THREAD, TERM(container), TERM(key));
     return give_result(c, result_or_retry(c, 1));
@@ -132,7 +195,8 @@ static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *valu
     make_value(c, key);
     if (value) make_value(c, value);
     before_freeing(c);
-    CALL_C(c, known_type(container)->mapping.set, THREAD, TERM(container), TERM(key),
+    const Type *type = known_type(container)->flags & TYPE_IS_DICT ? &dict_type : known_type(container);
+    CALL_C(c, type->mapping.set, THREAD, TERM(container), TERM(key),
            value ? TERM(value) : PLAIN(imm(VALUE_EMPTY)));
     retry_if_zero(c, sizeof(bool));
     c->trusts_heap = false;
@@ -141,8 +205,8 @@ static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *valu
 
 static bool is_quiet_dict_change(Compiler *c, Term *container, Term *key, Value method) {
     const Type *type = likely_type(c, container);
-    return looks_up_as_dict(c, type, method) && is_plain_type(likely_type(c, key)) &&
-           specialize_type(c, container) && guard_unwatched_dict(c, container);
+    return looks_up_as_dict(c, type, method) && seems_plain_key(c, key) && specialize_type(c, container) &&
+           guard_unwatched_dict(c, container);
 }
 
 bool lower_set_item(Compiler *c) {
@@ -166,14 +230,14 @@ bool lower_set_item(Compiler *c) {
         !expect_small_int(c, key))
         return false;
     if (type == &bytearray_type && expect_small_int(c, value)) {
-        Reg byte = term_from(c, TERM_INT, word_of(c, value), VALUE_EMPTY)->reg;
-        asm_shift(c->a, SHIFT_RIGHT_SIGNED, byte, imm(1));
-        asm_compare(c->a, reg(byte), imm(UINT8_MAX));
-        guard_hard(c, IF_ABOVE);
+        Reg byte = scalar_bits(c, value, SCALAR_UINT8);
         asm_move(c->a, byte_place(c, container, key), reg(byte));
         return go_on(c);
     }
-    if (type != &list_type) return set_through_slot(c, container, key, value);
+    if (type != &list_type) {
+        return store_scalar(c, container, key, value) ||
+               ((!c->lacks_sample || c->is_fresh) && set_through_slot(c, container, key, value));
+    }
     prepare_to_store(c, value);
     replace_in_memory(c, item_place(c, container, key), value, has_flag(c, CONSUME_C));
     return go_on(c);

@@ -255,6 +255,19 @@ static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) 
     return item;
 }
 
+static Term *step_range_iterator(Compiler *c, Term *iterator) {
+    Assembler *a = c->a;
+    Reg r = in_register(c, iterator);
+    asm_compare(a, FIELD(r, RangeIterator, remaining), imm(0));
+    leave_if(c, IF_LESS_OR_EQUAL, STUB_ITERATOR_END);
+    check_for_poll(c);
+    Term *item = tagged_int(c, FIELD(r, RangeIterator, next));
+    asm_add(a, FIELD(r, RangeIterator, remaining), -1);
+    asm_move(a, reg(REG_A), FIELD(r, RangeIterator, step));
+    asm_compute(a, DO_ADD, FIELD(r, RangeIterator, next), reg(REG_A));
+    return item;
+}
+
 // Loads the iterator at `place`, and guards that it is of the same type as `sample`.
 static Reg expect_inner(Compiler *c, Operand place, Value sample) {
     Reg r = term_from(c, TERM_OBJECT, place, VALUE_EMPTY)->reg;
@@ -323,6 +336,7 @@ static bool is_dict_iterator(const Type *type, DictPart part) {
 
 static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
     if (is_array_iterator(type)) return step_array_iterator(c, iterator, type);
+    if (type == &range_iterator_type) return step_range_iterator(c, iterator);
     if (is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES)) {
         peek_in_dict(c, iterator);
         return lent_item(c, is_dict_iterator(type, DICT_VALUES));

@@ -36,6 +36,7 @@ void check_for_poll(Compiler *c);  // A guard, after which one step may be count
 void count_step(Compiler *c);
 // Hashing and comparing instances of the type runs no Python code.
 bool is_plain_type(const Type *type);
+bool seems_plain_key(Compiler *c, const Term *key);  // The same of a term, and of its items if it is a tuple.
 static inline bool is_static_type(const Type *type) { return type && !(type->flags & TYPE_HEAP); }
 void forget_class_instances(Compiler *c);  // After a quiet call that may have changed the shape of any.
 bool guard_unwatched_dict(Compiler *c, Term *dict);

@@ -110,6 +110,20 @@ bool is_plain_type(const Type *type) {
     return type->hash == native->hash && type->compare == native->compare;
 }
 
+bool seems_plain_key(Compiler *c, const Term *key) {
+    if (!is_plain_type(likely_type(c, key))) return false;
+    bool is_virtual = is_virtual_tuple(key);
+    Value sample = key->kind < TERM_CONSTANT ? *sample_place(c, key) : VALUE_EMPTY;
+    size_t count = is_virtual ? key->shape : sample && is_tuple(sample) ? tuple_length(sample) : 0;
+    for (unsigned i = 0; i < MIN(count, (size_t)BLOCK_WORDS); i++) {
+        const Term *field = is_virtual ? term_at(c, block_start(key->block) + i) : NULL;
+        Value item = field ? *sample_place(c, field) : tuple_peek(sample, i);
+        const Type *type = field && known_type(field) ? known_type(field) : item ? type_of(item) : NULL;
+        if (type && !is_plain_type(type)) return false;
+    }
+    return true;
+}
+
 // A change to the dict of a class, or to one that is watched, may undo what the machine code has assumed.
 bool guard_unwatched_dict(Compiler *c, Term *dict) {
     asm_test(c->a, FIELD(in_register(c, dict), Object, flags), imm(OBJECT_SPECIAL));

@@ -331,7 +331,7 @@ bool lower_in(Compiler *c) {
                call_function(c, CALL_SITE(method_term(c, type, call.function), container, item), EXIT_TEST,
                              constant_term(c, small_int(call.dunder)));
     }
-    if (!type || !type->sequence.contains || !is_plain_type(likely_type(c, item))) return false;
+    if (!type || !type->sequence.contains || !seems_plain_key(c, item)) return false;
     Term *items[BLOCK_WORDS], *copies[BLOCK_WORDS];
     size_t count = 0;
     if (container->kind == TERM_CONSTANT && expect_int_items(c, container, items, &count) &&

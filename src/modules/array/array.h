@@ -4,16 +4,6 @@
 #include "modules/module.h"
 #include "types/scalar.h"
 
-typedef struct Array {
-    Object header;
-    char *items;  // NULL while nothing is allocated.
-    size_t length, capacity;
-    size_t item_size;
-    size_t exports;  // While a buffer is exported, the length cannot change.
-    Scalar kind;     // SCALAR_NONE for characters.
-    char code[2];
-} Array;
-
 extern const Type array_type;
 
 static inline Array *as_array(Value v) { return (Array *)v; }

@@ -221,6 +221,13 @@ static void float_sum_add(FloatSum *sum, double x) {
     sum->total = total;
 }
 
+// The same with no branch to mispredict. It could overflow for a term far larger than an immediate.
+static void float_sum_add_immediate(FloatSum *sum, Value term) {
+    double x = small_float_value(term), total = sum->total + x, taken = total - sum->total;
+    sum->lost += (sum->total - (total - taken)) + (x - taken);
+    sum->total = total;
+}
+
 static double float_sum_result(FloatSum sum) {
     return sum.lost != 0 && isfinite(sum.lost) ? sum.total + sum.lost : sum.total;
 }
@@ -228,7 +235,7 @@ static double float_sum_result(FloatSum sum) {
 // Each of these three goes on from `total` for as long as the items suit it. `items->all.item` is then the
 // first that does not, or VALUE_EMPTY at the end.
 
-static Value sum_ints(Thread *t, Value total, Numbers *items) {
+static ALWAYS_INLINE Value sum_ints(Thread *t, Value total, Numbers *items) {
     __int128 sum = small_int_value(total);
     while (numbers_step(t, items, true)) {
         if (is_small_int(items->all.item)) {
@@ -262,7 +269,7 @@ static ALWAYS_INLINE int add_real(Thread *t, FloatSum *sum, Value item) {
     return 1;
 }
 
-static Value sum_floats(Thread *t, Value total, Numbers *items) {
+static ALWAYS_INLINE Value sum_floats(Thread *t, Value total, Numbers *items) {
     FloatSum sum = {float_value(total), 0};
     while (numbers_step(t, items, true)) {
         int added = add_real(t, &sum, items->all.item);
@@ -270,7 +277,7 @@ static Value sum_floats(Thread *t, Value total, Numbers *items) {
         Run run = numbers_at_hand(items);
         size_t count = 0;
         for (; count < run.count && is_small_float(run.items[count]); count++)
-            float_sum_add(&sum, small_float_value(run.items[count]));
+            float_sum_add_immediate(&sum, run.items[count]);
         numbers_skip(t, items, count);
     }
     clear(&items->all.item);
@@ -294,10 +301,14 @@ static Value sum_complexes(Thread *t, Value total, Numbers *items) {
 }
 
 // Runs one of those, and adds the item that stopped it. False once there is no more to do.
-static bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, Numbers *), Value *total, Numbers *items) {
+static ALWAYS_INLINE bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, Numbers *), Value *total,
+                                    Numbers *items) {
     replace_steal(total, stage(t, *total, items));
-    if (!*total || !items->all.item) return false;
-    replace_steal(total, binary_operation(t, BINARY_ADD, *total, items->all.item));
+    Value item = items->all.item;
+    if (!*total || !item) return false;
+    bool starts_floats = *total == SMALL_INT(0) && is_small_float(item);
+    replace_steal(total, starts_floats ? float_new(t, 0 + small_float_value(item))
+                                       : binary_operation(t, BINARY_ADD, *total, item));
     return *total != VALUE_ERROR;
 }
 

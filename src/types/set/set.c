@@ -3,6 +3,7 @@
 // Which operand an operation walks decides the order of its result, so each walks the one that CPython does.
 #include "types/builtin_types.h"
 #include "types/dict/slots.h"
+#include "types/gathering.h"
 #include "types/iterators.h"
 #include "types/keys.h"
 #include "types/sequence.h"
@@ -65,9 +66,27 @@ static ALWAYS_INLINE Value empty_set(Thread *t, const Type *type) {
     return as_value(set);
 }
 
+// Nobody else has the set yet, and hashing a number runs no code, so the generator may run ahead.
+static bool gather_keys(Thread *t, Value set, Value generator) {
+    for (Value room[32];;) {
+        List numbers = {.items = room, .capacity = COUNT_OF(room)};
+        OWNED Value following = generator_gather(t, generator, &numbers, true);
+        if (error_pending(t)) return false;
+        for (size_t i = 0; i < numbers.length; i++) {
+            if (!set_add(t, set, room[i])) return false;
+        }
+        if (!following) return true;
+        if (!set_add(t, set, following)) return false;
+        // Adding a number could now call this one's `__eq__`.
+        if (is_pointer(following)) return set_update(t, set, generator);
+    }
+}
+
 Value set_new(Thread *t, const Type *type, Value iterable) {
     OWNED Value set = empty_set(t, type);
-    return set && (!iterable || set_update(t, set, iterable)) ? take(&set) : VALUE_ERROR;
+    if (!set || !iterable) return take(&set);
+    return (is_exactly(iterable, &generator_type) ? gather_keys : set_update)(t, set, iterable) ? take(&set)
+                                                                                                : VALUE_ERROR;
 }
 
 // The result of an operation is a plain set or frozenset, whatever subclass `model` is.

@@ -2,6 +2,7 @@
 #include "model/lookup.h"
 #include "model/witness.h"
 #include "types/function.h"
+#include "types/native_descriptors.h"
 #include "types/type/class.h"
 
 static Value dunder_name(Thread *t, Dunder dunder) { return t->vm->types->dunder_names[dunder]; }
@@ -188,6 +189,11 @@ static Value class_get_item(Thread *t, Value self, Value key) {
 }
 
 static bool class_set_item(Thread *t, Value self, Value key, Value value) {
+    // A class that has only its own `__delitem__`, as Counter does, stores as its base does.
+    const SlotWrapper *store = (SlotWrapper *)type_lookup_inline(t, type_of(self), NAME(__setitem__));
+    if (value && store && is_exactly(as_value(store), &slot_wrapper_type) &&
+        store->dunder == DUNDER_setitem && store->owner == &dict_type && is_dict(self))
+        return dict_set(t, self, key, value);
     return store_or_delete(t, self, key, value, NAME(__setitem__), NAME(__delitem__));
 }
 

@@ -103,6 +103,13 @@ Instruction *step_unpack(Thread *t, Frame *frame, Instruction *at) {
 }
 
 static bool unpack_around_list(Thread *t, Value source, Value *targets, size_t before, size_t after) {
+    if (iterates_as_array(source) && sequence_length(source) >= before + after) {
+        size_t between = sequence_length(source) - before - after;
+        if (!(targets[before] = list_from_values(t, sequence_items(source) + before, between))) return false;
+        values_copy(targets, sequence_items(source), before);
+        values_copy(targets + before + 1, sequence_items(source) + before + between, after);
+        return true;
+    }
     OWNED Value iterator = iterator_for_unpacking(t, source);
     if (!iterator) return false;
     size_t count = take_items(t, iterator, targets, before);
