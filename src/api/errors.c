@@ -97,7 +97,9 @@ static const OuroError *catch_waiting(Ouro *ouro) {
     OWNED Value exception = take(&caller->error);
     caught_error_clear(ouro);
     size_t frame_count = count_frames(exception);
+    memory_exempt_begin(t);  // A script that has filled its memory may still fail in some other way.
     Caught *caught = memory_allocate(t, array_size(sizeof *caught, frame_count, sizeof(OuroFrame)));
+    memory_exempt_end(t);
     error_clear(t);
     if (!caught) return &no_memory;
     describe(caller, caught, exception, frame_count);
@@ -125,7 +127,8 @@ const OuroError *ouro_catch(Ouro *ouro) {
 static int report_stop(Thread *t) {
     OWNED Value exception = error_take(t);
     OWNED Value text = exception_format(t, exception);
-    if (text) gate_write_all(t, STDERR_FILENO, str_span(text));
+    error_clear(t);
+    gate_write_all(t, STDERR_FILENO, text ? str_span(text) : SPAN("ouro.Stop\n"));
     error_clear(t);
     return OURO_STATUS_STOPPED;
 }

@@ -1,7 +1,8 @@
-// Counts what SQLite and OpenSSL allocate against the memory limit.
+// Counts what libraries allocate outside the heap against the memory limit.
 //
-// Their allocators belong to the process, so Ouro sets them only if it is the first to load the library. What
-// is allocated while a function with `METERED(t)` runs counts for that VM until it is freed, by whomever.
+// What is allocated while a function with `METERED(t)` runs counts for that VM until it is freed, by
+// whomever. The allocators of SQLite and OpenSSL belong to the process, so Ouro sets them only if it loads
+// the library first.
 #pragma once
 
 #include "model/thread.h"

@@ -42,14 +42,21 @@ def run(command: list[str], programs: list[str], timeout: float, is_oracle: bool
     return results
 
 
-def differences(command: list[str], programs: list[str], timeout: float) -> dict[int, str]:
-    """The first disagreement of each program that CPython finishes and Ouro treats otherwise."""
+def expectations(programs: list[str], timeout: float) -> dict[int, str]:
+    """The notes of each program that CPython finishes."""
     expected = run([sys.executable, "-S"], programs, timeout, is_oracle=True)
-    usable = {
+    return {
         index: notes
         for index, notes in enumerate(expected)
         if notes is not None and "MemoryError" not in notes
     }
+
+
+def differences(
+    command: list[str], programs: list[str], timeout: float, usable: dict[int, str] | None = None
+) -> dict[int, str]:
+    """The first disagreement of each of those that Ouro treats otherwise."""
+    usable = expectations(programs, timeout) if usable is None else usable
     actual = run(command, [programs[index] for index in usable], timeout * 5)
     found = {}
     for (index, wanted), got in zip(usable.items(), actual, strict=True):
@@ -84,10 +91,12 @@ def main() -> int:
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="shrink the first N that differ")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="Ouro, and any options for it")
     options = parser.parse_args()
-    failures = 0
+    compared = failures = 0
     for seeds in batched(range(options.seed, options.seed + options.count), options.batch, strict=False):
         programs = [program(seed, options.turns) for seed in seeds]
-        for index, difference in differences(options.command, programs, timeout=60).items():
+        usable = expectations(programs, timeout=60)
+        compared += len(usable)
+        for index, difference in differences(options.command, programs, 60, usable).items():
             print(f"seed {seeds[index]} differs\n{difference}", flush=True)
             failures += 1
             if failures <= options.shrink:
@@ -95,8 +104,8 @@ def main() -> int:
                 print(
                     small, differences(options.command, [small], timeout=10).get(0), "", sep="\n", flush=True
                 )
-    print(f"{options.count - failures} of {options.count} programs agree")
-    return 1 if failures else 0
+    print(f"{compared - failures} of {compared} programs agree")
+    return 1 if failures or not compared else 0
 
 
 if __name__ == "__main__":

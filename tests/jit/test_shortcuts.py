@@ -123,7 +123,11 @@ def test_a_dict_that_only_deletes_in_its_own_way_follows_changes_to_its_class():
 
 def test_a_list_is_spread_at_any_length():
     def spread(items):
-        return (lambda *rest: (items.clear(), rest)[1])(*items)
+        def empty_and_keep(*rest):
+            items.clear()
+            return rest
+
+        return empty_and_keep(*items)
 
     for length in (2, 0, 3, 9):
         for _ in range(TURNS):

@@ -53,3 +53,20 @@ def test_ctypes_describes_types_but_touches_no_memory():
         "bytes(ctypes.memset)",
     ):
         assert outcome(setup, statement) == "PermissionError", statement
+
+
+def test_zstd_is_refused_its_tables_before_it_fills_them():
+    setup = "from compression import zstd"
+    for statement in (
+        "zstd.ZstdCompressor(22).compress(b'x')",
+        "zstd.ZstdCompressor(12, zstd_dict=zstd.ZstdDict(bytes(9_000_000), is_raw=True).as_digested_dict)",
+    ):
+        assert outcome(setup, statement, "--max-memory", "32M") == "MemoryError"
+    program = f"{setup}\ntry: zstd.ZstdCompressor(22).compress(b'x')\nexcept MemoryError: print(open('/proc/self/status').read())"
+    peak = output_of("--max-memory", "32M", "-c", program).partition("VmHWM:")[2].split()[0]
+    assert int(peak) < 300_000  # In KB. The tables take 650 MB.
+
+
+def test_a_stop_is_reported_when_memory_is_full():
+    program = "held = None\nwhile True:\n try: held = held, 1\n except MemoryError: pass"
+    assert "Stop" in run("--max-memory", "4M", "--max-seconds", "0.2", "-c", program).stderr

@@ -233,6 +233,7 @@ static NOINLINE Instruction *run_if_hot(Thread *t, Instruction *at, unsigned tim
 
 Instruction *jit_sample(Thread *t, Instruction *at) {
     schedule_sample(t);
+    if (t->vm->jit) discard_if_abandoned(t);
     if (t->vm->jit && (t->vm->jit->options & JIT_LOG)) log_sample(&(Level){.code = t->frame->code, .at = at});
     return run_if_hot(t, at, SAMPLE_PERIOD);
 }

@@ -1,6 +1,7 @@
 // The life of a generation of machine code, and of the JIT's own state.
 #include "jit/flow.h"
 #include "jit/runtime/runtime.h"
+#include "model/heap/pools.h"
 
 enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10, RESTING_PERIOD = 4 * CHARGE_UNIT };
 
@@ -63,7 +64,8 @@ bool generation_has_room(Thread *t, Generation *generation) {
         used += size;
     }
     if (used < generation->charged) return true;
-    if (!memory_charge(t, CHARGE_UNIT)) return false;
+    // With its tables it takes about five times as much, and most of a limit is for the program.
+    if (generation->charged > t->vm->heap.pools->limit / 40 || !memory_charge(t, CHARGE_UNIT)) return false;
     generation->charged += CHARGE_UNIT;
     if (generation->charged % RESTING_PERIOD == 0) code_memory_rest(&generation->code);
     return true;
@@ -88,6 +90,7 @@ NativeBody *native_body(Thread *t, Generation *generation, Code *code) {
     if (!native) return NULL;
     native->code = as_code(retain(as_value(code)));
     native->next = generation->bodies;
+    generation->body_count++;
     find_merges(body, native);
     return body->native = generation->bodies = native;
 }
@@ -144,11 +147,27 @@ void generations_free_unused(Thread *t) {
     }
 }
 
+// Nothing was wrong with it, so the JIT waits no longer than before.
+static void start_afresh(Thread *t, const char *reason) {
+    unsigned discard_count = t->vm->jit->discard_count;
+    jit_discard(t, reason);
+    t->vm->jit->discard_count = discard_count;
+}
+
+void discard_if_abandoned(Thread *t) {
+    enum { FEWEST_BODIES = 128 };
+    Generation *generation = t->vm->jit->current;
+    if (!generation || generation->body_count < FEWEST_BODIES + generation->next_review) return;
+    generation->next_review = generation->body_count + generation->body_count / 4;
+    size_t abandoned = 0;
+    for (const NativeBody *native = generation->bodies; native; native = native->next)
+        abandoned += native->code->header.refcount == 1;
+    if (abandoned > generation->body_count / 4) start_afresh(t, "the program has let go of much of its code");
+}
+
 void jit_rest(Thread *t) {
     if (!t->vm->jit) return;
-    unsigned discard_count = t->vm->jit->discard_count;
-    jit_discard(t, "the interpreter is at rest");
-    t->vm->jit->discard_count = discard_count;
+    start_afresh(t, "the interpreter is at rest");
     generations_free_unused(t);
 }
 

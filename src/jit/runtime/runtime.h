@@ -100,6 +100,7 @@ typedef struct Generation {
     Stub *stubs;
     size_t stub_count, stub_capacity;
     NativeBody *bodies;
+    size_t body_count, next_review;
     WatchedDict *watched;
     unsigned activations;
     bool is_discarded;
@@ -122,6 +123,8 @@ typedef struct Jit {
 Jit *jit_state(Thread *t);                  // Made on first use. NULL on failure, with no exception.
 Generation *generation_current(Thread *t);  // Likewise.
 void generations_free_unused(Thread *t);
+// Machine code keeps its code objects alive, which would be a leak in a program that keeps making them.
+void discard_if_abandoned(Thread *t);
 // Whether there is room for one more instruction's machine code, and the memory limit allows it.
 bool generation_has_room(Thread *t, Generation *generation);
 CodeOffset stub_offset(size_t index);

@@ -1,21 +1,24 @@
 // The `_zstd` module, on the system's libzstd.
 //
-// The library's stable interface has no allocator hook, so each context is a resource of the VM, and is
-// charged to the memory limit by its size.
+// Its worker threads allocate too, so a context cannot be in the heap. It is a resource of the VM, and
+// metered.
+#include "model/passes.h"
 #include "modules/compression/stream.h"
+#include "modules/meter.h"
 #include "vm/gate.h"
 
 #if __has_include(<zstd.h>) && __has_include(<zdict.h>)
+#define ZSTD_STATIC_LINKING_ONLY  // For the allocator hooks, which the shared library exports too.
 #include <zdict.h>
 #include <zstd.h>
 
 // clang-format off
 #define ZSTD_FUNCTIONS(X)                                                                              \
-    X(ZSTD_createCCtx) X(ZSTD_freeCCtx) X(ZSTD_sizeof_CCtx) X(ZSTD_CCtx_reset) X(ZSTD_compressStream2) \
+    X(ZSTD_createCCtx_advanced) X(ZSTD_freeCCtx) X(ZSTD_CCtx_reset) X(ZSTD_compressStream2)            \
     X(ZSTD_CCtx_setParameter) X(ZSTD_CCtx_setPledgedSrcSize) X(ZSTD_CCtx_loadDictionary) X(ZSTD_CCtx_refPrefix) \
-    X(ZSTD_createDCtx) X(ZSTD_freeDCtx) X(ZSTD_sizeof_DCtx) X(ZSTD_DCtx_reset) X(ZSTD_decompressStream) \
+    X(ZSTD_createDCtx_advanced) X(ZSTD_freeDCtx) X(ZSTD_DCtx_reset) X(ZSTD_decompressStream)           \
     X(ZSTD_DCtx_setParameter) X(ZSTD_DCtx_loadDictionary) X(ZSTD_DCtx_refPrefix)                       \
-    X(ZSTD_createCDict) X(ZSTD_freeCDict) X(ZSTD_sizeof_CDict) X(ZSTD_CCtx_refCDict)                   \
+    X(ZSTD_createCDict) X(ZSTD_freeCDict) X(ZSTD_estimateCDictSize) X(ZSTD_CCtx_refCDict)              \
     X(ZSTD_cParam_getBounds) X(ZSTD_dParam_getBounds) X(ZSTD_isError) X(ZSTD_getErrorName)             \
     X(ZSTD_findFrameCompressedSize) X(ZSTD_getFrameContentSize) X(ZSTD_getDictID_fromFrame)            \
     X(ZSTD_getDictID_fromDict) X(ZSTD_versionNumber) X(ZSTD_versionString) X(ZSTD_DStreamOutSize)      \
@@ -43,8 +46,12 @@ static bool check_result(Thread *t, size_t result, const char *action) {
 typedef struct Native {
     void *pointer;
     ResourceId id;
-    size_t charged;
+    size_t charged;  // Of a digest, which takes no allocator.
 } Native;
+
+static void *allocate(void *unused, size_t size) { return metered_allocate(size); }
+static void deallocate(void *unused, void *memory) { metered_free(memory); }
+static const ZSTD_customMem allocator = {allocate, deallocate, NULL};
 
 static void free_compression(void *context) { zstd.ZSTD_freeCCtx(context); }
 static void free_decompression(void *context) { zstd.ZSTD_freeDCtx(context); }
@@ -52,14 +59,9 @@ static void free_digest(void *digest) { zstd.ZSTD_freeCDict(digest); }
 
 static bool native_adopt(Thread *t, Native *native, void *pointer, ResourceRelease free_function) {
     if (!pointer) return raise_memory_error(t);
-    *native = (Native){pointer, resource_add(t, pointer, free_function), 0};
+    native->pointer = pointer;
+    native->id = resource_add(t, pointer, free_function);
     return native->id != 0;
-}
-
-static bool native_charge(Thread *t, Native *native, size_t size) {
-    if (size > native->charged && !memory_charge(t, size - native->charged)) return false;
-    native->charged = MAX(size, native->charged);
-    return true;
 }
 
 static void native_drop(VM *vm, Native *native) {
@@ -116,13 +118,13 @@ static ZSTD_CDict *digest_for(Thread *t, Value self, int level) {
     if (!digest) return NULL;
     *digest = (Digest){dictionary->digests, level, {0}};
     dictionary->digests = digest;
+    size_t size = zstd.ZSTD_estimateCDictSize(content_of(self).size, level);
+    if (!memory_charge(t, size)) return NULL;
+    digest->native.charged = size;
     ZSTD_CDict *made = zstd.ZSTD_createCDict(content_of(self).data, content_of(self).size, level);
     if (!made)
         raise_zstd_error(t, "Failed to create a ZSTD_CDict instance from Zstandard dictionary content.");
-    return made && native_adopt(t, &digest->native, made, free_digest) &&
-                   native_charge(t, &digest->native, zstd.ZSTD_sizeof_CDict(made))
-               ? made
-               : NULL;
+    return made && native_adopt(t, &digest->native, made, free_digest) ? made : NULL;
 }
 
 static Value dictionary_repr(Thread *t, Value self) {
@@ -296,6 +298,9 @@ static bool load_dictionary(Thread *t, Zstd *self, Value given) {
                                 context, content.data, content.size),
                             "load Zstandard dictionary or prefix for decompression");
     }
+    // Indexing it cannot be interrupted.
+    const double seconds_per_byte = self->level > 12 ? 2e-7 : 1e-8;
+    if (!thread_allows_time(t, (double)content.size * seconds_per_byte)) return false;
     const ZSTD_CDict *digest = usage == AS_DIGESTED ? digest_for(t, dictionary, self->level) : NULL;
     if (usage == AS_DIGESTED && !digest) return false;
     size_t result = digest ? zstd.ZSTD_CCtx_refCDict(context, digest)
@@ -332,15 +337,14 @@ static Step zstd_step(Thread *t, Stream *stream, Flow *flow, int action) {
     bool compresses = self->direction == COMPRESSION;
     ZSTD_inBuffer in = {flow->in, flow->in_size, 0};
     ZSTD_outBuffer out = {flow->out, flow->out_size, 0};
+    METERED(t);
     size_t left =
         RUN_LIBRARY(t, self,
                     compresses ? zstd.ZSTD_compressStream2(context, &out, &in, (ZSTD_EndDirective)action)
                                : zstd.ZSTD_decompressStream(context, &out, &in));
     flow->in_size -= in.pos;
     flow->out_size -= out.pos;
-    if (!check_result(t, left, compresses ? "compress Zstandard data" : "decompress Zstandard data") ||
-        !native_charge(t, &self->context,
-                       compresses ? zstd.ZSTD_sizeof_CCtx(context) : zstd.ZSTD_sizeof_DCtx(context))) {
+    if (!check_result(t, left, compresses ? "compress Zstandard data" : "decompress Zstandard data")) {
         compresses ? zstd.ZSTD_CCtx_reset(context, ZSTD_reset_session_only)
                    : zstd.ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
         return STEP_FAILED;
@@ -357,12 +361,15 @@ static Value zstd_new(Thread *t, Value type, Direction direction, Value level, V
     self->direction = direction;
     self->level = ZSTD_CLEVEL_DEFAULT;
     self->last_mode = ZSTD_e_end;
-    bool is_ready = (direction == COMPRESSION
-                         ? native_adopt(t, &self->context, zstd.ZSTD_createCCtx(), free_compression)
-                         : native_adopt(t, &self->context, zstd.ZSTD_createDCtx(), free_decompression)) &&
-                    (level == VALUE_NONE || set_parameter(t, self, ZSTD_c_compressionLevel, level)) &&
-                    (options == VALUE_NONE || set_options(t, self, options)) &&
-                    (dictionary == VALUE_NONE || load_dictionary(t, self, dictionary));
+    METERED(t);
+    bool is_ready =
+        (direction == COMPRESSION
+             ? native_adopt(t, &self->context, zstd.ZSTD_createCCtx_advanced(allocator), free_compression)
+             : native_adopt(t, &self->context, zstd.ZSTD_createDCtx_advanced(allocator),
+                            free_decompression)) &&
+        (level == VALUE_NONE || set_parameter(t, self, ZSTD_c_compressionLevel, level)) &&
+        (options == VALUE_NONE || set_options(t, self, options)) &&
+        (dictionary == VALUE_NONE || load_dictionary(t, self, dictionary));
     return is_ready ? take(&result) : VALUE_ERROR;
 }
 
