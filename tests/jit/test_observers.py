@@ -20,6 +20,15 @@ class Point:
         return Point(self.x + other.x, self.y + other.y)
 
 
+# This comes first, since each discard that the others cause makes the JIT slower to compile.
+def test_code_that_is_made_and_dropped_is_not_kept_for_ever():
+    references, scope = [], {}
+    for number in range(800):
+        exec(f"def spin():\n for turn in range(10_000): turn + {number}\nspin()", scope)
+        references.append(weakref.ref(scope["spin"].__code__))
+    assert sum(reference() is not None for reference in references) < 300
+
+
 def test_a_finaliser_runs_before_the_next_statement_and_sees_inlined_frames():
     log = []
 
@@ -298,11 +307,3 @@ def test_an_object_that_is_never_allocated_follows_a_change_of_its_class():
     for factor in 1, 2, 1, 2, 1, 2:
         Cell.factor = (lambda self: 1) if factor == 1 else (lambda self: 2)
         assert total(TURNS) == factor * TURNS + TURNS // 2
-
-
-def test_code_that_is_made_and_dropped_is_not_kept_for_ever():
-    references, scope = [], {}
-    for number in range(800):
-        exec(f"def spin():\n for turn in range(10_000): turn + {number}\nspin()", scope)
-        references.append(weakref.ref(scope["spin"].__code__))
-    assert sum(reference() is not None for reference in references) < 300
