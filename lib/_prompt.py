@@ -1,10 +1,24 @@
 """The interactive prompt of the ouro command: _pyrepl at a terminal, and a plain one elsewhere."""
 
 import code
+import codeop
+import contextlib
 import linecache
 import os
 import sys
 from types import CodeType, TracebackType
+
+
+class PatientCompiler(codeop.CommandCompiler):
+    """Waits for the end of a faulty one-line block, of which `codeop` would say only "invalid syntax"."""
+
+    def __call__(self, source: str, filename: str = "<input>", symbol: str = "single") -> CodeType | None:
+        try:
+            return super().__call__(source, filename, symbol)
+        except SyntaxError as error:
+            if error.offset == 0 and not source.endswith("\n"):
+                return None
+            raise
 
 
 class PlainConsole(code.InteractiveConsole):
@@ -12,6 +26,7 @@ class PlainConsole(code.InteractiveConsole):
 
     def __init__(self) -> None:
         super().__init__(vars(sys.modules["__main__"]))
+        self.compile = PatientCompiler()
         self.statement_count = 0
         self.source = ""
 
@@ -20,8 +35,9 @@ class PlainConsole(code.InteractiveConsole):
             return input(prompt)
         sys.stdout.flush()
         print(prompt, end="", file=sys.stderr, flush=True)
-        if line := sys.stdin.readline():
-            return line.removesuffix("\n")
+        with contextlib.suppress(OSError):
+            if line := sys.stdin.readline():
+                return line.removesuffix("\n")
         raise EOFError
 
     def runsource(self, source: str, filename: str = "", symbol: str = "single") -> bool:

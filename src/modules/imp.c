@@ -13,10 +13,7 @@ FUNCTION(imp_acquire_lock, "acquire_lock", "Take the lock that guards the import
 }
 
 FUNCTION(imp_release_lock, "release_lock", "Give up the lock that guards the import system.") {
-    const Imports *imports = imports_of(t);
-    if (!imports) return VALUE_ERROR;
-    if (!imports->lock_depth || imports->lock_owner != t)
-        return raise_runtime_error(t, "not holding the import lock");
+    if (!holds_import_lock(t)) return raise_runtime_error(t, "not holding the import lock");
     import_lock_release(t);
     return VALUE_NONE;
 }

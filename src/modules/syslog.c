@@ -35,7 +35,8 @@ FUNCTION(syslog_openlog, "openlog", "Set the name, the options and the facility 
     _Static_assert(LOG_USER == 8, "the default");
     OWNED Value name = str_from_os(t, ident ? ident : program_name(t));
     if (!name || !gate_require(t, OURO_GRANT_EVERYTHING) ||
-        !AUDIT(t, "syslog.openlog", name, small_int(logoption), small_int(facility)))
+        !AUDIT(t, "syslog.openlog", ident || *str_text(name) ? name : VALUE_NONE, small_int(logoption),
+               small_int(facility)))
         return VALUE_ERROR;
     close_if_open(t);
     char *kept = strdup(str_text(name));

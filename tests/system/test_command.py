@@ -90,6 +90,11 @@ def test_warning_options_go_from_weakest_to_strongest():
 
 def test_the_encoding_of_the_streams_can_be_chosen():
     assert output_of("-c", "print('é')", PYTHONIOENCODING="ascii:backslashreplace") == r"\xe9"
+    show = "import sys; print(sys.stdout.encoding)"
+    assert [output_of("-c", show, PYTHONIOENCODING=name) for name in ("UTF8", "latin1")] == [
+        "utf-8",
+        "iso8859-1",
+    ]
 
 
 def test_the_traceback_of_a_command_shows_its_line():
@@ -100,6 +105,14 @@ def test_the_prompt_follows_a_program_that_failed():
     result = run("-i", "-c", "x = 2; 1 / 0", input="if x:\n    x * 3\n\n_ + 1\nnope\nexit(5)\n")
     assert (result.stdout, result.returncode) == ("6\n7\n", 5)
     assert ">>> ... ... >>> " in result.stderr and "NameError" in result.stderr
+
+
+def test_the_prompt_names_the_fault_in_a_block_of_one_line():
+    assert "'return' outside function" in run("-i", input="for x in (): return\n\n").stderr
+
+
+def test_the_prompt_ends_when_its_input_is_closed():
+    assert run("-i", input="import os; os.close(0)\n").returncode == 0
 
 
 def test_source_files_run_as_people_save_them():

@@ -108,3 +108,21 @@ json.late = type("Cycle", (), {"late": Late()})
 codecs.register(lambda name, held=json: None)
 """
     assert run("-c", source).stderr == ""
+
+
+def test_a_fork_waits_for_the_import_lock():
+    source = """
+import _imp, os, threading, time
+def hold():
+    _imp.acquire_lock()
+    is_held.set()
+    time.sleep(0.05)
+    _imp.release_lock()
+is_held = threading.Event()
+threading.Thread(target=hold).start()
+is_held.wait()
+if not os.fork():
+    os._exit(_imp.lock_held())
+print(os.wait()[1], _imp.lock_held())
+"""
+    assert run("-c", source).stdout == "0 False\n"

@@ -92,7 +92,8 @@ static bool check_expression(Thread *t, const Expr *e) {
                            "Compare has a different number of comparators and operands");
         case EXPR_CONSTANT: return check_literal(t, e->constant.value);
         case EXPR_NAMED_EXPR:
-            return require_type(t, e->named_expr.target->kind == EXPR_NAME, "NamedExpr target isn't a Name");
+            return require_type(t, e->named_expr.target->kind == EXPR_NAME,
+                                "NamedExpr target must be a Name");
         case EXPR_FORMATTED_VALUE: return check_conversion(t, e->formatted_value.conversion);
         case EXPR_INTERPOLATION:
             return check_conversion(t, e->interpolation.conversion) && check_literal(t, e->interpolation.str);

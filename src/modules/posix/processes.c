@@ -6,6 +6,7 @@
 
 #include "modules/posix/posix.h"
 #include "modules/resource.h"
+#include "vm/import/imports.h"
 #include "vm/signals.h"
 
 static void run_fork_callbacks(Thread *t, ForkMoment moment) {
@@ -18,10 +19,15 @@ static void run_fork_callbacks(Thread *t, ForkMoment moment) {
     }
 }
 
-void fork_prepare(Thread *t) { run_fork_callbacks(t, FORK_BEFORE); }
+// A thread that held the import lock would not be there to release it in the child.
+void fork_prepare(Thread *t) {
+    run_fork_callbacks(t, FORK_BEFORE);
+    if (!import_lock_acquire(t)) error_report_unraisable(t, VALUE_EMPTY, "Exception ignored before a fork");
+}
 
 void fork_finish(Thread *t, bool in_child) {
     int error = errno;
+    if (holds_import_lock(t)) import_lock_release(t);
     if (in_child) threads_after_fork(t);
     if (in_child) signals_forget_pending();
     run_fork_callbacks(t, in_child ? FORK_IN_CHILD : FORK_IN_PARENT);

@@ -1,6 +1,7 @@
 // The constants of `sys`: versions, flags and the limits of numbers.
 #include <float.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/utf8.h"
 #include "modules/sys/sys.h"
@@ -94,6 +95,12 @@ static bool add_versions(Thread *t, Value module) {
            module_add_steal(t, module, "_git", TUPLE(t, NAME(Ouro), EMPTY_STR, EMPTY_STR));
 }
 
+static Value thread_library_version(Thread *t) {
+    char version[64];
+    return confstr(_CS_GNU_LIBPTHREAD_VERSION, version, sizeof version) > 1 ? str_from_c(t, version)
+                                                                            : VALUE_NONE;
+}
+
 static bool add_limits(Thread *t, Value module) {
     return module_add_steal(
                t, module, "float_info",
@@ -115,7 +122,8 @@ static bool add_limits(Thread *t, Value module) {
                           SMALL_INT(1000003), NAME(ouro), SMALL_INT(64), SMALL_INT(128), SMALL_INT(0)))) &&
            module_add_steal(
                t, module, "thread_info",
-               lone_record_steal(t, &thread_spec, VALUES(NAME(pthread), NAME(semaphore), VALUE_NONE)));
+               lone_record_steal(t, &thread_spec,
+                                 VALUES(NAME(pthread), NAME(semaphore), thread_library_version(t))));
 }
 
 static Value native_module_names(Thread *t) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "modules/io/io.h"
+#include "types/codecs/codecs.h"
 #include "vm/gate.h"
 #include "vm/import.h"
 #include "vm/library.h"
@@ -90,6 +91,15 @@ static bool add_hooks(Thread *t) {
     return true;
 }
 
+// The usual one is known without importing the codecs.
+static Value proper_encoding_name(Thread *t, const char *given) {
+    if (!given) return VALUE_ERROR;
+    if (strcasecmp(given, "utf-8") == 0 || strcasecmp(given, "utf8") == 0) return str_from_c(t, "utf-8");
+    OWNED Value codec = codec_lookup(t, given);
+    OWNED Value name = codec ? get_attribute(t, codec, NAME(name)) : VALUE_ERROR;
+    return name ? object_str(t, name) : VALUE_ERROR;
+}
+
 // `setting` is "encoding[:errors]", where either may be empty.
 static bool add_streams(Thread *t, const char *setting) {
     const char *colon = strchrnul(setting, ':');
@@ -98,7 +108,8 @@ static bool add_streams(Thread *t, const char *setting) {
     const char *encoding;
     const char *errors;
     sys_choose_encodings(t, &encoding, &errors);
-    if (named.size) encoding = buffer_terminate(&named);
+    OWNED Value name = named.size ? proper_encoding_name(t, buffer_terminate(&named)) : VALUE_EMPTY;
+    if (named.size) encoding = name ? str_text(name) : NULL;
     errors = *colon && colon[1] ? colon + 1 : named.size ? "strict" : errors;
     return encoding && add_with_original_steal(t, "stdin", standard_stream_new(t, 0, encoding, errors)) &&
            add_with_original_steal(t, "stdout", standard_stream_new(t, 1, encoding, errors)) &&

@@ -39,6 +39,11 @@ bool import_lock_acquire(Thread *t) {
     return true;
 }
 
+bool holds_import_lock(const Thread *t) {
+    const Imports *imports = t->vm->imports;
+    return imports && imports->lock_depth && imports->lock_owner == t;
+}
+
 void import_lock_release(Thread *t) { t->vm->imports->lock_depth--; }
 
 // ---- Absolute names

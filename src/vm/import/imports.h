@@ -25,6 +25,7 @@ typedef struct Imports {
 Imports *imports_of(Thread *t);  // NULL on failure.
 bool import_needs_importlib(Thread *t);
 bool import_lock_acquire(Thread *t);
+bool holds_import_lock(const Thread *t);
 void import_lock_release(Thread *t);
 
 // ---- Stand-ins (takeover.c)
