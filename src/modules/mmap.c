@@ -264,7 +264,7 @@ METHOD(map_resize, "resize", "Change the size of the map, and of its file.", POS
     if (newsize < 0 || newsize > PTRDIFF_MAX - map->offset)
         return raise_value_error(t, "new size out of range");
     if (region->descriptor < 0 && !(map->flags & MAP_PRIVATE) && (size_t)newsize > region->size) {
-        return raise_value_error(t, "mmap: can't expand a shared anonymous mapping on Linux");
+        return raise_value_error(t, "mmap: can't expand a shared anonymous mapping");
     }
     if (!charge_for(t, map, (size_t)newsize)) return VALUE_ERROR;
     // An empty map is refused before its file is cut, so that what stays mapped stays readable.

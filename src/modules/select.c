@@ -116,7 +116,7 @@ static Value set_mask(Thread *t, Value self, Value object, Value mask, bool must
     ptrdiff_t events;
     if (!descriptor_from_object(t, object, &descriptor) || !index_to_size(t, mask, NULL, &events))
         return VALUE_ERROR;
-    if (events < 0) return raise_value_error(t, "value must be positive");
+    if (events < 0) return raise_value_error(t, "Cannot convert negative int");
     if (events > USHRT_MAX) return raise_overflow_error(t, "Python int too large for C unsigned short");
     Value masks = ((Poller *)self)->masks;
     if (must_exist && !dict_peek(t, masks, small_int(descriptor))) {

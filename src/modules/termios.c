@@ -62,7 +62,8 @@ static bool read_control_characters(Thread *t, Value list, struct termios *mode)
         if (is_bytes(item) && as_bytes(item)->size == 1) {
             number = (uint8_t)as_bytes(item)->data[0];
         } else if (!is_int(item)) {
-            return raise_type_error(t, "tcsetattr: elements of attributes must be characters or integers");
+            return raise_type_error(
+                t, "tcsetattr: elements of attributes must be bytes objects of length 1 or integers");
         } else if (!index_to_int64(t, item, &number)) {
             return false;
         }

@@ -46,7 +46,7 @@ static Value tuple_getter_get(Thread *t, Value self, Value instance, Value owner
     if (!instance || instance == VALUE_NONE) return retain(self);
     if (!is_tuple(instance)) {
         return raise_type_error(
-            t, "descriptor for index '%zd' for tuple subclasses doesn't apply to a '%T' object", index,
+            t, "descriptor for index '%zd' for tuple subclasses doesn't apply to '%T' object", index,
             instance);
     }
     if (index >= tuple_length(instance)) return raise_index_error(t, "tuple index out of range");

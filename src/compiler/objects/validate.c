@@ -168,7 +168,7 @@ static bool check_pattern(Thread *t, const Pattern *p, const Node *parent) {
         case PATTERN_VALUE: return check_pattern_value(t, p->value.value);
         case PATTERN_SINGLETON:
             return require(t, p->singleton.value->kind <= LITERAL_TRUE,
-                           "MatchSingleton can only contain None, True and False");
+                           "MatchSingleton can only contain True, False and None");
         case PATTERN_MAPPING: return check_mapping_pattern(t, p);
         case PATTERN_CLASS: return check_class_pattern(t, p);
         case PATTERN_STAR:

@@ -177,7 +177,7 @@ static void run_callbacks(Thread *t, Value phase, int generation, size_t collect
     if (!callbacks || !list_length(callbacks)) return;
     OWNED Value details = callback_details(t, generation, collected);
     if (!details)
-        return error_report_unraisable(t, VALUE_EMPTY, "Exception ignored while invoking GC callbacks");
+        return error_report_unraisable(t, VALUE_EMPTY, "Exception ignored on invoking gc callbacks");
     for (size_t i = 0; i < list_length(callbacks); i++) {
         OWNED Value callback = retain(list_peek(callbacks, i));
         if (!succeeded(CALL(t, callback, phase, details))) {

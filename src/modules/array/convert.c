@@ -188,7 +188,7 @@ static Value decode_items(Thread *t, int format, Span bytes) {
         return str_decode(t, bytes, encodings[format - FIRST_TEXT_FORMAT], "surrogatepass");
     OWNED Value items = array_new(t, &array_type, (uint32_t)machine_codes[format]);
     if (items && bytes.size % as_array(items)->item_size)
-        return raise_value_error(t, "string length is not a multiple of itemsize");
+        return raise_value_error(t, "string length not a multiple of item size");
     if (!items || !array_append_bytes(t, as_array(items), bytes)) return VALUE_ERROR;
     if (format % 2 != IS_BIG_ENDIAN) array_byteswap_body(t, items);
     return take(&items);

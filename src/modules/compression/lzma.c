@@ -98,7 +98,7 @@ static bool read_32_bits(Thread *t, Value number, uint32_t *result) {
     uint64_t wide = 0;
     if (!read_unsigned(t, number, &wide)) return false;
     *result = (uint32_t)wide;
-    return wide <= UINT32_MAX || raise_overflow_error(t, "Value too large for uint32_t type");
+    return wide <= UINT32_MAX || raise_overflow_error(t, "Python int too large for C uint32_t");
 }
 
 static bool apply_preset(Thread *t, lzma_options_lzma *options, uint32_t preset) {

@@ -52,7 +52,7 @@ static bool read_options(Thread *t, Dialect *d, const Value *options) {
         return false;
     int quoting = d->quote == NO_CHARACTER ? QUOTE_NONE : QUOTE_MINIMAL;
     if (options[QUOTING] && !is_exact_int(options[QUOTING]))
-        return raise_type_error(t, "\"quoting\" must be an integer");
+        return raise_type_error(t, "\"quoting\" must be an integer, not %T", options[QUOTING]);
     if ((options[QUOTING] && !index_to_int(t, options[QUOTING], &quoting)) ||
         !read_flag(t, options[SKIPINITIALSPACE], &d->skips_initial_space) ||
         !read_flag(t, options[STRICT], &d->is_strict)) {

@@ -126,7 +126,7 @@ static Value accept_address(Thread *t, Value value) {
 
 static Value accept_pointer(Thread *t, Value target, Value value) {
     if (value == VALUE_NONE) return value;
-    if (!target) return raise_type_error(t, "cannot convert argument: POINTER _type_ type is unset.");
+    if (!target) return raise_type_error(t, "cannot convert argument: POINTER _type_ type is not set");
     if (is_data(value) && is_instance(value, as_type(target)))
         return argument_of_address(t, as_data(value)->memory, value);
     return target_of(value) && is_subtype(as_type(target_of(value)), as_type(target)) ? retain(value)

@@ -45,7 +45,7 @@ bool find_symbol(Thread *t, Value library, const char *name, const Type *error, 
                              ? get_attribute(t, library, NAME(_handle))
                              : VALUE_ERROR;
     if (handle && !is_int(handle))
-        return raise_type_error(t, "the _handle attribute of the DLL object must be an integer");
+        return raise_type_error(t, "the _handle attribute of the second argument must be an integer");
     return handle && look_up(t, handle, name, error, address);
 }
 
@@ -198,7 +198,7 @@ static Value wide_string_at(const wchar_t *text, int size) {
 
 static Value memoryview_at(void *memory, ptrdiff_t size, int read_only) {
     Thread *t = calling_thread;
-    if (size < 0) return raise_value_error(t, "memoryview_at: size cannot be negative (%zd)", size);
+    if (size < 0) return raise_value_error(t, "memoryview_at: size is negative (or overflowed): %zd", size);
     return AUDIT(t, "ctypes.memoryview_at", small_int((int64_t)memory), small_int(size), small_int(read_only))
                ? memoryview_from_memory(t, memory, (size_t)size, read_only)
                : VALUE_ERROR;

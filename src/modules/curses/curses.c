@@ -133,10 +133,9 @@ static bool convert_Color(Thread *t, Value v, int *result, ParameterSite site) {
 
 static bool convert_Pair(Thread *t, Value v, int *result, ParameterSite site) {
     if (!require(t, HAS_COLORS) || !read_clamped(t, v, result)) return false;
-    if (*result < 0) return raise_value_error(t, "Color pair number is less than 0.");
+    if (*result < 0) return raise_value_error(t, "Color pair is less than 0.");
     return *result < *curses.COLOR_PAIRS ||
-           raise_value_error(t, "Color pair number is greater than COLOR_PAIRS-1 (%d).",
-                             *curses.COLOR_PAIRS - 1);
+           raise_value_error(t, "Color pair is greater than COLOR_PAIRS-1 (%d).", *curses.COLOR_PAIRS - 1);
 }
 
 static bool convert_Intensity(Thread *t, Value v, int *result, ParameterSite site) {
@@ -257,7 +256,7 @@ static Value put_capability(Thread *t, Value text) {
 
 static Value push_character(Thread *t, Value v) {
     int c = is_str(v) && str_length(v) == 1 ? (int)utf8_peek(str_text(v)) : -1;
-    if (c < 0 && !is_exact_int(v)) return raise_type_error(t, "expect str of length 1 or int, got %T", v);
+    if (c < 0 && !is_exact_int(v)) return raise_type_error(t, "expect int or str of length 1, got %T", v);
     return c >= 0 || index_to_int(t, v, &c) ? CHECKED(unget_wch, c) : VALUE_ERROR;
 }
 

@@ -116,7 +116,7 @@ static bool check_seekable(Thread *t, Value self) {
 METHOD(text_tell, "tell", "Return a number that stands for the position.") {
     TextWrapper *text = as_text(self);
     if (!check_seekable(t, self)) return VALUE_ERROR;
-    if (!text->can_tell) return raise_error(t, &os_error_type, "telling position disabled by 'next()' call");
+    if (!text->can_tell) return raise_error(t, &os_error_type, "telling position disabled by next() call");
     if (!text_send_pending(t, text) || !file_flush(t, self)) return VALUE_ERROR;
     OWNED Value position = text_call_buffer(t, text, NAME(tell), NULL, 0);
     if (!position || !text->snapshot_input) return take(&position);

@@ -164,11 +164,11 @@ static bool end_prepare(Thread *t, End *end, int descriptor, Value offset, short
     return (gate_owns(t, descriptor) && gate_await(t, descriptor, events)) || raise_os_error(t, VALUE_EMPTY);
 }
 
-#define PREPARE_ENDS(source, source_offset, target, target_offset)                                  \
-    End from, to;                                                                                   \
-    if (count < 0) return raise_value_error(t, "negative value not allowed for 'count' parameter"); \
-    if (!end_prepare(t, &from, source, source_offset, POLLIN) ||                                    \
-        !end_prepare(t, &to, target, target_offset, POLLOUT))                                       \
+#define PREPARE_ENDS(source, source_offset, target, target_offset)                        \
+    End from, to;                                                                         \
+    if (count < 0) return raise_value_error(t, "negative value for 'count' not allowed"); \
+    if (!end_prepare(t, &from, source, source_offset, POLLIN) ||                          \
+        !end_prepare(t, &to, target, target_offset, POLLOUT))                             \
     return VALUE_ERROR
 #define COPY_PARAMETERS                                                                    \
     ARG(Int, src), ARG(Int, dst), ARG(Size, count), ARG_OR(Value, offset_src, VALUE_NONE), \

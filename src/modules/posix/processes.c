@@ -152,7 +152,7 @@ FUNCTION(posix_waitstatus_to_exitcode, "waitstatus_to_exitcode",
     if (WIFSIGNALED(status)) return small_int(-WTERMSIG(status));
     if (WIFSTOPPED(status))
         return raise_value_error(t, "process stopped by delivery of signal %d", WSTOPSIG(status));
-    return raise_value_error(t, "unknown wait status: %u", status);
+    return raise_value_error(t, "invalid wait status: %u", status);
 }
 
 FUNCTION(posix_WCOREDUMP, "WCOREDUMP", "Tell whether the child left a core dump.", POS(Int, status)) {

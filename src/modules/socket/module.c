@@ -82,7 +82,7 @@ static bool read_unsigned(Thread *t, Value value, int bits, uint32_t *result) {
     ptrdiff_t number;
     if (!index_to_size(t, value, NULL, &number)) return false;
     *result = (uint32_t)number;
-    if (number < 0) return raise_value_error(t, "value must be positive");
+    if (number < 0) return raise_value_error(t, "Cannot convert negative int");
     return number >> bits == 0 || raise_overflow_error(t, "Python int too large for C uint%d_t", bits);
 }
 

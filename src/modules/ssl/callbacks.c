@@ -132,7 +132,7 @@ METHOD(ssl_set_psk_server_callback, "set_psk_server_callback", "Have callback(id
         !store_callback(t, &as_ssl_context(self)->psk_server_callback, callback, "callback must be callable"))
         return VALUE_ERROR;
     if (!openssl.SSL_CTX_use_psk_identity_hint(held_by(self), identity_hint))
-        return raise_value_error(t, "failed to set server identity hint");
+        return raise_value_error(t, "failed to set identity hint");
     openssl.SSL_CTX_set_psk_server_callback(held_by(self), callback == VALUE_NONE ? NULL : on_server_key);
     return VALUE_NONE;
 }

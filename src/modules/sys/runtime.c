@@ -104,7 +104,7 @@ FUNCTION(sys_set_digits, "set_int_max_str_digits",
          "Set the most digits that int and str convert between; 0 for any.", ARG(Int, maxdigits)) {
     enum { LEAST = 640 };
     if (maxdigits != 0 && maxdigits < LEAST)
-        return raise_value_error(t, "maxdigits must be 0 or larger than %d", LEAST);
+        return raise_value_error(t, "maxdigits must be >= %d or 0 for unlimited", LEAST);
     t->vm->int_max_str_digits = maxdigits;
     return VALUE_NONE;
 }
