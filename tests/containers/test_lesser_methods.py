@@ -266,7 +266,7 @@ def test_a_view_of_memory_has_dimensions():
 
 def test_a_cast_must_fit_the_memory():
     view = memoryview(b"abcdef")
-    with raises(TypeError, "memoryview: length not a multiple of item size"):
+    with raises(TypeError, "memoryview: length is not a multiple of itemsize"):
         view.cast("i")
     with raises(TypeError, "memoryview: cannot cast between two non-byte formats"):
         view.cast("h").cast("H")

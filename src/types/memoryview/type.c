@@ -232,7 +232,7 @@ METHOD(memoryview_cast, "cast", "A view of the same memory with another format o
         return raise_type_error(t, "memoryview: cannot cast between two non-byte formats");
     }
     if (memory->view.size % scalar_size(kind))
-        return raise_type_error(t, "memoryview: length not a multiple of item size");
+        return raise_type_error(t, "memoryview: length is not a multiple of itemsize");
     MemoryView *cast = memoryview_derive(t, memory, shape ? (int)sequence_length(shape) : 1);
     OWNED Value result = as_value(cast);
     if (!cast) return VALUE_ERROR;
