@@ -17,7 +17,7 @@ typedef struct ArrayIterator {
     size_t index;
 } ArrayIterator;
 
-extern const Type list_type, list_iterator_type, tuple_iterator_type;
+extern const Type list_type, list_iterator_type, list_reverse_iterator_type, tuple_iterator_type;
 
 static inline bool is_list(Value v) { return type_has(v, TYPE_IS_LIST); }
 static ALWAYS_INLINE bool is_exact_list(Value v) { return is_exactly(v, &list_type); }

@@ -59,6 +59,9 @@ _Static_assert(sizeof(Frame) == FRAME_HEADER_SIZE, "operands are offsets from th
 
 static inline FrameState frame_exit(const Frame *frame) { return frame->state & EXIT_KIND_MASK; }
 static inline bool is_special_exit(FrameState exit) { return exit >= EXIT_OPERATOR; }
+static inline bool has_continuation(const Frame *frame) {
+    return (frame->state & (FRAME_RETURNS_TO_JIT | FRAME_HAS_OBJECT)) == FRAME_RETURNS_TO_JIT;
+}
 // What the frame's exit needs of `held`.
 static inline Value frame_held_for_exit(const Frame *frame) {
     return frame_exit(frame) == EXIT_INIT || is_special_exit(frame_exit(frame)) ? frame->held : VALUE_EMPTY;

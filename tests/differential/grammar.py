@@ -124,6 +124,7 @@ BRANCHES = tables(
         <fold>(<iterable>) ; <fold>([k * <num> for k in <iterable>]) ; Sparse(<dict>)[<key>] ; seen(<num>)
         (lambda *rest: rest[-1])(<num>, <num>) ; Slotted(Vector((<num>, 1))).x.x[0] ; (<bool> * <num>)
         2x <$array>[i % 3] ; <$array>[<index>] ; scale(*<list>[:2]) ; first_above(<iterable>, <num>)
+        <$dict>['a'] ; <dict>.get('a', <num>) ; min(<int>, <float>) ; max(<float>, <small>) ; max(<list>)
     """,
     bool="""
         2x (<int> <compare> <int>) ; 2x (<float> <compare> <float>) ; 2x (<num> <compare> <num>)
@@ -166,7 +167,7 @@ BRANCHES = tables(
     iterable="""
         2x <generator> ; range(<$int>, <$int> + 3)[:3] ; reversed(<list>[:4]) ; map(abs, <tuple>[:4])
         list(<dict>.values())[:4] ; (k + <num> for k in <tuple>[:4])
-        Countdown(<small>) ; <vector> ; relay(<iterable>) ; iter(<tuple>) ; (k for k in <list>[:4] if <bool>)
+        Countdown(<small>) ; <vector> ; relay(<iterable>) ; relay(relay(<generator>)) ; iter(<tuple>) ; (k for k in <list>[:4] if <bool>)
     """,
     vector="""
         2x Vector(<num>, <num>) ; 2x (<vector> + <vector>) ; (<vector> * <num>) ; (<num> * <vector>) ; (-<vector>)
@@ -203,7 +204,7 @@ ASSIGNMENTS = tables(
         heappush(@, <int>) ; @.sort() ; @[0], @[i % 3] = @[i % 3], @[0] ; @ = <$list>
     """,
     dict="""
-        @ = <dict> ; @[<key>] = <num> ; @[<key>] += <num> ; @.pop(<key>, 0) ; del @[<key>]
+        @ = <dict> ; @['a'] = <num> ; @['a'] += <small> ; @[<key>] = <num> ; @[<key>] += <num> ; @.pop(<key>, 0) ; del @[<key>]
     """,
     tuple="@ = <tuple> ; @ = Pair(<num>, <num>)",
     obj="@ = <obj>",
@@ -241,7 +242,7 @@ SIMPLE_STATEMENTS = forms("""
     if <bool>: raise <error>(i) ; assert <bool> or i % 7, <int> ; change_global(<int>) ; Mortal(<small>)
     note(sorted(map(repr, <set>))) ; Slotted(<num>).x += <num> ; note(<vector>) ; <held> ; Vector.made += 1
     poke('<$num>', <small>) ; note(weakref.ref(<vector>)() is None) ; settings.level = <small>
-    note(vars(<vector>)) ; <vector>.extra = Mortal(<small>)
+    note(vars(<vector>)) ; vars(<$obj>) ; <vector>.extra = Mortal(<small>)
 """)
 
 LOOP_EXITS = ["if <bool>: continue", "if <bool> and i % 4 == 3: break"]

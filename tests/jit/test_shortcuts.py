@@ -164,3 +164,70 @@ def test_a_set_asks_for_each_hash_before_the_generator_goes_on():
 
     assert len(set(keys())) == 42
     assert events == ["next", "hash", "next", "compare", "next"]
+
+
+def test_a_name_is_found_in_dicts_of_any_layout():
+    def bump(record):
+        record["count"] += 1
+        return record.get("count")
+
+    records = [dict.fromkeys([*range(before), "count"], 0) for before in range(8)]
+    for turn in range(TURNS):
+        assert [bump(record) for record in records] == [turn + 1] * len(records)
+    del records[0]["count"]
+    for record in ({}, records[0], {"other": 1}):
+        with raises(KeyError):
+            bump(record)
+
+
+def test_an_attribute_in_an_own_dict_shadows_the_class_only_while_it_is_there():
+    class Lazy:
+        def __get__(self, instance, owner):
+            return "class"
+
+    class Holder:
+        lazy, plain = Lazy(), "class"
+
+    def read(holder):
+        holder.count += 1
+        return holder.lazy, holder.plain
+
+    holder = Holder()
+    vars(holder).update(count=0, lazy="own", plain="own")
+    assert warm(read, holder) == ("own", "own")
+    del holder.lazy, holder.plain
+    assert warm(read, holder) == ("class", "class")
+    assert vars(holder) == {"count": 2 * TURNS}
+
+
+def test_the_extreme_of_an_int_and_a_float_keeps_its_type():
+    def clamp(x):
+        return repr((max(0, x), min(x, 1)))
+
+    assert [warm(clamp, x) for x in (0.5, -1.0, 0.0, 1.0, 2.5, math.nan)] == [
+        "(0.5, 0.5)", "(0, -1.0)", "(0, 0.0)", "(1.0, 1.0)", "(2.5, 1)", "(0, nan)",
+    ]  # fmt: skip
+
+
+def test_divmod_rounds_down():
+    def divide(a, b):
+        return divmod(a, b)
+
+    assert [warm(divide, *pair) for pair in ((7, 2), (-7, 2), (7, -2), (-(2**62), -1))] == [
+        (3, 1), (-4, 1), (-4, -1), (2**62, 0),
+    ]  # fmt: skip
+    with raises(ZeroDivisionError):
+        divide(1, 0)
+
+
+def test_items_pass_through_delegating_generators_of_any_depth():
+    def walk(depth):
+        yield depth
+        for _ in range(2 if depth else 0):
+            assert (yield from walk(depth - 1)) == depth - 1
+        return depth
+
+    total = 0
+    for item in walk(12):
+        total += item
+    assert total == sum(walk(12)) == 2**13 - 14

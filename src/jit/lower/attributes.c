@@ -96,6 +96,22 @@ static Term *look_up(Compiler *c, Value (*peek)(Thread *, Value, Value), Term *o
     return result_or_retry(c, 0);
 }
 
+// The dict in the word at `offset`, which is guarded to be there; NULL if the sample has none. It is held.
+static Term *own_dict(Compiler *c, Term *object, int32_t offset) {
+    Value sample = offset > 0 && object->kind == TERM_TYPED ? sample_field(c, object, offset) : VALUE_EMPTY;
+    if (!sample) return NULL;
+    Term *dict = hold(c, load_unless_empty(c, word_at(in_register(c, object), offset), sample));
+    dict->kind = TERM_OBJECT;
+    return dict;
+}
+
+// An attribute that is in the object's own dict, or that one there would shadow.
+static Term *load_through_dict(Compiler *c, Term *object, AttributePlan plan) {
+    Term *dict = own_dict(c, object, plan.offset);
+    Term *found = dict ? load_from_dict(c, dict, constant_term(c, name_of(c))) : NULL;
+    return found || plan.kind == PLAN_DESCRIPTOR ? found : look_up(c, peek_attribute, object);
+}
+
 // The attribute of an object of known type, if no call is needed for it.
 static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
     switch (plan.kind) {
@@ -103,8 +119,9 @@ static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
         case PLAN_SLOT:
         case PLAN_OVERFLOW: return load_field(c, object, plan);
         case PLAN_CLASS_VALUE:
-            return plan.offset ? look_up(c, peek_attribute, object) : load_place(c, plan.place);
-        case PLAN_DICT: return look_up(c, peek_attribute, object);
+            return plan.offset ? load_through_dict(c, object, plan) : load_place(c, plan.place);
+        case PLAN_DICT:
+        case PLAN_DESCRIPTOR: return load_through_dict(c, object, plan);
         default: return NULL;
     }
 }
@@ -112,7 +129,6 @@ static Term *load_by_plan(Compiler *c, Term *object, AttributePlan plan) {
 static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan) {
     const Type *type = known_type(object);
     Value descriptor = *plan.place;
-    if (plan.offset) return false;
     if (name_of(c) == NAME(__class__) && type_has_ordinary_class(c->t, type))
         return give_result(c, type_term(c, type));
     if (name_of(c) == NAME(__dict__) && type->dict_offset > 0 && object->kind == TERM_TYPED &&
@@ -152,7 +168,7 @@ bool lower_get_attribute(Compiler *c) {
         if (is_plain_on_class(*place)) result = load_place(c, place);
     } else if (specialize_type(c, object)) {
         AttributePlan plan = plan_for_load(c, object, name_of(c));
-        if (plan.kind == PLAN_DESCRIPTOR) return get_through_descriptor(c, object, plan);
+        if (plan.kind == PLAN_DESCRIPTOR && !plan.offset) return get_through_descriptor(c, object, plan);
         if (plan.kind == PLAN_METHOD && !plan.offset) {
             CALL_C(c, type_of(*plan.place)->descriptor_get, THREAD, PLAIN(WORD(*plan.place)), TERM(object),
                    PLAIN(WORD(known_type(object))));
@@ -295,9 +311,12 @@ static void change_shape(Compiler *c, Term *object, uint32_t shape) {
 bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use) {
     Object header = header_for(object);
     AttributePlan plan = plan_generic_store(c->t, as_value(&header), name);
-    bool is_field = plan.kind == PLAN_ADD || plan.kind == PLAN_INLINE || plan.kind == PLAN_OVERFLOW ||
-                    plan.kind == PLAN_SLOT;
-    if (!is_field || is_static_type(header.type) || (header.type->flags & TYPE_IS_TYPE)) return false;
+    if (is_static_type(header.type) || (header.type->flags & TYPE_IS_TYPE)) return false;
+    Term *dict = plan.kind == PLAN_DICT ? own_dict(c, object, plan.offset) : NULL;
+    if (dict) store_in_dict(c, dict, constant_term(c, name), value, is_last_use);
+    if (plan.kind != PLAN_ADD && plan.kind != PLAN_INLINE && plan.kind != PLAN_OVERFLOW &&
+        plan.kind != PLAN_SLOT)
+        return dict != NULL;
     // No virtual object may come to hold itself, however indirectly.
     if (value->kind == TERM_VIRTUAL && (value == object || has_virtual_field(c, value))) make_value(c, value);
     if (is_virtual_instance(object)) {

@@ -112,18 +112,41 @@ static Term *expand_abs(Compiler *c, const Use *use) {
     return result;
 }
 
+static Term *expand_divmod(Compiler *c, const Use *use) {
+    Term *const *args = use->args;
+    if (use->count != 2 || c->attempt >= MOST_ATTEMPTS || !expect_small_int(c, args[0]) ||
+        !expect_small_int(c, args[1]))
+        return NULL;
+    Term *quotient = hold(c, int_operation(c, BINARY_FLOOR_DIVIDE, args[0], args[1]));
+    Term *remainder = hold(c, int_operation(c, BINARY_MODULO, args[0], args[1]));
+    c->pinned = 0;
+    return new_tuple(c, &tuple_type, (Term *[]){quotient, remainder}, 2);
+}
+
+// Of an int and a float, as in `max(0, x)`. Each outcome has its own type, so each is an attempt of its own.
+static Term *choose_number(Compiler *c, Term *first, Term *second, Comparison op) {
+    if (c->attempt >= MOST_ATTEMPTS) return NULL;
+    bool expects_second = (c->attempt % 2 == 0) == is_small_int_term(first);
+    Condition wins = compare_numbers(c, second, first, op);
+    guard(c, expects_second ? opposite(wins) : wins);
+    return expects_second ? second : first;
+}
+
 // `detail` is the comparison by which a later argument wins.
 static Term *expand_extreme(Compiler *c, const Use *use) {
+    Comparison op = *(const Comparison *)use->builtin->detail;
     NumberKind kind = use->count >= 2 && use->count <= 4 ? expect_number(c, use->args[0]) : NO_NUMBER;
     for (size_t i = 1; i < use->count; i++) {
-        if (kind == NO_NUMBER || expect_number(c, use->args[i]) != kind) return NULL;
+        NumberKind other = kind == NO_NUMBER ? NO_NUMBER : expect_number(c, use->args[i]);
+        if (other == NO_NUMBER) return NULL;
+        if (other != kind) return use->count == 2 ? choose_number(c, use->args[0], use->args[1], op) : NULL;
     }
     if (kind == NO_NUMBER) return NULL;
     Term *best = kind == NUMBER_INT ? term_from(c, TERM_INT, word_of(c, use->args[0]), VALUE_EMPTY)
                                     : new_double(c, use->args[0]);
     for (size_t i = 1; i < use->count; i++) {
         Reg other = kind == NUMBER_INT ? in_register(c, use->args[i]) : as_double(c, use->args[i]);
-        Condition wins = compare_numbers(c, use->args[i], best, *(const Comparison *)use->builtin->detail);
+        Condition wins = compare_numbers(c, use->args[i], best, op);
         if (kind == NUMBER_INT) {
             asm_move_if(c->a, wins, best->reg, other);
         } else {
@@ -183,6 +206,8 @@ static Value peek_or(Thread *t, Value dict, Value key, Value fallback) {
 
 static Term *expand_get(Compiler *c, const Use *use) {
     if (use->count < 1 || use->count > 2 || !seems_plain_key(c, use->args[0])) return NULL;
+    Term *value = load_from_dict(c, use->self, use->args[0]);
+    if (value) return value;
     CALL_C(c, peek_or, THREAD, TERM(use->self), TERM(use->args[0]),
            use->count > 1 ? TERM(use->args[1]) : PLAIN(WORD(VALUE_NONE)));
     // It may be the default, which is about to be released.
@@ -201,7 +226,8 @@ static const Builtin builtins[] = {
     {"builtins", " max ", ITERATES, expand_extreme, &is_greater},
     {"builtins", " ord ", PURE, expand_ord, NULL},
     {"builtins", " chr ", PURE, expand_chr, NULL},
-    {"builtins", " divmod round pow hash bin hex oct callable format repr ", PURE, NULL, NULL},
+    {"builtins", " divmod ", PURE, expand_divmod, NULL},
+    {"builtins", " round pow hash bin hex oct callable format repr ", PURE, NULL, NULL},
     {"builtins", " sum any all sorted iter ", ITERATES, NULL, NULL},
     {"math", " sqrt ", PURE, expand_math, NULL},
     {"math", " sin ", PURE, expand_math, sin},

@@ -105,10 +105,7 @@ bool lower_set_add(Compiler *c) {
 
 bool lower_dict_add(Compiler *c) {
     if (!seems_plain_key(c, term_b(c))) return false;
-    guard_unwatched_dict(c, term_a(c));
-    before_freeing(c);
-    CALL_C(c, dict_set, THREAD, TERM(term_a(c)), TERM(term_b(c)), TERM(term_c(c)));
-    retry_if_zero(c, sizeof(bool));
+    store_in_dict(c, term_a(c), term_b(c), term_c(c), false);
     return go_on(c);
 }
 

@@ -65,7 +65,7 @@ bool resume_generator(Compiler *c, Term *generator, FrameState exit) {
     Assembler *a = c->a;
     Value sample = sample_of(c, generator);
     if (!sample || !is_exactly(sample, known_type(generator)) ||
-        as_generator(sample)->state > GENERATOR_SUSPENDED)
+        as_generator(sample)->state > GENERATOR_DELEGATING)
         return false;
     const Frame *frame = generator_frame(as_generator(sample));
     const uint32_t unusual = FRAME_HAS_OBJECT | FRAME_HAS_NAMESPACE;
@@ -74,7 +74,7 @@ bool resume_generator(Compiler *c, Term *generator, FrameState exit) {
         return false;
 
     Reg r = in_register(c, generator);
-    asm_compare(a, FIELD(r, Generator, state), imm(GENERATOR_SUSPENDED));
+    asm_compare(a, FIELD(r, Generator, state), imm(GENERATOR_DELEGATING));
     guard_hard(c, IF_ABOVE);
     guard_equal(c, word_at(r, offsetof(Generator, frame) + offsetof(Frame, at)), WORD(frame->at));
     asm_test(a, sized(word_at(r, offsetof(Generator, frame) + offsetof(Frame, state)), sizeof frame->state),
@@ -86,8 +86,9 @@ bool resume_generator(Compiler *c, Term *generator, FrameState exit) {
     sync_frames(c);
     link_generator(c, in_register(c, generator), exit);
 
-    Instruction *at = frame->at;
-    state_start(&c->state, frame->code, at + 1, live_registers(c->t, frame->code, at + 1));
+    // Sending None to one that delegates is the same as running that instruction again.
+    Instruction *at = frame->at, *next = at->opcode == OP_DELEGATE ? at : at + 1;
+    state_start(&c->state, frame->code, next, live_registers(c->t, frame->code, next));
     FOR_EACH_SLOT(slot, &c->state) {
         if (term_at(c, slot)) *sample_place(c, term_at(c, slot)) = frame->registers[slot - HEADER_WORDS];
     }
@@ -181,7 +182,8 @@ bool return_from_generator(Compiler *c, Term *result, uint32_t state) {
 
 bool lower_yield(Compiler *c) {
     uint32_t state = c->state.depth ? UINT32_MAX : expect_frame_state(c);
-    if (!was_resumed_by(state, EXIT_FOR) && !was_resumed_by(state, EXIT_TO_C)) return false;
+    bool is_delegate = was_resumed_by(state, EXIT_DELEGATE);
+    if (!was_resumed_by(state, EXIT_FOR) && !was_resumed_by(state, EXIT_TO_C) && !is_delegate) return false;
     if ((state & FRAME_RUNS_AHEAD) && c->attempt < MOST_ATTEMPTS) {
         return state & FRAME_SKIPS ? skip_item(c, term_b(c))
                                    : gather_item(c, term_b(c), state & FRAME_GATHERS_NUMBERS);
@@ -193,6 +195,11 @@ bool lower_yield(Compiler *c) {
     sync_frames(c);
 
     unlink_generator(c, GENERATOR_SUSPENDED);
-    leave_frame(c, state);
-    return true;
+    if (is_delegate) {
+        asm_move(c->a, reg(REG_A), word_at(REG_NATIVE_STACK, 0));
+        asm_jump_to(c->a, ALWAYS, c->generation->routines.pass_up);
+    } else {
+        leave_frame(c, state);
+    }
+    return c->has_ended = true;
 }

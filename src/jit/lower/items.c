@@ -177,6 +177,8 @@ bool lower_get_item(Compiler *c) {
                call_function(c, CALL_SITE(method_term(c, type, method), container, key), EXIT_STORE, NULL);
     if (looks_up_as_dict(c, type, NAME(__getitem__))) {
         if (!seems_plain_key(c, key) || !specialize_type(c, container)) return false;
+        Term *value = load_from_dict(c, container, key);
+        if (value) return give_result(c, value);
         CALL_C(c, dict_peek, THREAD, TERM(container), TERM(key));
         return give_result(c, result_or_retry(c, 0));
     }
@@ -205,8 +207,7 @@ static bool set_through_slot(Compiler *c, Term *container, Term *key, Term *valu
 
 static bool is_quiet_dict_change(Compiler *c, Term *container, Term *key, Value method) {
     const Type *type = likely_type(c, container);
-    return looks_up_as_dict(c, type, method) && seems_plain_key(c, key) && specialize_type(c, container) &&
-           guard_unwatched_dict(c, container);
+    return looks_up_as_dict(c, type, method) && seems_plain_key(c, key) && specialize_type(c, container);
 }
 
 bool lower_set_item(Compiler *c) {
@@ -219,9 +220,11 @@ bool lower_set_item(Compiler *c) {
                call_function(c, CALL_SITE(method_term(c, type, method), container, key, value), EXIT_DISCARD,
                              NULL);
     }
-    if (type->flags & TYPE_IS_DICT)
-        return is_quiet_dict_change(c, container, key, NAME(__setitem__)) &&
-               set_through_slot(c, container, key, value);
+    if (type->flags & TYPE_IS_DICT) {
+        if (!is_quiet_dict_change(c, container, key, NAME(__setitem__))) return false;
+        store_in_dict(c, container, key, value, has_flag(c, CONSUME_C));
+        return go_on(c);
+    }
     if (type == &list_type && expect_type(c, key, &slice_type)) {
         bool is_array = expect_type(c, value, &list_type) || expect_type(c, value, &tuple_type);
         return is_array && specialize_type(c, container) && set_through_slot(c, container, key, value);
@@ -246,7 +249,7 @@ bool lower_set_item(Compiler *c) {
 bool lower_delete_item(Compiler *c) {
     Term *container = term_a(c), *key = term_b(c);
     return likely_type(c, container) && is_quiet_dict_change(c, container, key, NAME(__delitem__)) &&
-           set_through_slot(c, container, key, NULL);
+           guard_unwatched_dict(c, container) && set_through_slot(c, container, key, NULL);
 }
 
 bool lower_get_slice(Compiler *c) {

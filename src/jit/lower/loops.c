@@ -198,7 +198,8 @@ _Static_assert(offsetof(ArrayIterator, sequence) == offsetof(TextIterator, text)
                "one path serves both");
 
 static bool is_array_iterator(const Type *type) {
-    return type == &list_iterator_type || type == &tuple_iterator_type || type == &str_ascii_iterator_type;
+    return type == &list_iterator_type || type == &list_reverse_iterator_type ||
+           type == &tuple_iterator_type || type == &str_ascii_iterator_type;
 }
 
 static bool peek_dict_entry(Value iterator, Value *pair) {
@@ -236,22 +237,24 @@ static Term *peek_in_array(Compiler *c, Reg iterator, const Type *type, Value sa
     guard_specialty(c, IF_ABOVE_OR_EQUAL);
     if (type == &str_ascii_iterator_type)
         return ascii_character(c, indexed(REG_B, REG_A, 0, offsetof(Str, text)));
-    if (type == &list_iterator_type) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
+    bool is_of_list = type != &tuple_iterator_type;
+    if (is_of_list) asm_move(a, reg(REG_B), FIELD(REG_B, List, items));
     const ArrayIterator *seen = (ArrayIterator *)sample;
     bool has_sample = c->trusts_heap && sample && is_exactly(sample, type) && seen->sequence &&
                       seen->index < list_length(seen->sequence);
-    return term_from(c, TERM_BOUND,
-                     indexed(REG_B, REG_A, 3, type == &list_iterator_type ? 0 : offsetof(Tuple, items)),
+    return term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, is_of_list ? 0 : offsetof(Tuple, items)),
                      has_sample ? sequence_items(seen->sequence)[seen->index] : VALUE_EMPTY);
 }
 
-static void advance(Compiler *c, Reg iterator) { asm_add(c->a, FIELD(iterator, ArrayIterator, index), 1); }
+static void advance(Compiler *c, Reg iterator, const Type *type) {
+    asm_add(c->a, FIELD(iterator, ArrayIterator, index), type == &list_reverse_iterator_type ? -1 : 1);
+}
 
 static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) {
     check_for_poll(c);
     Reg r = in_register(c, iterator);
     Term *item = peek_in_array(c, r, type, *sample_place(c, iterator));
-    advance(c, r);
+    advance(c, r, type);
     return item;
 }
 
@@ -286,7 +289,7 @@ static bool step_enumerate(Compiler *c, Reg adapter, const Adapter *sample, Term
     asm_add(c->a, reg(REG_A), 2);
     guard_specialty(c, IF_OVERFLOW);
     asm_move(c->a, FIELD(adapter, Adapter, operand), reg(REG_A));
-    advance(c, inner);
+    advance(c, inner, type_of(sample->source));
     return true;
 }
 
@@ -310,7 +313,7 @@ static bool step_zip(Compiler *c, Reg adapter, const Adapter *sample, Term **ite
         }
         items[i] = peek_in_array(c, inner[i], type_of(seen[i]), seen[i]);
     }
-    for (size_t i = 0; i < count; i++) advance(c, inner[i]);
+    for (size_t i = 0; i < count; i++) advance(c, inner[i], type_of(seen[i]));
     return count > 0;
 }
 
@@ -353,8 +356,7 @@ static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
 
 // These only read a container, and never raise StopIteration.
 static bool has_quiet_next(const Type *type) {
-    static const char *const others[] = {"set_iterator", "list_reverseiterator",
-                                         "collections._deque_iterator"};
+    static const char *const others[] = {"set_iterator", "collections._deque_iterator"};
     for (size_t i = 0; is_static_type(type) && i < COUNT_OF(others); i++) {
         if (strcmp(type->name, others[i]) == 0) return true;
     }

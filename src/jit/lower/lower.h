@@ -53,6 +53,7 @@ Term *watched_term(Compiler *c, const Watch *watch);  // NULL if the name is abs
 Lowering lower_binary, lower_negate, lower_invert;
 typedef enum { NO_NUMBER, NUMBER_INT, NUMBER_FLOAT } NumberKind;
 NumberKind expect_number(Compiler *c, Term *term);
+Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right);  // Of small ones. May be NULL.
 Reg as_double(Compiler *c, Term *number);
 Term *new_double(Compiler *c, Term *number);  // A copy, to compute in.
 Term *tagged_int(Compiler *c, Operand untagged);
@@ -85,6 +86,11 @@ Term *method_term(Compiler *c, const Type *owner, Value method);
 Lowering lower_get_item, lower_set_item, lower_delete_item, lower_get_slice, lower_unpack;
 Term *load_item(Compiler *c, Term *sequence, Term *key);  // Of a list or any tuple, by a small int.
 Term *ascii_character(Compiler *c, Operand byte);
+
+// ---- dicts.c. `dict` is known to be one.
+
+Term *load_from_dict(Compiler *c, Term *dict, const Term *key);  // NULL unless it can be done with no call.
+void store_in_dict(Compiler *c, Term *dict, Term *key, Term *value, bool is_last_use);
 
 // ---- displays.c
 

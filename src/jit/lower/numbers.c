@@ -137,7 +137,7 @@ static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
     set_tag(c, r);
 }
 
-static Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
+Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     Assembler *a = c->a;
     if (op == BINARY_POWER && is_constant(right, SMALL_INT(2)))
         return int_operation(c, BINARY_MULTIPLY, left, left);
@@ -309,6 +309,15 @@ static bool is_number_type(const Type *type) {
     return type == &int_type || type == &float_type || type == &bool_type;
 }
 
+// 0 for what is no number.
+static int number_rank(const Type *type) {
+    return type == &bool_type      ? 1
+           : type == &int_type     ? 2
+           : type == &float_type   ? 3
+           : type == &complex_type ? 4
+                                   : 0;
+}
+
 static bool is_immutable_builtin(const Type *type) {
     return type == &int_type || type == &float_type || type == &bool_type || type == &complex_type ||
            type == &str_type || type == &bytes_type || type == &tuple_type || type == &frozenset_type;
@@ -322,10 +331,9 @@ static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term
     if (!specialize_type(c, left) || !specialize_type(c, right)) return false;
     if (op == BINARY_ADD && type == &str_type && expect_type(c, right, &str_type))
         return concatenate(c, left, right);
-    // Between two numbers of one type, its slot has the only word.
-    BinarySlot slot = known_type(right) == type && (is_number_type(type) || type == &complex_type)
-                          ? type->number.binary[op]
-                          : NULL;
+    // Between two numbers, the slot of the wider has the only word.
+    const Type *wider = number_rank(type) < number_rank(known_type(right)) ? known_type(right) : type;
+    BinarySlot slot = number_rank(type) && number_rank(known_type(right)) ? wider->number.binary[op] : NULL;
     if (slot) {
         CALL_C(c, slot, THREAD, TERM(left), TERM(right));
         return give_result(c, result_or_retry(c, 1));

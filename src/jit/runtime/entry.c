@@ -139,6 +139,16 @@ static const uint8_t *finish(Thread *t, Generation *generation, Value result) {
     return dispatch(t, generation, finish_instruction(t, result), NULL, NULL);
 }
 
+// The generator that yielded `item` has been suspended, and the innermost frame was delegating to it.
+static const uint8_t *pass_up(Thread *t, Generation *generation, Value item) {
+    const Frame *outermost = suspend_chain(t, t->frame, GENERATOR_DELEGATING);
+    t->result = item;
+    if (frame_exit(outermost) == EXIT_TO_C) return leave_for(t, generation, SIGNAL(LEAVE));
+    if (!has_continuation(outermost) || t->vm->jit->postponed_count) return finish(t, generation, item);
+    t->resume_at = outermost->continuation;
+    return code_at(generation, generation->routines.take_result);
+}
+
 static const uint8_t *hand_over(Thread *t, Generation *generation, const Stub *stub, Suspension *suspension) {
     State *state = &t->vm->jit->compiler->state;
     snapshot_read(stub->state, state);
@@ -203,6 +213,7 @@ void write_routines(Generation *generation) {
     routines->preserving[true] = asm_preserving_routine(a, true);
     routines->dispatch = write_router(a, dispatch, routines->resume);
     routines->finish = write_router(a, finish, routines->resume);
+    routines->pass_up = write_router(a, pass_up, routines->resume);
 }
 
 // Varying the period keeps a loop with a fixed pattern of calls from always being seen at the same place.

@@ -86,6 +86,7 @@ typedef struct Routines {
     CodeOffset enter, leave, stub, preserving[2];
     CodeOffset dispatch;     // Goes to the instruction in REG_A. REG_B is where a new frame returns to, or 0.
     CodeOffset finish;       // Ends the frame's saved instruction, whose result is in REG_A.
+    CodeOffset pass_up;      // Yields the item in REG_A through the frames that delegate.
     CodeOffset take_result;  // For the signal RETURN_TO_JIT.
     CodeOffset resume;       // Goes to the machine code in REG_A, in whichever frame is the innermost.
 } Routines;

@@ -87,10 +87,17 @@ typedef struct Run {
     size_t count;
 } Run;
 
+enum { LONGEST_RUN = 1024 };
+
+// All the items of a list or a tuple that is too short to need a poll; else none.
+static ALWAYS_INLINE Run short_run(Value iterable) {
+    bool is_short = is_exact_list_or_tuple(iterable) && sequence_length(iterable) < LONGEST_RUN;
+    return is_short ? (Run){sequence_items(iterable), sequence_length(iterable)} : (Run){0};
+}
+
 // Lends some of the next items, if they already lie in an array. `numbers_skip` then passes those that were
 // used.
 static ALWAYS_INLINE Run numbers_at_hand(const Numbers *numbers) {
-    enum { LONGEST_RUN = 1024 };
     const Iteration *all = &numbers->all;
     if (all->index < 0) return (Run){numbers->room + numbers->taken, numbers->ahead.length - numbers->taken};
     size_t length = sequence_length(all->source), index = (size_t)all->index;
@@ -192,6 +199,11 @@ static ALWAYS_INLINE Value extreme(Thread *t, const char *name, Comparison op, R
             if (order == (op == COMPARE_LT ? -1 : 1)) best = args.items[i];
         }
         if (i == args.count) return best;
+    }
+    Run run = args.count == 1 && key == VALUE_NONE ? short_run(args.items[0]) : (Run){0};
+    if (run.count && !is_pointer(run.items[0])) {
+        Contest contest = {op, .item = run.items[0]};
+        if (contest_enter_numbers(&contest, run) == run.count) return t->steps += run.count, contest.item;
     }
     return extreme_slowly(t, name, op, args, key, fallback);
 }
@@ -312,8 +324,7 @@ static ALWAYS_INLINE bool sum_stage(Thread *t, Value (*stage)(Thread *, Value, N
     return *total != VALUE_ERROR;
 }
 
-FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iterable),
-         ARG_OR(Value, start, SMALL_INT(0))) {
+static NOINLINE Value sum_slowly(Thread *t, Value iterable, Value start) {
     NUMBERS(items, t, iterable);
     if (error_pending(t)) return VALUE_ERROR;
     if (is_str(start)) return raise_type_error(t, "sum() can't sum strings [use ''.join(seq) instead]");
@@ -328,6 +339,18 @@ FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iter
     while (total && numbers_step(t, &items, false))
         replace_steal(&total, binary_operation(t, BINARY_ADD, total, items.all.item));
     return error_pending(t) ? VALUE_ERROR : take(&total);
+}
+
+FUNCTION(builtin_sum, "sum", "Return start plus all the items.", POS(Value, iterable),
+         ARG_OR(Value, start, SMALL_INT(0))) {
+    Run run = is_small_int(start) ? short_run(iterable) : (Run){0};
+    int64_t total = (int64_t)start;
+    size_t count = 0;
+    while (count < run.count && is_small_int(run.items[count]) &&
+           !add_overflows(total, (int64_t)run.items[count] - 1, &total))
+        count++;
+    t->steps += count;
+    return count && count == run.count ? (Value)total : sum_slowly(t, iterable, start);
 }
 
 FUNCTION(builtin_sorted, "sorted",

@@ -141,6 +141,9 @@ static double modulo(double a, double b) {
 }
 
 static double floor_quotient(double a, double b) {
+    // Rounding can mislead only by giving a whole number.
+    double rounded = a / b, truncated = fabs(rounded) < 0x1p50 ? (double)(int64_t)rounded : rounded;
+    if (truncated < rounded || truncated > rounded) return truncated - (rounded < 0);
     double rest = truncated_rest(a, b);
     double quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));  // Whole, but for rounding.
     if (quotient == 0) return copysign(0.0, a / b);

@@ -461,7 +461,7 @@ METHOD(backwards_setstate, "__setstate__", SETSTATE_DOC, POS(Size, state)) {
     return VALUE_NONE;
 }
 
-static const Type list_reverse_iterator_type = {
+const Type list_reverse_iterator_type = {
     STATIC_TYPE(list_reverse_iterator_type, "list_reverseiterator"),
     ARRAY_ITERATOR_SLOTS(backwards_next),
     .methods = METHODS(&backwards_length_hint_method, &backwards_reduce_method, &backwards_setstate_method),

@@ -259,10 +259,9 @@ Instruction *deliver(Thread *t, FrameState exit, Value held, Value result) {
 Instruction *return_slowly(Thread *t, Frame *frame, Value result) {
     FrameState exit = frame_exit(frame);
     Value held = frame_held_for_exit(frame);
-    bool has_continuation =
-        (frame->state & (FRAME_RETURNS_TO_JIT | FRAME_HAS_OBJECT)) == FRAME_RETURNS_TO_JIT;
+
     void *continuation =
-        has_continuation && (exit == EXIT_STORE || exit == EXIT_DELEGATE) ? frame->continuation : NULL;
+        has_continuation(frame) && (exit == EXIT_STORE || exit == EXIT_DELEGATE) ? frame->continuation : NULL;
     if (frame->state & FRAME_IN_GENERATOR) {
         generator_end(t, generator_of(frame));
     } else {

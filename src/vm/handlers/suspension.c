@@ -35,7 +35,8 @@ Instruction *step_delegate(Thread *t, Frame *frame, Instruction *at) {
     OWNED Value sent = take(&operands[1]);
     if (is_generator_or_coroutine(iterator) && generator_can_resume(t, as_generator(iterator)) &&
         (sent == VALUE_NONE || as_generator(iterator)->state != GENERATOR_CREATED)) {
-        return enter_innermost(t, as_generator(iterator), sent);
+        Instruction *next = enter_innermost(t, as_generator(iterator), sent);
+        return prefer_machine_code(t, t->frame, next);
     }
     Value result;
     switch (iterator_send(t, iterator, sent, &result)) {

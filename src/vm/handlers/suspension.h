@@ -13,13 +13,17 @@ static ALWAYS_INLINE void resume(Machine *m, Value generator, Value sent, FrameS
     m->at = prefer_machine_code(m->t, m->frame, generator_enter(m->t, as_generator(generator), sent, exit));
 }
 
-// Suspends the innermost frame, and those that delegate to it, and hands `item` to whoever resumed them.
-static ALWAYS_INLINE Instruction *yield_item(Thread *t, Frame *frame, GeneratorState state, Value item) {
+// Suspends the innermost frame, and those that delegate to it. Returns the outermost of them.
+static ALWAYS_INLINE Frame *suspend_chain(Thread *t, Frame *frame, GeneratorState state) {
     for (;; frame = t->frame, state = GENERATOR_DELEGATING) {
         generator_leave(t, generator_of(frame), state);
-        if (likely(frame_exit(frame) != EXIT_DELEGATE)) break;
+        if (likely(frame_exit(frame) != EXIT_DELEGATE)) return frame;
     }
-    if (frame_exit(frame) == EXIT_TO_C) {
+}
+
+// Does that, and hands `item` to whoever resumed them.
+static ALWAYS_INLINE Instruction *yield_item(Thread *t, Frame *frame, GeneratorState state, Value item) {
+    if (frame_exit(suspend_chain(t, frame, state)) == EXIT_TO_C) {
         t->result = item;
         return SIGNAL(LEAVE);
     }
