@@ -82,10 +82,17 @@ static ALWAYS_INLINE int recall_answer(Thread *t, Value checker, Value classes, 
                                        bool is_instance_check) {
     const AbcShortCut *abc = t->vm->types->abc;
     if (!abc || checker != (is_instance_check ? abc->instance_check : abc->subclass_check) ||
-        !is_type(classes))
+        !is_type(classes) || t->vm->monitoring)
         return -1;
     if (is_instance_check ? !type_has_ordinary_class(t, type_of(subject)) : !is_type(subject)) return -1;
     return abc->recall(t, as_type(classes), is_instance_check ? type_of(subject) : as_type(subject));
+}
+
+InstanceCheck instance_check_of(Thread *t, const Type *metaclass) {
+    Value checker = type_lookup(t, metaclass, NAME(__instancecheck__));
+    if (checker == type_lookup(t, &type_type, NAME(__instancecheck__))) return CHECKS_MRO;
+    return t->vm->types->abc && checker == t->vm->types->abc->instance_check ? CHECKS_CACHE
+                                                                             : CHECKS_ITS_OWN_WAY;
 }
 
 typedef int (*Test)(Thread *t, Value subject, Value classes);

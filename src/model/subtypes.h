@@ -14,3 +14,7 @@ int is_subclass_without_hooks(Thread *t, Value derived, Value class_object);
 
 // Whether the `__class__` of an instance is sure to be its type, which saves asking.
 bool type_has_ordinary_class(Thread *t, const Type *type);
+
+// How the classes of a metaclass tell their instances. The cache is that of ABCMeta.
+typedef enum { CHECKS_MRO, CHECKS_CACHE, CHECKS_ITS_OWN_WAY } InstanceCheck;
+InstanceCheck instance_check_of(Thread *t, const Type *metaclass);

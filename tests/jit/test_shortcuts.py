@@ -1,5 +1,6 @@
 """What machine code does in line agrees with the general case, also at the edges."""
 
+import abc
 import dataclasses
 import math
 from array import array
@@ -231,3 +232,19 @@ def test_items_pass_through_delegating_generators_of_any_depth():
     for item in walk(12):
         total += item
     assert total == sum(walk(12)) == 2**13 - 14
+
+
+def test_isinstance_follows_what_a_metaclass_comes_to_say():
+    scope = {"abc": abc}
+    source = """
+class Kind(type): pass
+class Plain(metaclass=Kind): pass
+class Abstract(abc.ABC): pass
+def check(thing): return isinstance(thing, (str, Plain)), isinstance(thing, Abstract)
+"""
+    exec(source, scope)
+    assert warm(scope["check"], 1) == (False, False)
+    scope["Abstract"].register(int)
+    assert scope["check"](1) == (False, True)
+    scope["Kind"].__instancecheck__ = lambda cls, thing: True
+    assert scope["check"](1) == (True, True)

@@ -52,9 +52,12 @@ static Term *expand_len(Compiler *c, const Use *use) {
     return use->count == 1 ? length_term(c, use->args[0]) : NULL;
 }
 
+static int belongs_by_mro(Compiler *c, const Type *type, Value class_object) {
+    return is_subtype(type, as_type(class_object)) ? 1 : type_has_ordinary_class(c->t, type) ? 0 : -1;
+}
+
 int type_belongs(Compiler *c, const Type *type, Value classes) {
-    if (is_exactly(classes, &type_type))
-        return is_subtype(type, as_type(classes)) ? 1 : type_has_ordinary_class(c->t, type) ? 0 : -1;
+    if (is_exactly(classes, &type_type)) return belongs_by_mro(c, type, classes);
     if (!is_exact_tuple(classes)) return as_value(type) == classes ? 1 : -1;
     int answer = 0;
     for (size_t i = 0; answer == 0 && i < tuple_length(classes); i++) {
@@ -63,9 +66,15 @@ int type_belongs(Compiler *c, const Type *type, Value classes) {
     return answer;
 }
 
-static int term_belongs(Compiler *c, const Type *type, const Term *classes) {
-    if (classes->kind == TERM_CONSTANT && classes->version == 0)
-        return type_belongs(c, type, classes->constant);
+static int term_belongs(Compiler *c, const Type *type, Term *classes) {
+    if (classes->kind == TERM_CONSTANT && classes->version == 0) {
+        Value constant = classes->constant;
+        int answer = type_belongs(c, type, constant);
+        // A metaclass of the program's may yet gain a hook, which `expect_class` guards against.
+        bool has_no_hook =
+            answer < 0 && is_type(constant) && instance_check_of(c->t, type_of(constant)) == CHECKS_MRO;
+        return has_no_hook && expect_class(c, classes) ? belongs_by_mro(c, type, constant) : answer;
+    }
     if (classes->kind != TERM_VIRTUAL || classes->type != &tuple_type) return -1;
     int answer = 0;
     for (unsigned i = 0; answer == 0 && i < classes->shape; i++)
@@ -78,9 +87,11 @@ static Term *expand_isinstance(Compiler *c, const Use *use) {
     const Type *type = likely_type(c, use->args[0]);
     int answer = type ? term_belongs(c, type, use->args[1]) : -1;
     if (answer >= 0 && specialize_type(c, use->args[0])) return constant_term(c, bool_from(answer));
-    // The hooks of any other metaclass may be written in Python.
+
     Value classes = use->args[1]->kind == TERM_VIRTUAL ? EMPTY_TUPLE : *sample_place(c, use->args[1]);
-    if ((c->lacks_sample && !c->is_fresh) || !classes || !is_static_type(type_of(classes))) return NULL;
+    if ((c->lacks_sample && !c->is_fresh) || !classes) return NULL;
+    if (!is_static_type(type_of(classes)) && instance_check_of(c->t, type_of(classes)) == CHECKS_ITS_OWN_WAY)
+        return NULL;
     CALL_C(c, object_is_instance, THREAD, TERM(use->args[0]), TERM(use->args[1]));
     return bool_term(c, status_or_retry(c));
 }
@@ -237,13 +248,14 @@ static const Builtin builtins[] = {
      " floor ceil trunc fabs log log2 log10 tan atan atan2 tanh pow hypot gcd isqrt isnan isinf isfinite "
      "copysign fmod ",
      PURE, NULL, NULL},
+    {"_operator", " index ", PURE, NULL, NULL},
     {"_bisect", " bisect_left bisect_right ", ITERATES, NULL, NULL},
     {"list", " append ", CHANGES, expand_append, NULL},
     {"list", " pop insert reverse clear remove ", CHANGES, NULL, NULL},
     {"list", " copy index count ", PURE, NULL, NULL},
     {"tuple", " index count ", PURE, NULL, NULL},
     {"dict", " get ", LOUD, expand_get, NULL},
-    {"dict", " keys values items copy ", PURE, NULL, NULL},
+    {"dict", " keys values items copy __contains__ ", PURE, NULL, NULL},
     {"dict", " setdefault pop ", CHANGES, NULL, NULL},
     {"set", " add discard remove pop ", CHANGES, NULL, NULL},
     {"collections.deque", " append appendleft pop popleft ", CHANGES, NULL, NULL},

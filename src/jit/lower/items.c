@@ -163,8 +163,10 @@ static Term *load_by_index(Compiler *c, Term *container, Term *key, const Type *
 
 // A dict, or an instance of a subclass that differs at most in what it does about a missing key.
 static bool looks_up_as_dict(Compiler *c, const Type *type, Value method) {
-    return (type->flags & TYPE_IS_DICT) &&
-           type_lookup(c->t, type, method) == type_lookup(c->t, &dict_type, method);
+    if (!(type->flags & TYPE_IS_DICT)) return false;
+    // Every native one finds a key that is there as a dict does.
+    const Type *model = method == NAME(__getitem__) && is_static_type(type) ? type : &dict_type;
+    return type_lookup(c->t, type, method) == type_lookup(c->t, model, method);
 }
 
 bool lower_get_item(Compiler *c) {
