@@ -10,7 +10,11 @@ void call_c(Compiler *c, const void *function, const Argument *arguments, size_t
     c->pinned = 0;
     for (size_t i = 0; i < count; i++)
         sources[i] = arguments[i].term ? wherever(c, arguments[i].term) : arguments[i].operand;
-    for (size_t i = 0; i < count; i++) asm_move(c->a, reg(argument_registers[i]), sources[i]);
+    for (size_t i = 0; i < count; i++) {
+        // A far address is reached through a register that may already hold an argument.
+        assert(sources[i].place != IN_MEMORY || sources[i].base != NO_REG);
+        asm_move(c->a, reg(argument_registers[i]), sources[i]);
+    }
     asm_call(c->a, function);
 }
 

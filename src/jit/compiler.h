@@ -69,7 +69,7 @@ void forget_type(Term *term);              // All but that it is a pointer.
 const Type *known_type(const Term *term);  // NULL if unknown.
 
 Operand slot_memory(unsigned slot);
-Reg free_register(Compiler *c, uint32_t choices);           // Pinned, and holding no term.
+Reg free_register(Compiler *c, uint32_t all);               // Pinned, and holding no term.
 Reg give_register(Compiler *c, Term *term, bool is_float);  // Pinned, for the caller to fill.
 Reg in_register(Compiler *c, Term *term);                   // As a Value. The register is pinned.
 Reg in_float_register(Compiler *c, Term *term);             // Of a term that is known to be a float.

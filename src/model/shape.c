@@ -154,17 +154,35 @@ bool attributes_add(Thread *t, Value object, Value name, Value value) {
     return dict && dict_set(t, dict, name, value);
 }
 
+// Takes away one of the last few attributes, and moves the later ones down. 0 if no shape fits the result.
+static int remove_recent(Thread *t, Value object, Value name) {
+    enum { MOST_MOVED = 4 };
+    Class *class = class_of(object);
+    uint32_t later[MOST_MOVED + 1] = {shape_index(object)};
+    size_t moved = 0;
+    for (; class->shapes[later[moved]].name != name; moved++) {
+        if (moved == MOST_MOVED) return 0;
+        later[moved + 1] = class->shapes[later[moved]].parent;
+    }
+    uint32_t result = class->shapes[later[moved]].parent;
+    for (size_t i = moved; i-- > 0;) {
+        result = child_shape(t, class, result, class->shapes[later[i]].name);
+        if (!result) return error_pending(t) ? -1 : 0;
+    }
+    const Shape *shapes = class->shapes;
+    OWNED Value removed = *place_of(object, &shapes[later[moved]]);
+    for (size_t i = moved; i-- > 0;)
+        *place_of(object, &shapes[later[i + 1]]) = *place_of(object, &shapes[later[i]]);
+    if (shapes[later[0]].count > shapes[later[0]].room) overflow_of(object)->count--;
+    object_set_shape(as_object(object), shape_id(class, result));
+    return 1;
+}
+
 int attributes_remove(Thread *t, Value object, Value name) {
     if (shape_index(object)) {
-        const Class *class = class_of(object);
-        const Shape *shape = &class->shapes[shape_index(object)];
-        if (shape->name == name) {
-            OWNED Value last = *place_of(object, shape);
-            if (shape->count > shape->room) overflow_of(object)->count--;
-            object_set_shape(as_object(object), shape_id(class, shape->parent));
-            return 1;
-        }
         if (shape_locate(object, name).kind == PLAN_MISSING) return 0;
+        int removed = remove_recent(t, object, name);
+        if (removed) return removed;
     }
     OWNED Value dict = generic_get_dict(t, object);
     return dict ? dict_remove(t, dict, name, NULL) : -1;

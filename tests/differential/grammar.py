@@ -50,6 +50,7 @@ LEAVES = tables(
     """,
     divisor="1 ; 2 ; 3 ; 8 ; 10 ; (-1) ; (-7) ; 1000003",
     name="a ; b ; c",
+    keywords="{} ; {'last': i} ; {'other': 1, 'last': 2} ; {'first': 1} ; dict(last=1, more=i) ; <$dict>",
     code="b ; B ; h ; H ; i ; I ; q ; Q ; f ; 3x d",
     constant="1 ; 2 ; (-3) ; 0.5 ; <edge>",
     compare="< ; <= ; == ; != ; > ; >=",
@@ -94,6 +95,7 @@ BRANCHES = tables(
         len(<$queue>) ; floor(<float> % 1e9) ; isqrt(abs(<int>)) ; gcd(<int>, <int>)
         bisect_left([1, 5, 9], <num>) ; int(<num> % 100) ; descend(<int> % 5) ; Pair(<int>, <int>).y
         flexible(<int>, *<tuple>[:1], last=<small>) ; flexible(first=<int>) ; flexible(<int>, **{'other': 1})
+        flexible(*<tuple>[:1], **<keywords>) ; forward(<int>, other=<small>, last=<int>) ; forward(<int>, **<keywords>)
         caller_line() ; <$table>[<key>] ; len(range(<small>, 9, 2)) ; finish(task(<int>))
         (Mortal(<small>).tag + <int>) ; len(<obj>) ; int(<float>) ; (<int> >> <small>) ; (<int> << <small>)
         (<int> // 4) ; (<int> % 8) ; (<int> // -2) ; (<int> * -1) ; min(<int>, <int>, <int>) ; ord(<str>)
@@ -152,6 +154,7 @@ BRANCHES = tables(
         [<num>, <num>, <num>] ; (<list> + <list>) ; (<list> * <small>) ; <list>[<small>:] ; <list>[::2]
         [k + <num> for k in <list>] ; [k for k in <list> if <bool>] ; [*<tuple>, <num>] ; list(<iterable>)
         sorted([<int>, <int>, <int>], reverse=bool(<bool>)) ; [p - q for p, q in zip(<list>, <tuple>)]
+        [p - q for p, q in zip(<iterable>, range(<small>, 9, 2))] ; [p * q for p, q in enumerate(<iterable>)]
         <list>[<index>:<index>] ; list(k + <num> for k in <iterable>) ; sorted(<iterable>) ; [*<vector>]
         [get() for get in [lambda: k for k in <tuple>]] ; [p * q for p in <tuple>[:2] for q in <vector>]
     """,
@@ -199,7 +202,7 @@ ASSIGNMENTS = tables(
     """,
     str="@ = <str> ; @ += <str>",
     list="""
-        @ = <list> ; @ += <tuple> ; @.append(<num>) ; @[<small>] = <num> ; @[i % 3] += <num>
+        @ = <list> ; @ += <tuple> ; @.extend(<list>) ; @.append(<num>) ; @[<small>] = <num> ; @[i % 3] += <num>
         @[<small>:<small>] = <tuple> ; @.insert(<small>, <num>) ; @.reverse() ; note(@.pop()) ; del @[<small>]
         heappush(@, <int>) ; @.sort() ; @[0], @[i % 3] = @[i % 3], @[0] ; @ = <$list>
     """,
@@ -242,7 +245,7 @@ SIMPLE_STATEMENTS = forms("""
     if <bool>: raise <error>(i) ; assert <bool> or i % 7, <int> ; change_global(<int>) ; Mortal(<small>)
     note(sorted(map(repr, <set>))) ; Slotted(<num>).x += <num> ; note(<vector>) ; <held> ; Vector.made += 1
     poke('<$num>', <small>) ; note(weakref.ref(<vector>)() is None) ; settings.level = <small>
-    note(vars(<vector>)) ; vars(<$obj>) ; <vector>.extra = Mortal(<small>)
+    del <$obj>.<name> ; note(vars(<vector>)) ; vars(<$obj>) ; <vector>.extra = Mortal(<small>)
 """)
 
 LOOP_EXITS = ["if <bool>: continue", "if <bool> and i % 4 == 3: break"]
@@ -365,6 +368,7 @@ CLASS_MEMBERS = [
     "@staticmethod\ndef method(k):\n    return -k",
     "@classmethod\ndef method(cls, k):\n    return len(cls.__name__) + k",
     "def __init__(self, k):\n    super().__init__(k)\n    self.<name> = <constant>",
+    "def __init__(self, *args, **keywords):\n    super().__init__(*args, **keywords)",
     "def __init__(self, k):\n    self.c = k\n    self.b = <constant>\n    self.a = <constant>",
     "def __add__(self, other):\n    return NotImplemented",
     "def __add__(self, other):\n    note('add')\n    return self.a",

@@ -215,6 +215,11 @@ class Index:
         return seen(self.number)
 
 
+def forward(*args, **keywords):
+    note(list(keywords))
+    return flexible(*args, **keywords)
+
+
 def first_above(items, bound):
     for item in items:
         if item > bound:

@@ -248,3 +248,44 @@ def check(thing): return isinstance(thing, (str, Plain)), isinstance(thing, Abst
     assert scope["check"](1) == (False, True)
     scope["Kind"].__instancecheck__ = lambda cls, thing: True
     assert scope["check"](1) == (True, True)
+
+
+def test_keywords_pass_through_wrappers_in_their_order():
+    def target(a, /, b=2, *, c=3, d=4, e=5, f=6, g=7, **others):
+        return a, b, c, g, list(others.items())
+
+    def wrapper(*args, **keywords):
+        return target(*args, **keywords)
+
+    def spread(keywords):
+        return wrapper(1, **keywords)
+
+    assert warm(spread, {"c": 0}) == (1, 2, 0, 7, [])
+    assert warm(spread, {"z": 8, "a": 9}) == (1, 2, 3, 7, [("z", 8), ("a", 9)])
+    assert warm(spread, {"a": 9, "z": 8}) == (1, 2, 3, 7, [("a", 9), ("z", 8)])
+    target.__kwdefaults__["g"] = 0
+    assert spread({"c": 0}) == (1, 2, 0, 0, [])
+    del target.__kwdefaults__["d"]
+    with raises(TypeError, "missing 1 required keyword-only argument: 'd'"):
+        spread({"c": 0})
+    with raises(TypeError, "keywords must be strings"):
+        spread({1: 0})
+
+
+def test_a_metaclass_decides_what_calling_its_class_gives():
+    class Kind(type):
+        def __call__(cls, number):
+            return number + 1
+
+    class Thing(metaclass=Kind):
+        def __init__(self, number):
+            self.number = number
+
+    def make():
+        return Thing(1)
+
+    assert warm(make) == 2
+    Kind.__call__ = lambda cls, number: -number
+    assert warm(make) == -1
+    del Kind.__call__
+    assert warm(make).number == 1

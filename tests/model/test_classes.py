@@ -200,3 +200,16 @@ def test_an_exception_group_is_like_an_instance_of_a_class():
     reference = weakref.ref(group)
     assert group.__weakref__ is reference and group.__module__ == "builtins"
     assert isinstance(group, Exception) and isinstance(group, (int, BaseExceptionGroup))
+
+
+def test_deleting_any_attribute_keeps_the_others_in_order():
+    names = [f"a{number}" for number in range(9)]
+    for gone in names:
+        thing = type("Thing", (), {})()
+        for name in names:
+            setattr(thing, name, [name])
+        delattr(thing, gone)
+        thing.last = ["last"]
+        kept = [name for name in [*names, "last"] if name != gone]
+        assert [getattr(thing, name) for name in kept] == [[name] for name in kept]
+        assert not hasattr(thing, gone) and list(vars(thing)) == kept

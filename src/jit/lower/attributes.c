@@ -159,6 +159,12 @@ static bool get_through_descriptor(Compiler *c, Term *object, AttributePlan plan
     return call_function(c, CALL_SITE(method_term(c, kind, get), self, object, owner), EXIT_STORE, NULL);
 }
 
+static bool give_bound_method(Compiler *c, Value method, Term *self) {
+    CALL_C(c, type_of(method)->descriptor_get, THREAD, PLAIN(WORD(method)), TERM(self),
+           PLAIN(WORD(known_type(self))));
+    return give_result(c, result_or_retry(c, 1));
+}
+
 bool lower_get_attribute(Compiler *c) {
     Term *object = term_b(c), *result = NULL;
     const Value *place;
@@ -169,11 +175,7 @@ bool lower_get_attribute(Compiler *c) {
     } else if (specialize_type(c, object)) {
         AttributePlan plan = plan_for_load(c, object, name_of(c));
         if (plan.kind == PLAN_DESCRIPTOR && !plan.offset) return get_through_descriptor(c, object, plan);
-        if (plan.kind == PLAN_METHOD && !plan.offset) {
-            CALL_C(c, type_of(*plan.place)->descriptor_get, THREAD, PLAIN(WORD(*plan.place)), TERM(object),
-                   PLAIN(WORD(known_type(object))));
-            return give_result(c, result_or_retry(c, 1));
-        }
+        if (plan.kind == PLAN_METHOD && !plan.offset) return give_bound_method(c, *plan.place, object);
         if (plan.kind == PLAN_MISSING)
             return enter_special_method(c, fallback_call(&plan), object, constant_term(c, name_of(c)));
         result = load_by_plan(c, object, plan);
@@ -248,7 +250,7 @@ bool lower_load_super(Compiler *c) {
     const Instruction *at = instruction_of(c);
     Term *start = operand(c, at->a + (int32_t)sizeof(Value)),
          *self = operand(c, at->a + 2 * (int32_t)sizeof(Value));
-    if (!(at->b & SUPER_AS_METHOD) || !is_constant(term_a(c), as_value(&super_type))) return false;
+    if (!is_constant(term_a(c), as_value(&super_type))) return false;
     const Type *type = likely_type(c, self);
     if (!type || !expect_class(c, start)) return false;
     bool is_of_class = type->flags & TYPE_IS_TYPE;
@@ -259,6 +261,8 @@ bool lower_load_super(Compiler *c) {
     while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
     const Value *place = mro_find(c->t, mro, index + 1, name_of(c));
     if (!place) return false;
+    if (!(at->b & SUPER_AS_METHOD))
+        return !is_of_class && type_has(*place, TYPE_BINDS_SELF) && give_bound_method(c, *place, self);
     if (!is_of_class)
         return type_has(*place, TYPE_BINDS_SELF) && give_method(c, method_term(c, type, *place), self);
     if (is_method_wrapper(*place)) return give_wrapped_method(c, *place, self);

@@ -210,6 +210,10 @@ static Term *expand_append(Compiler *c, const Use *use) {
     return constant_term(c, VALUE_NONE);
 }
 
+static Term *expand_extend(Compiler *c, const Use *use) {
+    return use->count == 1 && extend_list(c, use->self, use->args[0]) ? constant_term(c, VALUE_NONE) : NULL;
+}
+
 static Value peek_or(Thread *t, Value dict, Value key, Value fallback) {
     Value found = dict_peek(t, dict, key);
     return found || error_pending(t) ? found : fallback;
@@ -251,6 +255,7 @@ static const Builtin builtins[] = {
     {"_operator", " index ", PURE, NULL, NULL},
     {"_bisect", " bisect_left bisect_right ", ITERATES, NULL, NULL},
     {"list", " append ", CHANGES, expand_append, NULL},
+    {"list", " extend ", LOUD, expand_extend, NULL},
     {"list", " pop insert reverse clear remove ", CHANGES, NULL, NULL},
     {"list", " copy index count ", PURE, NULL, NULL},
     {"tuple", " index count ", PURE, NULL, NULL},

@@ -116,9 +116,19 @@ static bool call_method_of_object(Compiler *c, const CallSite *call) {
     return is_done && give_result(c, constant_term(c, VALUE_NONE));
 }
 
+// The callable is guarded to be of `type`. False unless that has a `__call__` in Python.
+static bool call_through_class(Compiler *c, const Type *type, CallSite *call) {
+    Value method = python_method(c->t, type, NAME(__call__));
+    if (!method) return false;
+    prepend_argument(call, call->callable);
+    call->callable = method_term(c, type, method);
+    return call_function(c, call, EXIT_STORE, NULL);
+}
+
 static bool call_class(Compiler *c, CallSite *call) {
     Value class_object = expect_class(c, call->callable);
-    if (!class_object || !is_called_as_type(class_object)) return false;
+    if (!class_object) return false;
+    if (!is_called_as_type(class_object)) return call_through_class(c, type_of(class_object), call);
     const Type *type = as_type(class_object);
     Value init = plain_initializer(c->t, class_object);
     if (init) {
@@ -150,16 +160,11 @@ static bool call_anything(Compiler *c, CallSite *call) {
 
     if (type == &slot_wrapper_type && call_method_of_object(c, call)) return true;
     if (c->lacks_sample && !c->is_fresh) return false;
-    Value method = python_method(c->t, type, NAME(__call__));
-    if (type == &bound_method_type && is_function(((BoundMethod *)sample)->function)) {
-        call->callable = field_term(c, callable, offsetof(BoundMethod, function));
-        prepend_argument(call, field_term(c, callable, offsetof(BoundMethod, self)));
-    } else if (method) {
-        call->callable = method_term(c, type, method);
-        prepend_argument(call, callable);
-    } else {
+    if (python_method(c->t, type, NAME(__call__))) return call_through_class(c, type, call);
+    if (type != &bound_method_type || !is_function(((BoundMethod *)sample)->function))
         return call_entry_loudly(c, type->call, callable, 0, call, 0);
-    }
+    call->callable = field_term(c, callable, offsetof(BoundMethod, function));
+    prepend_argument(call, field_term(c, callable, offsetof(BoundMethod, self)));
     return call_function(c, call, EXIT_STORE, NULL);
 }
 
@@ -218,19 +223,11 @@ static bool spread_sequence(Compiler *c, Term *sequence, CallSite *call) {
     return true;
 }
 
-static bool expect_no_keywords(Compiler *c, Term *dict) {
-    if (!expect_type(c, dict, &dict_type)) return false;
-    if (dict->kind == TERM_VIRTUAL) return true;
-    Value sample = sample_of(c, dict);
-    if (!sample || !is_exact_dict(sample) || dict_length(sample) > 0) return false;
-    guard_equal(c, FIELD(in_register(c, dict), Dict, length), imm(0));
-    return true;
-}
-
-// `f(*args, **kwargs)` with no keywords, which is how most wrappers are called.
 bool lower_call_spread(Compiler *c) {
     const Instruction *at = instruction_of(c);
     CallSite call = {.callable = term_b(c)};
-    if (at->c > 1 && !expect_no_keywords(c, operand(c, plain_list(at)[1]))) return false;
-    return spread_sequence(c, operand(c, plain_list(at)[0]), &call) && call_anything(c, &call);
+    if (!spread_sequence(c, operand(c, plain_list(at)[0]), &call)) return false;
+    if (at->c > 1 && !spread_dict(c, operand(c, plain_list(at)[1]), &call)) return false;
+    c->pinned = 0;
+    return call_anything(c, &call);
 }

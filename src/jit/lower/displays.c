@@ -10,17 +10,21 @@ Term *new_tuple(Compiler *c, const Type *type, Term *const *items, size_t count)
     return tuple;
 }
 
-// Calls `build(t, items, count)` with the instruction's list.
+Term *call_with_array(Compiler *c, const void *build, Term *const *items, size_t count, const Type *type) {
+    pass_array(c, items, count);
+    CALL_C(c, build, THREAD, OUTGOING, PLAIN(WORD(count)));
+    Term *result = result_or_retry(c, 1);
+    if (type) give_type(result, type, 0);
+    return result;
+}
+
+// The same with the instruction's list.
 static bool build_with(Compiler *c, const void *build, const Type *type) {
     size_t count = (size_t)instruction_of(c)->c;
     if (count > OUTGOING_WORDS) return false;
     Term *items[OUTGOING_WORDS];
     read_operand_list(c, plain_list(instruction_of(c)), count, items);
-    pass_array(c, items, count);
-    CALL_C(c, build, THREAD, OUTGOING, PLAIN(WORD(count)));
-    Term *result = result_or_retry(c, 1);
-    if (type) give_type(result, type, 0);
-    return give_result(c, result);
+    return give_result(c, call_with_array(c, build, items, count, type));
 }
 
 bool lower_build_tuple(Compiler *c) {
@@ -88,13 +92,15 @@ bool lower_list_append(Compiler *c) {
     return go_on(c);
 }
 
-bool lower_list_extend(Compiler *c) {
-    if (!expect_type(c, term_b(c), &tuple_type) && !expect_type(c, term_b(c), &list_type)) return false;
-    CALL_C(c, list_extend, THREAD, TERM(term_a(c)), TERM(term_b(c)));
+bool extend_list(Compiler *c, Term *list, Term *items) {
+    if (!expect_type(c, items, &tuple_type) && !expect_type(c, items, &list_type)) return false;
+    CALL_C(c, list_extend, THREAD, TERM(list), TERM(items));
     retry_if_zero(c, sizeof(bool));
     c->trusts_heap = false;
-    return go_on(c);
+    return true;
 }
+
+bool lower_list_extend(Compiler *c) { return extend_list(c, term_a(c), term_b(c)) && go_on(c); }
 
 bool lower_set_add(Compiler *c) {
     if (!seems_plain_key(c, term_b(c)) || !expect_type(c, term_a(c), &set_type)) return false;
@@ -129,8 +135,8 @@ bool lower_make_function(Compiler *c) {
     Term *cells[OUTGOING_WORDS];
     read_operand_list(c, plain_list(at), count, cells);
     pass_array(c, cells, count);
-    CALL_C(c, make_function, THREAD, OUTGOING, PLAIN(WORD(count)), PLAIN(WORD(code)),
-           PLAIN(module->place ? ABSOLUTE(module->place) : WORD(module->value)));
+    asm_move(c->a, reg(REG_A), module->place ? ABSOLUTE(module->place) : WORD(module->value));
+    CALL_C(c, make_function, THREAD, OUTGOING, PLAIN(WORD(count)), PLAIN(WORD(code)), PLAIN(reg(REG_A)));
     Term *function = result_or_retry(c, 1);
     give_type(function, &function_type, 0);
     return give_result(c, function);

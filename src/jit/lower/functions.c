@@ -1,6 +1,7 @@
 // Entering and leaving Python functions. Arguments are matched to parameters as the call is compiled.
 #include "jit/lower/lower.h"
 #include "model/lookup.h"
+#include "vm/handlers/displays.h"
 
 enum { MOST_PARAMETERS = 32 };
 
@@ -9,6 +10,10 @@ typedef struct Binding {
     Code *code;
     Term *parameters[MOST_PARAMETERS];
     size_t named_count, default_count;
+    int32_t
+        default_hints[MOST_PARAMETERS];  // Of those that take only a keyword: where in the dict of defaults.
+    Term *others[OUTGOING_WORDS];        // Name, value, name, value... for the `**` parameter.
+    size_t other_count;
 } Binding;
 
 // The function that `callable` seems to be. Guards that it is one with the same code.
@@ -23,31 +28,43 @@ static const Function *expect_function(Compiler *c, Term *callable) {
     return as_function(sample);
 }
 
-static bool bind_keywords(Binding *binding, const CallSite *call) {
+static bool bind_keywords(Compiler *c, Binding *binding, const CallSite *call) {
     const Value *names = tuple_items(binding->code->body->local_names);
     for (size_t i = 0; i < keyword_count(call->names); i++) {
+        Value name = tuple_peek(call->names, i);
         size_t index = binding->code->positional_only_count;
-        while (index < binding->named_count && names[index] != tuple_peek(call->names, i)) index++;
-        if (index == binding->named_count || binding->parameters[index]) return false;
-        binding->parameters[index] = call->args[call->count + i];
+        while (index < binding->named_count && names[index] != name) index++;
+        if (index < binding->named_count) {
+            if (binding->parameters[index]) return false;
+            binding->parameters[index] = call->args[call->count + i];
+        } else {
+            bool is_taken = (binding->code->flags & CODE_VARKEYWORDS) && str_is_interned(name);
+            if (!is_taken || binding->other_count == OUTGOING_WORDS) return false;
+            binding->others[binding->other_count++] = constant_term(c, name);
+            binding->others[binding->other_count++] = call->args[call->count + i];
+        }
     }
     return true;
 }
 
-static Value peek_keyword_default(Value function, Value name) {
-    Value defaults = as_function(function)->keyword_defaults;
-    return defaults ? dict_peek_name(defaults, name) : VALUE_EMPTY;
-}
-
-static bool bind_keyword_defaults(Compiler *c, Binding *binding, Term *function) {
+static bool bind_keyword_defaults(Compiler *c, Binding *binding, Term *function, Value sample) {
+    Term *defaults = NULL;
     for (size_t i = binding->code->argument_count; i < binding->named_count; i++) {
         if (binding->parameters[i]) continue;
-        if (c->held_count + 4 > HOLDING_SLOTS) return false;
-        CALL_C(c, peek_keyword_default, TERM(function),
-               PLAIN(WORD(tuple_peek(binding->code->body->local_names, i))));
-        binding->parameters[i] = hold(c, result_or_retry(c, 0));
+        if (!sample) return false;
+        if (!defaults)
+            defaults =
+                load_unless_empty(c, FIELD(in_register(c, function), Function, keyword_defaults), sample);
+        binding->default_hints[i] =
+            expect_entry(c, defaults, tuple_peek(binding->code->body->local_names, i));
+        if (binding->default_hints[i] < 0) return false;
     }
     return true;
+}
+
+static Term *other_keywords(Compiler *c, const Binding *binding) {
+    if (!binding->other_count) return new_virtual(c, &dict_type, 0, sizeof(Dict));
+    return call_with_array(c, dict_from_pairs, binding->others, binding->other_count, &dict_type);
 }
 
 // `skipped` parameters are left for the caller to fill.
@@ -62,7 +79,7 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
         return false;
     for (size_t i = 0; i < MIN(given, (size_t)code->argument_count); i++)
         binding->parameters[i] = i < skipped ? call->callable : call->args[i - skipped];
-    if (!bind_keywords(binding, call)) return false;
+    if (!bind_keywords(c, binding, call)) return false;
 
     size_t first_missing = 0;
     while (first_missing < code->argument_count && binding->parameters[first_missing]) first_missing++;
@@ -73,9 +90,11 @@ static bool bind_call(Compiler *c, const CallSite *call, size_t skipped, Binding
             load_unless_empty(c, FIELD(in_register(c, call->callable), Function, defaults), VALUE_EMPTY);
         guard_equal(c, FIELD(defaults->reg, Tuple, length), WORD(binding->default_count));
     }
-    if (c->held_count + 3 > HOLDING_SLOTS || !bind_keyword_defaults(c, binding, call->callable)) return false;
+    if (c->held_count + 3 > HOLDING_SLOTS ||
+        !bind_keyword_defaults(c, binding, call->callable, function->keyword_defaults))
+        return false;
     if (code->flags & CODE_VARKEYWORDS) {
-        Term *keywords = hold(c, new_virtual(c, &dict_type, 0, sizeof(Dict)));
+        Term *keywords = hold(c, other_keywords(c, binding));
         binding->parameters[binding->named_count + !!(code->flags & CODE_VARARGS)] = keywords;
     }
     if (code->flags & CODE_VARARGS) {
@@ -144,6 +163,14 @@ static Term *load_default(Compiler *c, Term *function, size_t index) {
                      defaults && index < tuple_length(defaults) ? tuple_peek(defaults, index) : VALUE_EMPTY);
 }
 
+static Term *load_keyword_default(Compiler *c, Term *function, int32_t hint) {
+    Value sample = *sample_place(c, function);
+    asm_move(c->a, reg(REG_B), FIELD(in_register(c, function), Function, keyword_defaults));
+    asm_move(c->a, reg(REG_B), FIELD(REG_B, Dict, table));
+    return entry_value(c, hint,
+                       sample && is_function(sample) ? as_function(sample)->keyword_defaults : VALUE_EMPTY);
+}
+
 static void enter(Compiler *c, Term *function, const Binding *binding, FrameState exit, Term *held,
                   bool is_inlined) {
     State *state = &c->state;
@@ -161,6 +188,8 @@ static void enter(Compiler *c, Term *function, const Binding *binding, FrameStat
         Term *value = binding->parameters[i];
         if (!value && i < code->argument_count)
             value = load_default(c, function, binding->default_count - (code->argument_count - i));
+        if (!value && i < binding->named_count)
+            value = load_keyword_default(c, function, binding->default_hints[i]);
         if (value) set_slot(c, first_register(level) + i, value);
     }
     if (!is_special_exit(exit)) consume_all_operands(c, level - 1);

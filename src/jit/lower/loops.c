@@ -197,9 +197,10 @@ _Static_assert(offsetof(ArrayIterator, sequence) == offsetof(TextIterator, text)
                    offsetof(ArrayIterator, index) == offsetof(TextIterator, offset),
                "one path serves both");
 
-static bool is_array_iterator(const Type *type) {
-    return type == &list_iterator_type || type == &list_reverse_iterator_type ||
-           type == &tuple_iterator_type || type == &str_ascii_iterator_type;
+static bool is_stepped_in_line(const Type *type) {
+    return type == &range_iterator_type || type == &list_iterator_type ||
+           type == &list_reverse_iterator_type || type == &tuple_iterator_type ||
+           type == &str_ascii_iterator_type;
 }
 
 static bool peek_dict_entry(Value iterator, Value *pair) {
@@ -226,9 +227,15 @@ static void peek_in_dict(Compiler *c, Term *iterator) {
     guard_specialty(c, IF_EQUAL);
 }
 
-// Guards that an iterator over a list, a tuple or ASCII text has an item, and lends it. It does not move yet.
-static Term *peek_in_array(Compiler *c, Reg iterator, const Type *type, Value sample) {
+// Guards that an iterator over a range, a list, a tuple or ASCII text has an item, and lends it. It does not
+// move yet.
+static Term *peek_in_line(Compiler *c, Reg iterator, const Type *type, Value sample) {
     Assembler *a = c->a;
+    if (type == &range_iterator_type) {
+        asm_compare(a, FIELD(iterator, RangeIterator, remaining), imm(0));
+        guard_specialty(c, IF_LESS_OR_EQUAL);
+        return tagged_int(c, FIELD(iterator, RangeIterator, next));
+    }
     asm_move(a, reg(REG_B), FIELD(iterator, ArrayIterator, sequence));
     asm_test(a, reg(REG_B), reg(REG_B));
     guard_specialty(c, IF_EQUAL);
@@ -247,27 +254,19 @@ static Term *peek_in_array(Compiler *c, Reg iterator, const Type *type, Value sa
 }
 
 static void advance(Compiler *c, Reg iterator, const Type *type) {
-    asm_add(c->a, FIELD(iterator, ArrayIterator, index), type == &list_reverse_iterator_type ? -1 : 1);
+    if (type != &range_iterator_type)
+        return asm_add(c->a, FIELD(iterator, ArrayIterator, index),
+                       type == &list_reverse_iterator_type ? -1 : 1);
+    asm_add(c->a, FIELD(iterator, RangeIterator, remaining), -1);
+    asm_move(c->a, reg(REG_A), FIELD(iterator, RangeIterator, step));
+    asm_compute(c->a, DO_ADD, FIELD(iterator, RangeIterator, next), reg(REG_A));
 }
 
-static Term *step_array_iterator(Compiler *c, Term *iterator, const Type *type) {
+static Term *step_iterator(Compiler *c, Term *iterator, const Type *type) {
     check_for_poll(c);
     Reg r = in_register(c, iterator);
-    Term *item = peek_in_array(c, r, type, *sample_place(c, iterator));
+    Term *item = peek_in_line(c, r, type, *sample_place(c, iterator));
     advance(c, r, type);
-    return item;
-}
-
-static Term *step_range_iterator(Compiler *c, Term *iterator) {
-    Assembler *a = c->a;
-    Reg r = in_register(c, iterator);
-    asm_compare(a, FIELD(r, RangeIterator, remaining), imm(0));
-    leave_if(c, IF_LESS_OR_EQUAL, STUB_ITERATOR_END);
-    check_for_poll(c);
-    Term *item = tagged_int(c, FIELD(r, RangeIterator, next));
-    asm_add(a, FIELD(r, RangeIterator, remaining), -1);
-    asm_move(a, reg(REG_A), FIELD(r, RangeIterator, step));
-    asm_compute(a, DO_ADD, FIELD(r, RangeIterator, next), reg(REG_A));
     return item;
 }
 
@@ -279,10 +278,10 @@ static Reg expect_inner(Compiler *c, Operand place, Value sample) {
 }
 
 static bool step_enumerate(Compiler *c, Reg adapter, const Adapter *sample, Term **items) {
-    if (!is_array_iterator(type_of(sample->source))) return false;
+    if (!is_stepped_in_line(type_of(sample->source))) return false;
     Reg inner = expect_inner(c, FIELD(adapter, Adapter, source), sample->source);
     items[0] = term_from(c, TERM_INT, FIELD(adapter, Adapter, operand), VALUE_EMPTY);
-    items[1] = peek_in_array(c, inner, type_of(sample->source), sample->source);
+    items[1] = peek_in_line(c, inner, type_of(sample->source), sample->source);
     asm_test(c->a, reg(items[0]->reg), imm(1));
     guard_specialty(c, IF_EQUAL);
     asm_move(c->a, reg(REG_A), reg(items[0]->reg));
@@ -299,7 +298,7 @@ static bool step_zip(Compiler *c, Reg adapter, const Adapter *sample, Term **ite
     size_t count = tuple_length(sample->source);
     const Value *seen = tuple_items(sample->source);
     for (size_t i = 0; i < count; i++) {
-        if (count > MOST_ZIPPED || !is_array_iterator(type_of(seen[i]))) return false;
+        if (count > MOST_ZIPPED || !is_stepped_in_line(type_of(seen[i]))) return false;
     }
     Reg sources = term_from(c, TERM_OBJECT, FIELD(adapter, Adapter, source), VALUE_EMPTY)->reg,
         inner[MOST_ZIPPED];
@@ -311,7 +310,7 @@ static bool step_zip(Compiler *c, Reg adapter, const Adapter *sample, Term **ite
             asm_compare(c->a, reg(inner[earlier]), reg(inner[i]));
             guard_specialty(c, IF_EQUAL);
         }
-        items[i] = peek_in_array(c, inner[i], type_of(seen[i]), seen[i]);
+        items[i] = peek_in_line(c, inner[i], type_of(seen[i]), seen[i]);
     }
     for (size_t i = 0; i < count; i++) advance(c, inner[i], type_of(seen[i]));
     return count > 0;
@@ -338,8 +337,8 @@ static bool is_dict_iterator(const Type *type, DictPart part) {
 }
 
 static Term *peek_next(Compiler *c, Term *iterator, const Type *type) {
-    if (is_array_iterator(type)) return step_array_iterator(c, iterator, type);
-    if (type == &range_iterator_type) return step_range_iterator(c, iterator);
+    if (is_stepped_in_line(type)) return step_iterator(c, iterator, type);
+
     if (is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES)) {
         peek_in_dict(c, iterator);
         return lent_item(c, is_dict_iterator(type, DICT_VALUES));
@@ -360,9 +359,8 @@ static bool has_quiet_next(const Type *type) {
     for (size_t i = 0; is_static_type(type) && i < COUNT_OF(others); i++) {
         if (strcmp(type->name, others[i]) == 0) return true;
     }
-    return is_array_iterator(type) || type == &str_iterator_type || type == &range_iterator_type ||
-           is_dict_iterator(type, DICT_KEYS) || is_dict_iterator(type, DICT_VALUES) ||
-           is_dict_iterator(type, DICT_ITEMS);
+    return is_stepped_in_line(type) || type == &str_iterator_type || is_dict_iterator(type, DICT_KEYS) ||
+           is_dict_iterator(type, DICT_VALUES) || is_dict_iterator(type, DICT_ITEMS);
 }
 
 static bool call_next_quietly(Compiler *c, Term *iterator, const Type *type) {

@@ -89,6 +89,11 @@ Term *ascii_character(Compiler *c, Operand byte);
 
 // ---- dicts.c. `dict` is known to be one.
 
+// Guards that `name` is in the entry where the sample has it, and returns its number; or -1. It leaves the
+// table in REG_B.
+int32_t expect_entry(Compiler *c, Term *dict, Value name);
+Term *entry_value(Compiler *c, int32_t hint,
+                  Value sample);  // In the table in REG_B. `sample` is of the dict.
 Term *load_from_dict(Compiler *c, Term *dict, const Term *key);  // NULL unless it can be done with no call.
 void store_in_dict(Compiler *c, Term *dict, Term *key, Term *value, bool is_last_use);
 
@@ -97,6 +102,9 @@ void store_in_dict(Compiler *c, Term *dict, Term *key, Term *value, bool is_last
 Lowering lower_build_tuple, lower_build_list, lower_build_from_list, lower_format, lower_list_append,
     lower_list_extend, lower_set_add, lower_dict_add, lower_make_function;
 Term *new_tuple(Compiler *c, const Type *type, Term *const *items, size_t count);  // Of at most BLOCK_WORDS.
+// What `build(t, items, count)` makes. `type` is that of the result, or NULL.
+Term *call_with_array(Compiler *c, const void *build, Term *const *items, size_t count, const Type *type);
+bool extend_list(Compiler *c, Term *list, Term *items);  // False unless they are in a list or a tuple.
 void append_to_list(Compiler *c, Term *list, Term *item, bool is_last_use);
 
 // ---- loops.c
@@ -127,6 +135,9 @@ typedef struct CallSite {
     size_t count;                    // Positional ones.
     Value names;
 } CallSite;
+
+bool spread_dict(Compiler *c, Term *dict,
+                 CallSite *call);  // As the keywords of a call that has all its other arguments.
 
 // ---- functions.c
 

@@ -325,6 +325,8 @@ static bool is_immutable_builtin(const Type *type) {
 
 static bool operate_on_builtins(Compiler *c, BinaryOperator op, Term *left, Term *right) {
     const Type *type = likely_type(c, left);
+    if (type == &list_type && op == BINARY_ADD && has_flag(c, FLAG_IN_PLACE))
+        return specialize_type(c, left) && extend_list(c, left, right) && give_result(c, left);
     bool is_pure = is_immutable_builtin(type) ||
                    (!has_flag(c, FLAG_IN_PLACE) && (type == &list_type || type == &set_type));
     if (!is_pure || !is_static_type(likely_type(c, right))) return false;

@@ -126,6 +126,7 @@ static void generation_free(Thread *t, Generation *generation) {
     resource_release(t->vm, generation->memory);
     memory_refund(t->vm, generation->charged);
     memory_free(generation->stubs);
+    release(generation->kept);
     for (NativeBody *native = generation->bodies; native; native = native->next)
         release(as_value(native->code));
     generation->arena.allocator = &t->allocator;

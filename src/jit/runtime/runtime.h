@@ -103,6 +103,7 @@ typedef struct Generation {
     NativeBody *bodies;
     size_t body_count, next_review;
     WatchedDict *watched;
+    Value kept;  // A list of other objects that the machine code names, or VALUE_EMPTY.
     unsigned activations;
     bool is_discarded;
 } Generation;

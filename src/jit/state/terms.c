@@ -141,9 +141,9 @@ static Reg use(Compiler *c, Reg r) {
     return r;
 }
 
-Reg free_register(Compiler *c, uint32_t choices) {
+Reg free_register(Compiler *c, uint32_t all) {
     Reg best = NO_REG;
-    for (choices &= ~c->pinned; choices; choices &= choices - 1) {
+    for (uint32_t choices = all & ~c->pinned; choices; choices &= choices - 1) {
         Reg r = (Reg)__builtin_ctz(choices);
         const Term *term = c->state.in_register[r];
         bool is_free = !term || !term->uses;
@@ -151,6 +151,8 @@ Reg free_register(Compiler *c, uint32_t choices) {
         if (is_free) break;
     }
     assert(best != NO_REG);
+    c->has_failed |= best == NO_REG;  // Better no machine code than wrong code.
+    if (best == NO_REG) best = (Reg)__builtin_ctz(all);
     evict(c, register_bit(best));
     return use(c, best);
 }

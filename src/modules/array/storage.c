@@ -76,11 +76,17 @@ static COLD bool raise_out_of_range(Thread *t, const Array *self, Value number) 
     }
     if (self->code[0] == 'q' || self->code[0] == 'Q')
         return raise_overflow_error(t, "int too big to convert");
-    if (self->item_size == 8 || int_bit_length(number) > 64) {
+    uint64_t bits;
+    bool is_read_signed = is_signed || self->item_size < 4;
+    if (!scalar_encode_int(is_read_signed ? SCALAR_INT64 : SCALAR_UINT64, number, &bits))
         return raise_overflow_error(t, "Python int too large to convert to C %s",
-                                    is_signed || self->item_size < 4 ? "long" : "unsigned long");
-    }
-    return raise_overflow_error(t, "%s is %s", names[self->kind],
+                                    is_read_signed ? "long" : "unsigned long");
+    // CPython reads two of the kinds as a wider one first.
+    Scalar wider = self->kind == SCALAR_INT8     ? SCALAR_INT16
+                   : self->kind == SCALAR_UINT16 ? SCALAR_INT32
+                                                 : self->kind;
+    return raise_overflow_error(t, "%s is %s",
+                                names[scalar_encode_int(wider, number, &bits) ? self->kind : wider],
                                 is_negative ? "less than minimum" : "greater than maximum");
 }
 

@@ -70,6 +70,7 @@ static NOINLINE Value add_mixed(Thread *t, Value left, Value right) {
 }
 
 Value int_add(Thread *t, Value left, Value right) {
+    if (both_small(left, right)) return int_from_int64(t, small_int_value(left) + small_int_value(right));
     if (!is_big_and_positive(left) || !is_big_and_positive(right)) return add_mixed(t, left, right);
     const Int *a = (const Int *)left, *b = (const Int *)right;
     if (a->signed_length < b->signed_length) a = b, b = (const Int *)left;
