@@ -18,6 +18,7 @@ void *arena_allocate_in_new_block(Arena *arena, size_t size) {
     memset(block, 0, block_size);
     *block = (ArenaBlock){arena->blocks, block_size};
     arena->blocks = block;
+    arena->size += block_size;
     arena->next = (char *)(block + 1) + size;
     arena->room = block_size - sizeof(ArenaBlock) - size;
     return block + 1;
@@ -29,5 +30,5 @@ void arena_free(Arena *arena) {
         arena->blocks = block->previous;
         arena->allocator->resize(arena->allocator, block, 0);
     }
-    arena->room = 0;
+    arena->room = arena->size = 0;
 }

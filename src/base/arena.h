@@ -11,6 +11,7 @@ typedef struct Arena {
     ArenaBlock *blocks;
     char *next;
     size_t room;
+    size_t size;  // Of all its blocks.
 } Arena;
 
 void *arena_allocate_in_new_block(Arena *arena, size_t size);

@@ -18,5 +18,6 @@ bool jit_watches(const VM *vm, Value dict) { return false; }
 bool jit_notice_change(Thread *t, Value dict) { return false; }
 bool jit_notice_death(Thread *t, Value dict) { return true; }
 void jit_discard(Thread *t, const char *reason) {}
+size_t jit_heap_size(const VM *vm) { return 0; }
 void jit_rest(Thread *t) {}
 void jit_finish(Thread *t) {}

@@ -21,6 +21,8 @@ bool jit_allow_rebinding(Thread *t, Value name);
 // Whether the dict has OBJECT_SPECIAL only because machine code depends on it.
 bool jit_watches(const VM *vm, Value dict);
 
+size_t jit_heap_size(const VM *vm);  // What its tables take, which are no part of the program's own memory.
+
 // Frees all machine code that is not running, as before a checkpoint or a rollback.
 void jit_rest(Thread *t);
 void jit_finish(Thread *t);

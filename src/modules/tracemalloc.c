@@ -4,6 +4,7 @@
 // unknown place. The current size is exact. The peak is followed in pages.
 #include <stdlib.h>
 
+#include "jit/jit.h"
 #include "model/heap/census.h"
 #include "model/heap/collector.h"
 #include "modules/module.h"
@@ -26,7 +27,7 @@ static Tracing *tracing_of(Thread *t) { return module_state(t, &_tracemalloc_mod
 static size_t allocated_size(const Thread *t) {
     HeapUse census;
     heap_take_census(t->vm, &census);
-    return census.size;
+    return census.size - jit_heap_size(t->vm);
 }
 
 static size_t growth(const Tracing *tracing, size_t size) { return size - MIN(size, tracing->size_at_start); }

@@ -1,6 +1,5 @@
 // The life of a generation of machine code, and of the JIT's own state.
-#include "jit/flow.h"
-#include "jit/runtime/runtime.h"
+#include "jit/compiler.h"
 #include "model/heap/pools.h"
 
 enum { ROOM_FOR_ONE_INSTRUCTION = 64 << 10, CHARGE_UNIT = 32 << 10, RESTING_PERIOD = 4 * CHARGE_UNIT };
@@ -56,6 +55,18 @@ CodeOffset stub_offset(size_t index) {
     return (CodeOffset)(SECTION_STUBS * (size_t)SECTION_SIZE + index * JUMP_SIZE);
 }
 
+static size_t size_of_tables(const Generation *generation) {
+    return generation->arena.size + generation->stub_capacity * sizeof(Stub);
+}
+
+size_t jit_heap_size(const VM *vm) {
+    const Jit *jit = vm->jit;
+    if (!jit) return 0;
+    size_t size = (jit->compiler ? sizeof(Compiler) : 0) + (jit->current ? size_of_tables(jit->current) : 0);
+    for (const Generation *old = jit->discarded; old; old = old->older) size += size_of_tables(old);
+    return size;
+}
+
 bool generation_has_room(Thread *t, Generation *generation) {
     size_t used = 0;
     for (size_t section = 0; section < SECTION_COUNT; section++) {
@@ -64,8 +75,10 @@ bool generation_has_room(Thread *t, Generation *generation) {
         used += size;
     }
     if (used < generation->charged) return true;
-    // With its tables it takes about five times as much, and most of a limit is for the program.
-    if (generation->charged > t->vm->heap.pools->limit / 40 || !memory_charge(t, CHARGE_UNIT)) return false;
+    // Most of a limit is for the program.
+    bool is_greedy = generation->charged &&
+                     generation->charged + size_of_tables(generation) > t->vm->heap.pools->limit / 8;
+    if (is_greedy || !memory_charge(t, CHARGE_UNIT)) return false;
     generation->charged += CHARGE_UNIT;
     if (generation->charged % RESTING_PERIOD == 0) code_memory_rest(&generation->code);
     return true;
