@@ -70,9 +70,7 @@ Condition status_or_retry(Compiler *c);  // Of a quiet call that gives 1, 0 or -
 
 // ---- attributes.c
 
-Lowering lower_get_attribute, lower_set_attribute, lower_load_method, lower_load_super, lower_enter_with;
-// As `object.__setattr__`, but it leaves the instruction to be ended. `object` is of a known type.
-bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use);
+Lowering lower_get_attribute, lower_load_method, lower_load_super, lower_enter_with;
 // `getattr`, if the type decides it; else NULL. `found`, unless NULL, is given in place of the attribute.
 Term *find_attribute_term(Compiler *c, Term *object, const Term *name, Term *fallback, Term *found);
 static inline bool is_name_term(const Term *term) {
@@ -80,6 +78,19 @@ static inline bool is_name_term(const Term *term) {
 }
 Term *load_wrapped(Compiler *c, Value wrapper);  // What a class method or a static one calls. It is held.
 Term *method_term(Compiler *c, const Type *owner, Value method);
+// Planning looks at no more of an object than its header.
+Object header_for(const Term *term);
+unsigned field_slot(const Term *virtual, int32_t offset);
+bool is_virtual_instance(const Term *term);
+Term *load_callable_of(Compiler *c, const Value *place);
+// The dict in the word at `offset`, which is guarded to be there; NULL if the sample has none. It is held.
+Term *own_dict(Compiler *c, Term *object, int32_t offset);
+
+// ---- stores.c
+
+Lowering lower_set_attribute;
+// As `object.__setattr__`, but it leaves the instruction to be ended. `object` is of a known type.
+bool store_attribute(Compiler *c, Term *object, Value name, Term *value, bool is_last_use);
 
 // ---- items.c
 
@@ -113,6 +124,10 @@ Lowering lower_get_iterator, lower_for_start, lower_for_next;
 void end_loop(Compiler *c);
 void repeat_loop(Compiler *c, Term *item);
 bool start_range_loop(Compiler *c, Term *const *bounds, size_t count);
+
+// ---- iterators.c
+
+bool next_in_any_iterator(Compiler *c, Term *iterator, const Type *type);  // Of a type that is guarded.
 
 // ---- generators.c
 
