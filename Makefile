@@ -85,7 +85,7 @@ ecosystem: command  ## Run the tests of real packages, beside CPython.
 	@$(CPYTHON) tools/ecosystem.py --ouro $(OURO) $(ARGS)
 
 lint:  ## Check formatting, layers and Python's types.
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	$(CPYTHON) tools/check_layers.py
 	$(LINTERS)ruff format --check --quiet
 	$(LINTERS)ruff check --quiet

@@ -6,13 +6,6 @@
 enum { MOST_TERMS_BEFORE_INSTRUCTION = MOST_TERMS - 2 * MOST_FRAME_WORDS - LONGEST_LIST };
 _Static_assert(MOST_TERMS_BEFORE_INSTRUCTION > SLOT_COUNT + 1, "a fresh state has room for an instruction");
 
-static void leave_if_stale(Compiler *c) {
-    if (!c->state.may_be_stale) return;
-    c->state.may_be_stale = false;
-    asm_test(c->a, FIELD(REG_FRAME, Frame, state), imm(FRAME_STALE));
-    leave_if(c, IF_NOT_EQUAL, STUB_STALE);
-}
-
 // An instruction that has met too many kinds of object in one of its versions would do so in the others too.
 static void skip_hopeless_guards(Compiler *c) {
     Site *site = site_of(level_of(c)->code, instruction_of(c));
@@ -30,6 +23,7 @@ static void compile_instruction(Compiler *c) {
     c->lacks_sample = false;
     c->pinned = 0;
     if (c->t->vm->jit->options & JIT_CHAOS) fail_at_random(c);
+    Level own = *level_of(c), caller = c->state.levels[c->state.depth - (c->state.depth > 0)];
     bool is_done = lower && c->attempt < ATTEMPT_GENERIC && lower(c);
     if (!is_done) {
         drop_held(c);
@@ -37,6 +31,8 @@ static void compile_instruction(Compiler *c) {
         call_interpreter(c);
     }
     if (!c->has_ended) drop_held(c);
+    const Level *done = opcode == OP_RETURN || opcode == OP_MAKE_GENERATOR ? &caller : &own;
+    c->just_done = done->code == level_of(c)->code ? done->at : NULL;
     c->attempt = 0;
     c->is_fresh = false;
 }
@@ -137,15 +133,20 @@ static bool take_up(Compiler *c, const Stub *stub, const Suspension *suspension)
         case STUB_RETURNED: {
             Term *result = result_or_finish(c, false);
             *sample_place(c, result) = suspension->registers[REG_A];
+            c->just_done = stub->at;
             take_result(c, result);
             drop_held(c);
             c->is_side_path = true;  // Or each copy of an inlined caller would go on in a copy of its own.
             return true;
         }
         case STUB_LOOP_END:
-        case STUB_ITERATOR_END: end_loop(c); return true;
+        case STUB_ITERATOR_END:
+            c->just_done = stub->at;
+            end_loop(c);
+            return true;
         case STUB_STALE:
             sync_frames(c);
+            asm_move(c->a, FIELD(REG_FRAME, Frame, at), WORD(stub->at + stub->just_done));
             asm_move(c->a, reg(REG_A), WORD(stub->at));
             asm_move(c->a, reg(REG_B), imm(0));
             asm_jump_to(c->a, ALWAYS, c->generation->routines.dispatch);

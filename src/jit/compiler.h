@@ -22,7 +22,8 @@ typedef struct Compiler {
     bool trusts_heap;   // Nothing has been stored since then, so fields are worth reading as samples.
     bool is_side_path;  // It should join other code as soon as it can.
     bool has_ended, has_failed;
-    CodeOffset joined;  // The version that the block ended by jumping to.
+    const Instruction *just_done;  // The one before in the same frame, or NULL if that is not known.
+    CodeOffset joined;             // The version that the block ended by jumping to.
 
     uint32_t pinned;  // Registers that the instruction is using.
     uint32_t clock, last_use[REG_COUNT];
@@ -129,6 +130,7 @@ const Snapshot *take_snapshot(Compiler *c, State *state);
 void add_stub(Compiler *c, Stub stub);  // Aims `stub.jump` at it.
 uint8_t stub_patience(const Compiler *c);
 void leave_if(Compiler *c, Condition condition, StubKind kind);
+void leave_if_stale(Compiler *c);
 void guard(Compiler *c, Condition fails);            // If it fails, tries another specialisation.
 void guard_specialty(Compiler *c, Condition fails);  // If it fails, tries a fast path that suits any operand.
 void fail_at_random(Compiler *c);                    // For testing.

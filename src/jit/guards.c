@@ -65,6 +65,16 @@ void leave_if(Compiler *c, Condition condition, StubKind kind) {
     leave_for_attempt(c, condition, kind, ATTEMPT_GENERIC);
 }
 
+void leave_if_stale(Compiler *c) {
+    if (!c->state.may_be_stale) return;
+    c->state.may_be_stale = false;
+    Stub stub = {.at = instruction_of(c), .kind = STUB_STALE, .patience = stub_patience(c)};
+    ptrdiff_t distance = c->just_done ? c->just_done - stub.at : 0;
+    if (distance == (int8_t)distance) stub.just_done = (int8_t)distance;
+    asm_test(c->a, FIELD(REG_FRAME, Frame, state), imm(FRAME_STALE));
+    jump_to_stub(c, IF_NOT_EQUAL, stub);
+}
+
 void guard(Compiler *c, Condition fails) { leave_for_attempt(c, fails, STUB_CONTINUE, c->attempt + 1); }
 void guard_specialty(Compiler *c, Condition fails) {
     leave_for_attempt(c, fails, STUB_CONTINUE, MOST_ATTEMPTS);

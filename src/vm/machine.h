@@ -141,6 +141,14 @@ static ALWAYS_INLINE void write_register(Frame *frame, int32_t offset, Value own
     replace_steal(register_at(frame, offset), owned);
 }
 
+// A store by a fast path, which has not saved `at`: only a finaliser could tell, so it is saved only for one.
+static ALWAYS_INLINE void store_at(Frame *frame, const Instruction *at, Value *place, Value owned) {
+    Value old = *place;
+    *place = owned;
+    if (is_object(old) && as_object(old)->refcount == 1) frame->at = (Instruction *)at;
+    release(old);
+}
+
 // An owned reference to an operand: moved out of a consumed register, or else retained.
 static ALWAYS_INLINE Value own_operand(Frame *frame, int32_t offset, bool is_consumed) {
     Value *place = register_at(frame, offset);
@@ -158,9 +166,9 @@ static ALWAYS_INLINE Value own_c(Frame *frame, const Instruction *at) {
 static ALWAYS_INLINE void consume(Frame *frame, const Instruction *at, unsigned which) {
     unsigned marked = at->flags & which;
     if (!marked) return;
-    if (marked & CONSUME_C) clear(register_at(frame, at->c));
-    if (marked & CONSUME_B) clear(register_at(frame, at->b));
-    if (marked & CONSUME_A) clear(register_at(frame, at->a));
+    if (marked & CONSUME_C) store_at(frame, at, register_at(frame, at->c), VALUE_EMPTY);
+    if (marked & CONSUME_B) store_at(frame, at, register_at(frame, at->b), VALUE_EMPTY);
+    if (marked & CONSUME_A) store_at(frame, at, register_at(frame, at->a), VALUE_EMPTY);
 }
 
 enum { CONSUME_BC = CONSUME_B | CONSUME_C, CONSUME_ALL = CONSUME_A | CONSUME_BC };
@@ -270,11 +278,18 @@ static ALWAYS_INLINE void run_step(Machine *m, Step *step) {
     m->frame = m->t->frame;
 }
 
+static ALWAYS_INLINE void store(const Machine *m, Value *place, Value owned) {
+    store_at(m->frame, m->at, place, owned);
+}
+static ALWAYS_INLINE void store_register(const Machine *m, int32_t offset, Value owned) {
+    store(m, register_at(m->frame, offset), owned);
+}
+
 // Stores r[a] and moves on by `units`.
 static ALWAYS_INLINE void produce(Machine *m, Value owned, size_t units) {
     Value *place = register_at(m->frame, m->at->a);
     m->at += units;
-    replace_steal(place, owned);
+    store_at(m->frame, m->at - units, place, owned);
 }
 
 // The same for arithmetic, where the register seldom holds an object.
@@ -282,7 +297,9 @@ static ALWAYS_INLINE void produce_number(Machine *m, Value number) {
     Value *place = register_at(m->frame, m->at->a), old = *place;
     m->at++;
     *place = number;
-    if (unlikely(is_object(old))) release(old);
+    if (likely(!is_object(old))) return;
+    m->frame->at = m->at - 1;
+    release(old);
 }
 
 // Defines the handler of an opcode that has no fast path.

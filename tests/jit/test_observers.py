@@ -45,6 +45,35 @@ def test_a_finaliser_runs_before_the_next_statement_and_sees_inlined_frames():
     assert set(log) == {"drop"}
 
 
+def test_a_finaliser_sees_the_line_that_let_go_of_its_object():
+    lines = set()
+
+    class Mortal:
+        def __del__(self):
+            frame = sys._getframe(1)
+            lines.add(frame.f_lineno - frame.f_code.co_firstlineno)
+
+    def work(turns, point, items):
+        for turn in range(turns):
+            Mortal()
+            held = Mortal()
+            held = None
+            held = Mortal()
+            held = turn + 1
+            point.x = Mortal()
+            point.x = 0
+            items[0] = Mortal()
+            items[0] = 0
+            cell = Mortal()
+            cell = 0
+            held = Mortal()
+            held, _ = items
+        return held, lambda: cell
+
+    work(20 * TURNS, Point(1, 2), [0, 0])
+    assert lines == {2, 4, 6, 8, 10, 12, 14}
+
+
 def test_a_weak_reference_dies_with_its_object():
     for _ in range(TURNS):
         point = Point(1, 2)

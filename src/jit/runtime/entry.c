@@ -156,6 +156,7 @@ static const uint8_t *hand_over(Thread *t, Generation *generation, const Stub *s
     if (t->vm->jit->options & JIT_LOG) log_stub(t, stub, &state->levels[state->depth]);
     if (stub->kind == STUB_RETRY) error_clear(t);
     bool raises = !restore_frames(t, state, suspension) || stub->kind == STUB_RAISE;
+    if (!raises && stub->kind == STUB_STALE) t->frame->at += stub->just_done;
     if (raises || stub->kind == STUB_STALE)
         return dispatch(t, generation, raises ? SIGNAL(UNWIND) : stub->at, NULL, NULL);
     if (stub->kind == STUB_ITERATOR_END) return finish(t, generation, VALUE_EMPTY);

@@ -65,7 +65,10 @@ typedef struct Stub {
     Instruction *at;
     CodeOffset jump;
     uint8_t kind, lead;
-    uint8_t attempt;   // How many guards of this instruction have failed on the way here.
+    union {
+        uint8_t attempt;   // How many guards of this instruction have failed on the way here.
+        int8_t just_done;  // Of STUB_STALE: where, from `at`, a finaliser should find the frame.
+    };
     uint8_t patience;  // How many more times it hands over to the interpreter.
 } Stub;
 

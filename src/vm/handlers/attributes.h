@@ -138,7 +138,7 @@ HANDLER(GET_ANY) {
 }
 
 static ALWAYS_INLINE void store_field(Machine *m, Value object, int32_t offset) {
-    replace_steal(field_at(object, offset), own_b(m->frame, m->at));
+    store(m, field_at(object, offset), own_b(m->frame, m->at));
     consume(m->frame, m->at, CONSUME_A);
     m->at += 2;
 }

@@ -57,7 +57,7 @@ HANDLER(SET_ITEM) {
     const Type *type = as_object(container)->type;
     size_t i;
     if (type == &list_type && is_small_int(key) && position_within(key, list_length(container), &i)) {
-        replace_steal(&list_items(container)[i], own_c(m->frame, m->at));
+        store(m, &list_items(container)[i], own_c(m->frame, m->at));
         consume(m->frame, m->at, CONSUME_A);
     } else {
         GUARD(type->mapping.set, step_set_item);

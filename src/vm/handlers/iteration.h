@@ -32,14 +32,14 @@ static ALWAYS_INLINE void repeat_at(Machine *m, Instruction *body) {
 }
 
 static ALWAYS_INLINE void repeat_with(Machine *m, Value item) {
-    write_register(m->frame, m->at->a, item);
+    store_register(m, m->at->a, item);
     repeat_at(m, jump_by(m->at, m->at->c));
 }
 
 static ALWAYS_INLINE void next_in_array(Machine *m, Value *state, const Value *items, size_t length) {
     size_t index = (size_t)small_int_value(state[1]);
     if (unlikely(index >= length)) {
-        clear(&state[0]);
+        store(m, &state[0], VALUE_EMPTY);
         m->at++;
         return;
     }
@@ -56,8 +56,8 @@ static ALWAYS_INLINE void next_in_iterator(Machine *m, Value iterator, const Typ
         int status = type->next_pair(m->t, iterator, pair);
         GUARD(status != 0, step_for_end);
         if (likely(status > 0)) {
-            write_register(m->frame, plain_list(body)[0], pair[0]);
-            write_register(m->frame, plain_list(body)[1], pair[1]);
+            store_register(m, plain_list(body)[0], pair[0]);
+            store_register(m, plain_list(body)[1], pair[1]);
             return repeat_at(m, body + 2);
         }
     }
@@ -109,14 +109,15 @@ HANDLER(UNPACK) {
     if (count == 2 && likely(iterates_as_array(source) && sequence_length(source) == 2)) {
         Value first = retain(sequence_items(source)[0]), second = retain(sequence_items(source)[1]);
         consume(m->frame, m->at, CONSUME_B);
-        write_register(m->frame, targets[0], first);
-        write_register(m->frame, targets[1], second);
+        store_register(m, targets[0], first);
+        store_register(m, targets[1], second);
         m->at += 2;
         return;
     }
     GUARD(is_exact_tuple(source) && tuple_length(source) == count, step_unpack);
+    save_position(m);
     own_b(m->frame, m->at);
-    for (size_t i = 0; i < count; i++) write_register(m->frame, targets[i], retain(tuple_peek(source, i)));
+    for (size_t i = 0; i < count; i++) store_register(m, targets[i], retain(tuple_peek(source, i)));
     release(source);
     m->at += m->at->units;
 }

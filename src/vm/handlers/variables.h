@@ -36,9 +36,9 @@ HANDLER(LOAD_CONSTANT) {
 }
 
 HANDLER(CLEAR) {
+    if (likely(m->at->b == 1)) return produce(m, VALUE_EMPTY, 1);
     save_position(m);
     Value *first = register_at(m->frame, m->at->a);
-    if (likely(m->at->b == 1)) return produce(m, VALUE_EMPTY, 1);
     for (int32_t i = m->at->b; i > 0; i--) clear(&first[i - 1]);
     m->at++;
 }
@@ -57,7 +57,7 @@ HANDLER(LOAD_CELL) {
 }
 
 HANDLER(STORE_CELL) {
-    replace_steal(&as_cell(operand_a(m))->value, own_b(m->frame, m->at));
+    store(m, &as_cell(operand_a(m))->value, own_b(m->frame, m->at));
     consume(m->frame, m->at, CONSUME_A);
     m->at++;
 }
@@ -69,7 +69,7 @@ HANDLER(LOAD_FREE) {
 }
 
 HANDLER(STORE_FREE) {
-    replace_steal(&free_cell(m->frame, m->at->a)->value, own_b(m->frame, m->at));
+    store(m, &free_cell(m->frame, m->at->a)->value, own_b(m->frame, m->at));
     m->at++;
 }
 
@@ -92,8 +92,7 @@ static ALWAYS_INLINE bool names_are_globals(const Machine *m) {
 static ALWAYS_INLINE void load_cached(Machine *m) { produce(m, retain(*cache_of(m->at)->place), 2); }
 
 static ALWAYS_INLINE void store_cached(Machine *m) {
-    save_position(m);
-    replace_steal(cache_of(m->at)->place, own_b(m->frame, m->at));
+    store(m, cache_of(m->at)->place, own_b(m->frame, m->at));
     m->at += 2;
 }
 
