@@ -78,6 +78,7 @@ Operand word_of(Compiler *c, Term *term);                   // The same, or a co
 Operand wherever(Compiler *c, Term *term);  // Where a term is now, memory included. Emits nothing.
 void make_value(Compiler *c, Term *term);   // Boxes or allocates it, if it has no Value yet.
 void store_slot(Compiler *c, unsigned slot);
+Term *take_float_register(Compiler *c, Term *boxed);  // For a new term: `boxed` has its Value still.
 void evict(Compiler *c, uint32_t registers);
 void forget_registers(Compiler *c, Term *term);
 void forget_storage(Compiler *c, const Term *term);

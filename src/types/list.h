@@ -10,6 +10,8 @@ typedef struct List {
     size_t capacity;
 } List;
 
+enum { LIST_SHRINKS_ABOVE = 64 };  // A larger capacity is cut once less than a quarter of it is in use.
+
 // Over a list or a tuple. `sequence` becomes VALUE_EMPTY at the end. The interpreter steps it in line.
 typedef struct ArrayIterator {
     Object header;

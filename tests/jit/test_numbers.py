@@ -75,16 +75,20 @@ def test_shifts_at_the_edges():
 
 
 def test_division_by_a_constant_rounds_down():
-    for divisor in (1, 2, 3, 7, 10, 64, 1_000_003, 2**31 + 11, 2**61 - 1, -3):
+    for divisor in (1, 2, 3, 7, 10, 64, 1_000_003, 2**31 + 11, 2**61 - 1, 2**62 - 1, -3):
         for symbol in ("//", "%"):
-            function = hot(f"a {symbol} {divisor}", 100)
-            for a in INTS + [divisor - 1, -divisor, -divisor - 1]:
-                assert function(a) == OPERATORS[symbol](a, divisor), (a, symbol, divisor)
+            for warm in (100, -100):
+                by_constant, by_variable = hot(f"a {symbol} {divisor}", warm), hot(f"a {symbol} b", warm, 3)
+                for a in INTS + [divisor - 1, -divisor, -divisor - 1]:
+                    expected = OPERATORS[symbol](a, divisor)
+                    assert by_constant(a) == by_variable(a, divisor) == expected, (a, symbol, divisor)
 
 
 def test_functions_of_one_number():
     references = {
         "-a": operator.neg,
+        "2 * a": lambda a: operator.mul(2, a),
+        "(-a, a * a, a)": lambda a: (operator.neg(a), operator.mul(a, a), a),
         "abs(a)": abs,
         "int(a)": int,
         "float(a)": float,

@@ -3,6 +3,7 @@
 import abc
 import dataclasses
 import math
+import sys
 from array import array
 from collections import Counter
 
@@ -289,3 +290,15 @@ def test_a_metaclass_decides_what_calling_its_class_gives():
     assert warm(make) == -1
     del Kind.__call__
     assert warm(make).number == 1
+
+
+def test_popping_gives_the_last_item_and_gives_room_back():
+    def drain(stack, count):
+        return [stack.pop() for _ in range(count)]
+
+    items = [str(n) for n in range(10 * TURNS)]
+    stack = items[:]
+    assert drain(stack, len(items)) == items[::-1]
+    assert sys.getsizeof(stack) < 1000
+    with raises(IndexError, "pop from empty list"):
+        drain([1, 2], 3)

@@ -210,6 +210,28 @@ static Term *expand_append(Compiler *c, const Use *use) {
     return constant_term(c, VALUE_NONE);
 }
 
+static Term *expand_pop(Compiler *c, const Use *use) {
+    Assembler *a = c->a;
+    if (use->count != 0 || c->attempt > 0) return NULL;
+    Reg r = in_register(c, use->self);
+    asm_move(a, reg(REG_A), FIELD(r, List, length));
+    asm_compute(a, DO_SUBTRACT, reg(REG_A), imm(1));
+    guard(c, IF_BELOW);
+    asm_move(a, reg(REG_B), FIELD(r, List, capacity));
+    asm_compare(a, reg(REG_B), imm(LIST_SHRINKS_ABOVE));
+    CodeOffset is_small = asm_skip(a, IF_BELOW_OR_EQUAL);
+    asm_shift(a, SHIFT_RIGHT, REG_B, imm(2));
+    asm_compare(a, reg(REG_A), reg(REG_B));
+    guard(c, IF_BELOW);
+    asm_end_skip(a, is_small);
+    asm_move(a, FIELD(r, List, length), reg(REG_A));
+    asm_move(a, reg(REG_B), FIELD(r, List, items));
+    Term *item = term_from(c, TERM_BOUND, indexed(REG_B, REG_A, 3, 0), VALUE_EMPTY);
+    item->owned = 1;
+    c->trusts_heap = false;
+    return item;
+}
+
 static Term *expand_extend(Compiler *c, const Use *use) {
     return use->count == 1 && extend_list(c, use->self, use->args[0]) ? constant_term(c, VALUE_NONE) : NULL;
 }
@@ -256,7 +278,8 @@ static const Builtin builtins[] = {
     {"_bisect", " bisect_left bisect_right ", ITERATES, NULL, NULL},
     {"list", " append ", CHANGES, expand_append, NULL},
     {"list", " extend ", LOUD, expand_extend, NULL},
-    {"list", " pop insert reverse clear remove ", CHANGES, NULL, NULL},
+    {"list", " pop ", CHANGES, expand_pop, NULL},
+    {"list", " insert reverse clear remove ", CHANGES, NULL, NULL},
     {"list", " copy index count ", PURE, NULL, NULL},
     {"tuple", " index count ", PURE, NULL, NULL},
     {"dict", " get ", LOUD, expand_get, NULL},

@@ -41,8 +41,12 @@ static Operand item_place(Compiler *c, Term *sequence, Term *key) {
         find_position(c, key, FIELD(r, List, length));
     }
     if (!is_tuple) asm_move(c->a, reg(REG_B), FIELD(r, List, items));
-    return indexed(is_tuple ? r : REG_B, is_fixed ? NO_REG : REG_A, is_fixed ? 0 : 3,
-                   (int32_t)((is_tuple ? offsetof(Tuple, items) : 0) + index * sizeof(Value)));
+    Reg base = is_tuple ? r : REG_B;
+    int32_t start = is_tuple ? offsetof(Tuple, items) : 0;
+    if (is_fixed) return word_at(base, start + index * (int64_t)sizeof(Value));
+    // Four times the tagged index is four more than the offset, and is there a cycle sooner.
+    bool is_direct = key->kind == TERM_INT && key->reg != NO_REG && (int64_t)plain_index(c, key) >= 0;
+    return is_direct ? indexed(base, in_register(c, key), 2, start - 4) : indexed(base, REG_A, 3, start);
 }
 
 // The items of a list are usually alike, so any will do if the index is not known.

@@ -69,7 +69,7 @@ static Operand without_tag(Compiler *c, Term *number) {
 
 static void set_tag(Compiler *c, Reg r) { asm_compute(c->a, DO_OR, reg(r), imm(1)); }
 
-// The bits of a negative number are flipped before and after, which rounds the quotient down.
+// Both of these divide the tagged number by twice the divisor, which leaves the remainder with its tag.
 static void divide_by_constant(Compiler *c, Reg r, int64_t divisor, bool wants_remainder) {
     Assembler *a = c->a;
     int shift = 63 - __builtin_clzll((uint64_t)divisor);
@@ -79,19 +79,24 @@ static void divide_by_constant(Compiler *c, Reg r, int64_t divisor, bool wants_r
         return set_tag(c, r);
     }
     Reg quotient = free_register(c, WORD_REGISTERS);
-    asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
+    bool may_be_negative = c->attempt > 0;
     asm_move(a, reg(quotient), reg(r));
-    asm_move(a, reg(REG_B), reg(r));
-    asm_shift(a, SHIFT_RIGHT_SIGNED, REG_B, imm(63));
-    asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
+    if (may_be_negative) {
+        // Its bits are flipped before and after, which rounds the quotient down.
+        asm_move(a, reg(REG_B), reg(r));
+        asm_shift(a, SHIFT_RIGHT_SIGNED, REG_B, imm(63));
+        asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
+    } else {
+        asm_test(a, reg(r), reg(r));
+        guard(c, IF_NEGATIVE);
+    }
     asm_multiply_high(a, quotient,
                       (uint64_t)(((unsigned __int128)1 << (64 + shift)) / (uint64_t)divisor) + 1);
-    asm_shift(a, SHIFT_RIGHT, quotient, imm(shift));
-    asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
+    asm_shift(a, SHIFT_RIGHT, quotient, imm(shift + 1));
+    if (may_be_negative) asm_compute(a, DO_XOR, reg(quotient), reg(REG_B));
     if (!wants_remainder) return asm_address(a, r, indexed(quotient, quotient, 0, 1));
-    asm_multiply(a, quotient, imm(divisor));
+    asm_multiply(a, quotient, imm(2 * divisor));
     asm_compute(a, DO_SUBTRACT, reg(r), reg(quotient));
-    add_tag(c, r);
 }
 
 static void divide(Compiler *c, Reg r, Term *divisor, bool wants_remainder) {
@@ -99,17 +104,38 @@ static void divide(Compiler *c, Reg r, Term *divisor, bool wants_remainder) {
     if (divisor->kind == TERM_CONSTANT && small_int_value(divisor->constant) > 0) {
         return divide_by_constant(c, r, small_int_value(divisor->constant), wants_remainder);
     }
-    load_untagged(c, REG_B, divisor);
-    asm_compare(a, reg(REG_B), imm(0));
+    asm_move(a, reg(REG_B), word_of(c, divisor));
+    asm_compute(a, DO_SUBTRACT, reg(REG_B), imm(1));
     guard_specialty(c, IF_LESS_OR_EQUAL);
+    bool may_be_negative = c->attempt > 0;
+    if (!may_be_negative) {
+        asm_test(a, reg(r), reg(r));
+        guard(c, IF_NEGATIVE);
+    }
     asm_move(a, reg(REG_A), reg(r));
-    asm_shift(a, SHIFT_RIGHT_SIGNED, REG_A, imm(1));
     asm_divide(a, REG_B, r);
-    if (wants_remainder) asm_move(a, reg(REG_A), reg(r));
-    asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(63));
-    if (wants_remainder) asm_compute(a, DO_AND, reg(r), reg(REG_B));
-    asm_compute(a, DO_ADD, reg(r), reg(REG_A));
+    if (may_be_negative) {
+        if (wants_remainder) asm_move(a, reg(REG_A), reg(r));
+        asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(63));
+        if (wants_remainder) asm_compute(a, DO_AND, reg(r), reg(REG_B));
+        asm_compute(a, DO_ADD, reg(r), reg(REG_A));
+    }
+    if (wants_remainder) return;
+    if (!may_be_negative) asm_move(a, reg(r), reg(REG_A));
     add_tag(c, r);
+}
+
+static void multiply(Compiler *c, Reg r, Term *factor) {
+    Assembler *a = c->a;
+    if (is_constant(factor, SMALL_INT(2))) {
+        asm_address(a, REG_A, word_at(r, -1));
+        asm_compute(a, DO_ADD, reg(r), reg(REG_A));
+        return guard_specialty(c, IF_OVERFLOW);
+    }
+    asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
+    asm_multiply(a, r, without_tag(c, factor));
+    guard_specialty(c, IF_OVERFLOW);
+    set_tag(c, r);
 }
 
 static void shift(Compiler *c, Reg r, Term *count, bool goes_left) {
@@ -155,12 +181,7 @@ Term *int_operation(Compiler *c, BinaryOperator op, Term *left, Term *right) {
             asm_compute(a, op == BINARY_ADD ? DO_ADD : DO_SUBTRACT, reg(r), without_tag(c, right));
             guard_specialty(c, IF_OVERFLOW);
             break;
-        case BINARY_MULTIPLY:
-            asm_shift(a, SHIFT_RIGHT_SIGNED, r, imm(1));
-            asm_multiply(a, r, without_tag(c, right));
-            guard_specialty(c, IF_OVERFLOW);
-            set_tag(c, r);
-            break;
+        case BINARY_MULTIPLY: multiply(c, r, right); break;
         case BINARY_FLOOR_DIVIDE:
         case BINARY_MODULO: divide(c, r, right, op == BINARY_MODULO); break;
         case BINARY_SHIFT_LEFT:
@@ -258,8 +279,10 @@ static Term *float_power(Compiler *c, Term *base, Term *exponent) {
 static Term *reuse_double(Compiler *c, Term *number, unsigned consumed) {
     const Instruction *at = instruction_of(c);
     bool dies = has_flag(c, consumed) || at->a == (consumed == CONSUME_B ? at->b : at->c);
-    if (number->kind != TERM_DOUBLE || number->uses > 1 || !dies) return new_double(c, number);
+    if (is_small_int_term(number) || number->uses > 1 || (number->uses && !dies))
+        return new_double(c, number);
     in_float_register(c, number);
+    if (number->kind != TERM_DOUBLE) return take_float_register(c, number);
     forget_storage(c, number);
     return number;
 }
@@ -387,7 +410,7 @@ bool lower_negate(Compiler *c) {
     if (kind == NO_NUMBER) return call_unary_method(c, DUNDER_neg);
     if (kind == NUMBER_INT)
         return give_result(c, int_operation(c, BINARY_SUBTRACT, constant_term(c, SMALL_INT(0)), number));
-    Term *result = new_double(c, number);
+    Term *result = reuse_double(c, number, CONSUME_B);
     asm_compute_float(c->a, FLOAT_XOR, result->float_reg, imm(INT64_MIN));
     return give_result(c, result);
 }

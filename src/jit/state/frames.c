@@ -138,6 +138,26 @@ static void leave_slots_in_memory(Compiler *c, unsigned end) {
     }
 }
 
+// Changes to one count wait for each other, so a function that is in several frames should have but one.
+static void merge_equal_constants(State *state) {
+    FOR_EACH_SLOT(slot, state) {
+        Term *term = term_in(state, slot);
+        if (!term || term->kind != TERM_CONSTANT || !is_counted(term)) continue;
+        FOR_EACH_TERM(first, state) {
+            if (first == term) break;
+            if (first->kind != TERM_CONSTANT || first->constant != term->constant ||
+                first->version != term->version)
+                continue;
+            state->slots[slot].term = (uint16_t)(first - state->terms);
+            first->uses++;
+            first->owned += term->owned;
+            term->owned = 0;
+            term->uses--;
+            break;
+        }
+    }
+}
+
 void make_frames_real(Compiler *c) {
     State *state = &c->state;
     if (state->depth == 0) return;
@@ -148,6 +168,7 @@ void make_frames_real(Compiler *c) {
     for (unsigned i = 0; i < state->depth; i++) make_values(c, &state->levels[i]);
     for (unsigned i = 0; i < state->depth; i++) sync_level(c, &state->levels[i]);
     for (unsigned i = 1; i <= state->depth; i++) link_level(c, &state->levels[i]);
+    merge_equal_constants(state);
     leave_slots_in_memory(c, first_register(&innermost));
 
     Assembler *a = c->a;

@@ -125,6 +125,13 @@ void forget_registers(Compiler *c, Term *term) {
     empty_register(c, term->float_reg);
 }
 
+Term *take_float_register(Compiler *c, Term *boxed) {
+    Term *term = new_term(c, TERM_DOUBLE);
+    term->float_reg = boxed->float_reg;
+    boxed->float_reg = NO_REG;
+    return c->state.in_register[term->float_reg] = term;
+}
+
 void evict(Compiler *c, uint32_t registers) {
     for (; registers; registers &= registers - 1) {
         Reg r = (Reg)__builtin_ctz(registers);

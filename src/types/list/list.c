@@ -11,7 +11,7 @@
 #include "types/set/table.h"
 #include "types/str.h"
 
-enum { SMALLEST_CAPACITY = 4, DOUBLE_BELOW = 64, SHRINK_ABOVE = 64 };
+enum { SMALLEST_CAPACITY = 4, DOUBLE_BELOW = 64 };
 
 static const char bad_subscript[] = "list indices must be integers or slices, not %T";
 
@@ -60,7 +60,7 @@ bool list_reserve(Thread *t, Value list, size_t extra) {
 
 // Gives memory back once three quarters of it are unused. Keeping it is fine too.
 static ALWAYS_INLINE void shrink_if_sparse(Thread *t, List *list) {
-    if (likely(list->length >= list->capacity / 4 || list->capacity <= SHRINK_ABOVE)) return;
+    if (likely(list->length >= list->capacity / 4 || list->capacity <= LIST_SHRINKS_ABOVE)) return;
     if (!set_capacity(t, list, 2 * list->length + SMALLEST_CAPACITY)) error_catch(t, &memory_error_type);
 }
 
