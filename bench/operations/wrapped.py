@@ -1,21 +1,29 @@
 """The modules that wrap a library of the system, or its calls."""
 
 import bz2
+import curses
+import fcntl
+import grp
 import gzip
 import hashlib
 import hmac
 import lzma
 import mmap
+import multiprocessing
 import os
 import pwd
+import readline
+import resource
 import select
 import socket
 import sqlite3
 import ssl
 import stat
 import subprocess
+import termios
 import zlib
 from compression import zstd
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from xml.parsers import expat
 from zoneinfo import ZoneInfo
@@ -41,6 +49,10 @@ listener = socket.socket(type=socket.SOCK_DGRAM)
 listener.bind(("127.0.0.1", 0))
 address = listener.getsockname()
 context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_, terminal = os.openpty()
+curses.setupterm("xterm", terminal)
+receiver, sender = multiprocessing.Pipe()
+pool = ThreadPoolExecutor(1)
 paris, moment = ZoneInfo("Europe/Paris"), datetime(2024, 7, 1, 12, tzinfo=UTC)
 local_moment = moment.astimezone(paris)
 
@@ -60,7 +72,15 @@ FIXED = [
     "select.select([near], [far], [], 0)",
     "context.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname='localhost')",
     "subprocess.run(['true'])",
+    "sender.send(rows[0]); receiver.recv()",
+    "pool.submit(abs, 1).result()",
     "pwd.getpwuid(0)",
+    "grp.getgrgid(0)",
+    "resource.getrusage(resource.RUSAGE_SELF)",
+    "fcntl.fcntl(terminal, fcntl.F_GETFL)",
+    "termios.tcsetattr(terminal, termios.TCSANOW, termios.tcgetattr(terminal))",
+    "curses.tparm(curses.tigetstr('cup'), 3, 4)",
+    "readline.add_history('a line'); readline.remove_history_item(0)",
     "stat.S_ISDIR(0o40755)",
     "moment.astimezone(paris)",
     "local_moment.utcoffset()",

@@ -97,9 +97,11 @@ static const OuroError *catch_waiting(Ouro *ouro) {
     OWNED Value exception = take(&caller->error);
     caught_error_clear(ouro);
     size_t frame_count = count_frames(exception);
-    memory_exempt_begin(t);  // A script that has filled its memory may still fail in some other way.
+    // A script that has filled its memory may still fail in some other way, which the host must be told.
+    bool may_pass_limit = kind_of(exception) != OURO_ERROR_MEMORY;
+    if (may_pass_limit) memory_exempt_begin(t);
     Caught *caught = memory_allocate(t, array_size(sizeof *caught, frame_count, sizeof(OuroFrame)));
-    memory_exempt_end(t);
+    if (may_pass_limit) memory_exempt_end(t);
     error_clear(t);
     if (!caught) return &no_memory;
     describe(caller, caught, exception, frame_count);

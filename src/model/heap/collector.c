@@ -251,7 +251,9 @@ void collect_if_wanted(Thread *t) {
     Pools *pools = t->vm->heap.pools;
     if (!pools->wants_collection) return;
     pools->wants_collection = false;
-    if (pools->young_limit == SIZE_MAX) return;
+    // What asked for it may have been working memory, and be gone.
+    bool has_grown = pools->in_reserve || pools->used - pools->least_used >= pools->young_limit;
+    if (pools->young_limit == SIZE_MAX || !has_grown) return;
     collector->used_after_full = MIN(collector->used_after_full, pools->least_used);
     collect(t, is_time_for_full(collector, pools) ? OLDEST_GENERATION : 0);
 }
