@@ -336,3 +336,31 @@ def test_an_object_that_is_never_allocated_follows_a_change_of_its_class():
     for factor in 1, 2, 1, 2, 1, 2:
         Cell.factor = (lambda self: 1) if factor == 1 else (lambda self: 2)
         assert total(TURNS) == factor * TURNS + TURNS // 2
+
+
+def test_a_view_of_the_running_frame_is_current_however_it_is_read():
+    frame = sys._getframe()
+    view, first_line = frame.f_locals, frame.f_lineno
+    for turn in range(TURNS):
+        half, pair = turn / 2, (turn, str(turn))
+        assert f"line {first_line + 3}," in repr(frame)
+        assert "%(half)s %(pair)s" % view == f"{half} {pair}"
+        assert f"'half': {half}" in f"{view}"
+        brief = turn
+        assert "brief" in repr([view])
+        del brief
+        assert "brief" not in repr([view])
+
+
+def test_super_in_a_class_that_has_no_mro_yet():
+    class Meta(type):
+        def mro(cls):
+            for _ in range(TURNS):
+                with raises(AttributeError):
+                    super(cls, cls).absent  # noqa: B018
+            return super().mro()
+
+    class Unfinished(metaclass=Meta):
+        pass
+
+    assert Unfinished.__mro__ == (Unfinished, object)

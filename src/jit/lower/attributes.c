@@ -255,6 +255,7 @@ bool lower_load_super(Compiler *c) {
     type = is_of_class ? as_type(expect_class(c, self)) : specialize_type(c, self);
     if (!type || is_static_type(type)) return false;
     Value mro = type_state(c->t, type)->mro;
+    if (!mro) return false;  // Its metaclass is still working it out.
     size_t index = 0;
     while (index < tuple_length(mro) && tuple_peek(mro, index) != start->constant) index++;
     const Value *place = mro_find(c->t, mro, index + 1, name_of(c));

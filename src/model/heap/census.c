@@ -12,6 +12,7 @@ READS_FREE_CELLS static void count_cells(const Page *page, HeapUse *census) {
 
 void heap_take_census(const VM *vm, HeapUse *census) {
     *census = (HeapUse){0};
+    heap_flush_quarantine(vm->heap.pools);
     for (const Region *region = vm->heap.pools->regions; region; region = region->all.next) {
         bool is_mapping = region->chunk.pages[0].state == PAGE_MAPPING;
         for (size_t i = 0; i < (is_mapping ? 1 : PAGES_PER_CHUNK); i++) {

@@ -98,11 +98,13 @@ Value frame_locals_view(Thread *t, Value frame_object) {
 }
 
 static FrameObject *proxy_frame(Value self) { return as_frame_object(((LocalsProxy *)self)->frame); }
-static Value proxy_snapshot(Thread *t, Value self) { return snapshot(t, proxy_frame(self)->frame); }
+static Value proxy_snapshot(Thread *t, Value self) {
+    return check_not_quiet(t) ? snapshot(t, proxy_frame(self)->frame) : VALUE_ERROR;
+}
 
 // Finds the variable that `key` names. Comparing may run Python code, so the frame is fetched afresh.
 static int find_variable(Thread *t, Value self, Value key, Value **place) {
-    Hash hash = object_hash(t, key);
+    Hash hash = check_not_quiet(t) ? object_hash(t, key) : -1;
     if (hash == -1) return -1;
     for (size_t i = 0; i < variable_count(proxy_frame(self)->frame); i++) {
         Value name = variable_at(proxy_frame(self)->frame, i).name;

@@ -207,6 +207,7 @@ static bool frame_set_trace_opcodes(Thread *t, Value self, Value value) {
 }
 
 static Value frame_repr(Thread *t, Value self) {
+    if (!check_not_quiet(t)) return VALUE_ERROR;
     const Frame *frame = frame_of_object(self);
     return str_printf(t, "<frame at %p, file %R, line %d, code %S>", (void *)self, frame->code->filename,
                       frame_line(frame), frame->code->name);
