@@ -81,8 +81,16 @@ def test_searches_tell_tags_from_paths():
     assert root[1].attrib == {"{http://u/}k": "v"}
 
 
+def test_a_path_may_have_a_namespace_at_each_step():
+    root = ElementTree.fromstring('<a xmlns="http://u.v/w"><b><c>text</c></b></a>')
+    path = "{http://u.v/w}b/{http://u.v/w}c"
+    assert root.findall(path) == [root.find(path)] == [root[0][0]]
+    assert root.findtext(path) == root.findtext("{*}b/{http://u.v/w}c") == "text"
+    assert root.find("{http://u.v/w}b[{http://u.v/w}c]") is root[0]
+    assert root.find("") is root.find("b(") is None
+
+
 def test_a_tree_is_the_same_with_or_without_a_parser_of_ones_own():
-    from xml.etree import ElementTree
 
     documents = [
         "<a xmlns:n='u' n:k='1'>x<!-- c -->y<?p q?><n:b/>z&amp;<![CDATA[<]]></a>",

@@ -82,13 +82,13 @@ def XML(text: str | bytes, parser: XMLParser | None = None) -> Element:
 
 fromstring = XML
 
-_PATH_SYNTAX = frozenset("/*[@.(")
+_PATH_SYNTAX = frozenset("/*[@.")
 
 
 def _is_plain_tag(path: object, namespaces: object) -> bool:
-    if type(path) is not str or namespaces is not None or not path:
+    if type(path) is not str or namespaces is not None:
         return False
-    uri, _, name = path.rpartition("}")
+    uri, _, name = path.partition("}")
     return uri not in ("{", "{*") and _PATH_SYNTAX.isdisjoint(name if uri.startswith("{") else path)
 
 
