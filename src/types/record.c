@@ -162,7 +162,7 @@ METHOD(record_create, "structseq", "", ARG(Value, sequence), ARG_OR(Value, dict,
     const char *name = layout.spec->name;
     if (layout.spec->is_sealed) return raise_type_error(t, "cannot create '%s' instances", name);
     if (!is_iterable(sequence)) return raise_type_error(t, "constructor requires a sequence");
-    OWNED Value fields = list_from_iterable(t, sequence);
+    OWNED Value fields = list_of_items(t, sequence);
     if (!fields) return VALUE_ERROR;
     if (dict && !is_dict(dict)) return raise_type_error(t, "%s() takes a dict as second arg, if any", name);
     size_t given = list_length(fields);

@@ -85,7 +85,7 @@ Value tuple_from_values_steal(Thread *t, const Value *items, size_t count) {
 Value tuple_from_iterable(Thread *t, Value iterable) {
     if (is_exact_tuple(iterable)) return retain(iterable);
     if (is_exact_list(iterable)) return tuple_from_values(t, list_items(iterable), list_length(iterable));
-    OWNED Value list = list_from_iterable(t, iterable);
+    OWNED Value list = list_of_items(t, iterable);
     if (!list) return VALUE_ERROR;
     size_t length = list_length(list);
     as_list(list)->length = 0;

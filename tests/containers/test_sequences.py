@@ -311,3 +311,17 @@ def test_lists_take_bytes_and_characters_after_what_they_have():
     assert [[1], "a", 2.5] * 7000 == [x for _ in range(7000) for x in [[1], "a", 2.5]]
     assert [repr(f([0.0, -0.0, 0.0, -0.0])) for f in (min, max)] == ["0.0", "0.0"]
     assert (min([2.5, 1.5, 1, 0.5, 3.5]), max([1.5, 2.5, 4, 3.5, 4.5, 0.5])) == (0.5, 4.5)
+
+
+def test_a_length_may_be_found_by_gathering_the_items():
+    class Letters:
+        def __iter__(self):
+            return iter("ab")
+
+        def __len__(self):
+            spliced = []
+            spliced[:] = self
+            assert "".join(self) == "ab" and max(*self) == "b" and dict([self]) == {"a": "b"}
+            return len(tuple(self)) + len(spliced)
+
+    assert len(Letters()) == 4

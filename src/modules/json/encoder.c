@@ -179,8 +179,7 @@ static ALWAYS_INLINE bool close_container(Writer *w, Span closer, bool is_empty)
 }
 
 static bool write_array(Writer *w, Value sequence) {
-    OWNED Value items =
-        is_exact_list_or_tuple(sequence) ? retain(sequence) : list_from_iterable(w->t, sequence);
+    OWNED Value items = is_exact_list_or_tuple(sequence) ? retain(sequence) : list_of_items(w->t, sequence);
     if (!items || !open_container(w, SPAN("["))) return false;
     size_t i = 0;
     for (; i < sequence_length(items); i++) {

@@ -150,7 +150,7 @@ static ALWAYS_INLINE bool extend_with_bytes(Thread *t, Value list, Span bytes, b
     return true;
 }
 
-bool list_extend(Thread *t, Value list, Value iterable) {
+static bool extend(Thread *t, Value list, Value iterable, bool asks_length) {
     if (is_exact_list_or_tuple(iterable) || iterable == list) {
         if (!list_reserve(t, list, sequence_length(iterable))) return false;
         append_values(list, sequence_items(iterable), sequence_length(iterable));
@@ -163,7 +163,7 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     if (is_copied) return is_copied > 0;
     OWNED Value iterator = get_iterator(t, iterable);
     if (!iterator) return false;
-    ptrdiff_t expected = length_hint(t, iterable, 0);
+    ptrdiff_t expected = asks_length ? length_hint(t, iterable, 0) : 0;
     if (expected < 0) return false;
     if (is_exactly(iterator, &list_iterator_type) || is_exactly(iterator, &tuple_iterator_type))
         return extend_with_rest(t, list, (ArrayIterator *)iterator);
@@ -182,6 +182,8 @@ bool list_extend(Thread *t, Value list, Value iterable) {
     return true;
 }
 
+bool list_extend(Thread *t, Value list, Value iterable) { return extend(t, list, iterable, true); }
+
 // Nobody else has the list yet, so the generator cannot tell when its items arrive.
 static bool gather_into(Thread *t, Value list, Value generator) {
     for (Value item; (item = generator_gather(t, generator, as_list(list), false));) {
@@ -199,6 +201,12 @@ Value list_from_iterable(Thread *t, Value iterable) {
     return (is_exactly(iterable, &generator_type) ? gather_into : list_extend)(t, list, iterable)
                ? take(&list)
                : VALUE_ERROR;
+}
+
+Value list_of_items(Thread *t, Value iterable) {
+    if (!type_has(iterable, TYPE_HEAP)) return list_from_iterable(t, iterable);
+    OWNED Value list = list_new(t);
+    return list && extend(t, list, iterable, false) ? take(&list) : VALUE_ERROR;
 }
 
 bool list_insert(Thread *t, Value list, ptrdiff_t index, Value item) {
@@ -285,7 +293,7 @@ static bool delete_slice(Thread *t, Value self, SliceBounds bounds) {
 static bool assign_slice(Thread *t, Value self, SliceBounds bounds, Value value) {
     if (!is_iterable(value)) return raise_type_error(t, "must assign iterable to extended slice");
     OWNED Value source =
-        is_exact_list_or_tuple(value) && value != self ? retain(value) : list_from_iterable(t, value);
+        is_exact_list_or_tuple(value) && value != self ? retain(value) : list_of_items(t, value);
     if (!source) return false;
     const Value *items = sequence_items(source);
     size_t given = sequence_length(source), count = slice_clamp(&bounds, list_length(self));

@@ -4,7 +4,7 @@
 
 Value text_items_to_join(Thread *t, Value iterable) {
     if (!is_iterable(iterable)) return raise_type_error(t, "can only join an iterable");
-    return list_from_iterable(t, iterable);
+    return list_of_items(t, iterable);
 }
 
 // ---- Replacing
