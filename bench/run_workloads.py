@@ -17,6 +17,7 @@ from common import BENCH, CPYTHON, Interpreter, format_mean, is_chosen, make_par
 SETS = ["core", "stdlib", "libraries", "kernels"]
 OURO = "Ouro"
 START_UP_RUNS = 40
+COMMON_IMPORTS = "import json, re, dataclasses, collections, typing, datetime"
 MIB = 1 << 20
 
 
@@ -126,15 +127,25 @@ def draw_speeds(results: dict[Path, Scores]) -> str:
     return chart.draw("Whole-process speed relative to CPython 3.14 (geometric means)", groups, OURO)
 
 
+def start_up_figures(interpreter: Interpreter, source: str) -> list[str]:
+    runs = [measure(interpreter, "-c", source) for _ in range(START_UP_RUNS)]
+    if not all(run.succeeded for run in runs):
+        return ["failed"] * 2
+    milliseconds = statistics.median(run.wall_seconds for run in runs) * 1000
+    return [f"{milliseconds:.2f}", f"{runs[-1].peak_bytes / MIB:.1f}"]
+
+
 def print_start_up(interpreters: list[Interpreter]) -> bool:
     """Tells whether the first interpreter started every time."""
-    rows = []
-    for interpreter in interpreters:
-        runs = [measure(interpreter, "-c", "pass") for _ in range(START_UP_RUNS)]
-        milliseconds = statistics.median(run.wall_seconds for run in runs) * 1000
-        figures = [f"{milliseconds:.2f}", f"{runs[-1].peak_bytes / MIB:.1f}"]
-        rows.append([interpreter.name, *(figures if all(run.succeeded for run in runs) else ["failed"] * 2)])
-    print_table(f"Start-up: `-c pass`, median of {START_UP_RUNS}", ["interpreter", "ms", "peak MiB"], rows)
+    rows = [
+        [each.name, *start_up_figures(each, "pass"), *start_up_figures(each, COMMON_IMPORTS)]
+        for each in interpreters
+    ]
+    print_table(
+        f"Start-up with `-c`, median of {START_UP_RUNS}: `pass`, and `{COMMON_IMPORTS}`",
+        ["interpreter", "pass, ms", "peak MiB", "imports, ms", "peak MiB"],
+        rows,
+    )
     return "failed" not in rows[0]
 
 

@@ -148,6 +148,15 @@ def test_sums_and_extremes_notice_an_odd_item_anywhere():
     assert [repr(f(*pair)) for f in (min, max) for pair in [(0.0, -0.0), (1, 1.0)]] == ["0.0", "1"] * 2
 
 
+def test_floats_are_summed_exactly_unless_the_ints_before_them_outgrew_64_bits():
+    floats = [1e100, 1.0, -1e100]
+    for make in (list, iter):
+        assert sum(make([2**62, -(2**62), 0.0, *floats])) == 1.0
+        assert sum(make([-(2**62), 0.0, *floats]), 2**62) == 1.0
+        assert sum(make([2**61] * 4 + [-(2**61)] * 4 + floats)) == 0.0
+        assert sum(make([2**61] * 100 + [True])) == 100 * 2**61 + 1
+
+
 def test_a_sum_draws_no_item_early_once_adding_runs_code():
     log = []
 

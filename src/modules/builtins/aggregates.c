@@ -247,24 +247,29 @@ static double float_sum_result(FloatSum sum) {
 // Each of these three goes on from `total` for as long as the items suit it. `items->all.item` is then the
 // first that does not, or VALUE_EMPTY at the end.
 
+// It stops at 64 bits exactly, because as in CPython the floats that follow a larger total are not
+// compensated.
 static ALWAYS_INLINE Value sum_ints(Thread *t, Value total, Numbers *items) {
-    __int128 sum = small_int_value(total);
+    int64_t sum = is_small_int(total) ? small_int_value(total) : (int64_t)int_low_bits(total), next;
     while (numbers_step(t, items, true)) {
-        if (is_small_int(items->all.item)) {
-            sum += small_int_value(items->all.item);
-        } else if (is_bool(items->all.item)) {
-            sum += items->all.item == VALUE_TRUE;
-        } else {
-            return int_from_int128(t, sum);
+        Value item = items->all.item;
+        if (is_small_int(item)) {
+            next = small_int_value(item);
+        } else if (!(is_exact_int(item) || is_bool(item)) || !int_fits_int64(item, &next)) {
+            return int_from_int64(t, sum);
         }
+        if (add_overflows(sum, next, &next)) return int_from_int64(t, sum);
+        sum = next;
         Run run = numbers_at_hand(items);
         size_t count = 0;
-        for (; count < run.count && is_small_int(run.items[count]); count++)
-            sum += small_int_value(run.items[count]);
+        for (; count < run.count && is_small_int(run.items[count]) &&
+               !add_overflows(sum, small_int_value(run.items[count]), &next);
+             count++)
+            sum = next;
         numbers_skip(t, items, count);
     }
     clear(&items->all.item);
-    return error_pending(t) ? VALUE_ERROR : int_from_int128(t, sum);
+    return error_pending(t) ? VALUE_ERROR : int_from_int64(t, sum);
 }
 
 // 1 if `item` was added, 0 if it is no real number, -1 on failure.
@@ -333,7 +338,9 @@ static NOINLINE Value sum_slowly(Thread *t, Value iterable, Value start) {
                                 is_bytes(start) ? "bytes" : "bytearray");
     }
     OWNED Value total = retain(start);
-    if (is_small_int(total) && !sum_stage(t, sum_ints, &total, &items)) return take(&total);
+    int64_t word;
+    bool is_word = is_small_int(total) || (is_exact_int(total) && int_fits_int64(total, &word));
+    if (is_word && !sum_stage(t, sum_ints, &total, &items)) return take(&total);
     if (is_exact_float(total) && !sum_stage(t, sum_floats, &total, &items)) return take(&total);
     if (is_exactly(total, &complex_type) && !sum_stage(t, sum_complexes, &total, &items)) return take(&total);
     while (total && numbers_step(t, &items, false))
