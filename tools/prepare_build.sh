@@ -29,7 +29,7 @@ fi
 
 optional=$(missing openssl/core_names.h:libssl-dev zlib.h:zlib1g-dev bzlib.h:libbz2-dev lzma.h:liblzma-dev \
     zstd.h:libzstd-dev sqlite3.h:libsqlite3-dev expat.h:libexpat1-dev ffi.h:libffi-dev curses.h:libncurses-dev \
-    readline/history.h:libreadline-dev mpdecimal.h:libmpdec-dev)
+    readline/history.h:libreadline-dev uuid/uuid.h:uuid-dev mpdecimal.h:libmpdec-dev)
 if [ -n "$optional" ]; then
     echo "Ouro will lack the modules that wrap these, and their tests will fail:$optional" >&2
 fi

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import copy
 import csv
 import io
 import json
@@ -20,6 +21,7 @@ lines = [f'{i},user {i},{i / 8},"Paris, France"\r\n' for i in range(N)]
 data = bytes(i * 7 % 256 for i in range(N))
 encoded, digits = base64.b64encode(data), data.hex()
 document = "<list>" + '<item id="1">some text</item>' * N + "</list>"
+tree = ElementTree.fromstring(document)
 
 FIXED = ["json.dumps(7)", "json.loads('[1]')"]
 
@@ -38,4 +40,14 @@ SIZED = [
     "bytes.fromhex(digits)",
     "binascii.crc32(data)",
     "ElementTree.fromstring(document)",
+    "ElementTree.parse(io.StringIO(document))",
+    "for event, element in ElementTree.iterparse(io.StringIO(document)): element.clear()",
+    "ElementTree.tostring(tree)",
+    "[item.get('id') for item in tree.iter('item')]",
+    "[item.text for item in tree]",
+    "tree.findall('item')",
+    "tree.findall('.//item[@id]')",
+    "''.join(tree.itertext())",
+    "copy.deepcopy(tree)",
+    "ElementTree.SubElement(ElementTree.Element('list'), 'item', id='1').text = 'some text'",
 ]

@@ -21,6 +21,7 @@ import ssl
 import stat
 import subprocess
 import termios
+import uuid
 import zlib
 from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
@@ -83,6 +84,8 @@ FIXED = [
     "readline.add_history('a line'); readline.remove_history_item(0)",
     "stat.S_ISDIR(0o40755)",
     "moment.astimezone(paris)",
+    "ZoneInfo.no_cache('Europe/Paris')",
+    "uuid.uuid1()",
     "local_moment.utcoffset()",
 ]
 

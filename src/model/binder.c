@@ -244,7 +244,7 @@ bool raise_argument_type(Thread *t, ParameterSite site, const char *expected, Va
         buffer_printf(&which, " %zu", site.index + 1);
     }
     return raise_type_error(t, "%s() argument%.*s must be %s, not %s", method->name, (int)which.size,
-                            which.data, expected, given == VALUE_NONE ? "None" : type_of(given)->name);
+                            which.data, expected, argument_type_name(given));
 }
 
 bool convert_size_slowly(Thread *t, Value v, ptrdiff_t *result) {

@@ -94,6 +94,10 @@ Value native_function_new(Thread *t, const Method *method, Value self, Value mod
 
 // For a function whose forms no one signature covers: checks `count`, and that there are no keywords.
 bool check_arguments(Thread *t, const char *name, size_t count, Value names, size_t least, size_t most);
+// How an argument's type is named in the complaint that it is the wrong one.
+static inline const char *argument_type_name(Value v) { return v == VALUE_NONE ? "None" : type_of(v)->name; }
+#define raise_wrong_argument(t, which, expected, given) \
+    raise_type_error(t, "%s must be %s, not %s", which, expected, argument_type_name(given))
 Value keywords_to_dict(Thread *t, Keywords keywords);
 
 #include "model/native_macros.h"

@@ -68,7 +68,7 @@ typedef struct Attribute {
     const char *name;
     UnarySlot get;
     bool (*set)(Thread *t, Value self, Value value);  // VALUE_EMPTY deletes.
-    int32_t offset;  // With no `get`: a field, which reads as None while empty.
+    int32_t offset;  // With no `get`: a field, which reads as None while empty. It may have a `set`.
     bool writable;
     const char *doc;
 } Attribute;

@@ -201,6 +201,7 @@ static Value member_get(Thread *t, Value self, Value instance, Value owner) {
 static bool member_set(Thread *t, Value self, Value instance, Value value) {
     const AttributeDescriptor *descriptor = as_attribute(self);
     if (!check_receiver(t, self, descriptor->owner, instance)) return false;
+    if (descriptor->attribute.set) return descriptor->attribute.set(t, instance, value);
     if (!descriptor->attribute.writable) return raise_attribute_error(t, "readonly attribute");
     Value *field = object_field(instance, descriptor->attribute.offset);
     if (!value && !*field && descriptor->is_slot)

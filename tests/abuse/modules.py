@@ -6,9 +6,9 @@ network or the machine's settings if the gate let it through.
 
 WHOLE = """
     builtins _abc _ast _asyncio _bisect _blake2 _bz2 _cjk _codecs _collections _contextvars _csv _ctypes _datetime
-    _decimal _functools _hashlib _heapq _imp _io _json _locale _lsprof _lzma _md5 _multibytecodec _objects _opcode
+    _decimal _elementtree _functools _hashlib _heapq _imp _io _json _locale _lsprof _lzma _md5 _multibytecodec _objects _opcode
     _operator _pickle _queue _random _sha1 _sha2 _sha3 _sqlite3 _sre _ssl _statistics _string _struct _suggestions
-    _symtable _thread _tokenize _tree_builder _types _typing _warnings _weakref _zstd array atexit binascii cmath gc
+    _symtable _thread _tokenize _types _typing _warnings _weakref _zoneinfo _zstd array atexit binascii cmath gc
     itertools marshal math mmap pyexpat sys time unicodedata zlib
 """
 

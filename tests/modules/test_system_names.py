@@ -1,8 +1,10 @@
-"""File modes, the log's masks, and the addresses of Linux's own socket families."""
+"""File modes, the log's masks, UUIDs, and the addresses of Linux's own socket families."""
 
 import _stat
+import _uuid
 import socket
 import syslog
+import uuid
 
 from harness import raises
 
@@ -62,3 +64,8 @@ def test_an_address_is_checked_before_the_system_sees_it():
         descriptor = socket.socket().detach()
         with socket.socket(family, socket.SOCK_RAW, 1, descriptor) as stand_in, raises(kind, message):
             stand_in.bind(address)
+
+
+def test_libuuid_makes_distinct_time_based_ids():
+    made = {uuid.UUID(bytes=_uuid.generate_time_safe()[0]) for _ in range(100)}
+    assert (len(made), {one.version for one in made}) == (100, {1})

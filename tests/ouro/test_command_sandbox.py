@@ -114,3 +114,8 @@ def test_asyncio_runs():
 
 def test_the_names_that_site_adds_work():
     assert run("--sandbox", "-c", "repr(help); exit(3)").returncode == 3
+
+
+def test_a_time_based_uuid_is_made_without_libuuid():
+    program = "import sys, uuid; print(uuid.uuid1().version, '_uuid' in sys.modules)"
+    assert output_of("--sandbox", "-c", program).split() == ["1", "False"]

@@ -283,14 +283,5 @@ static bool fill_datetime(Thread *t, Value module) {
            module_add_steal(t, module, "UTC", utc_zone());
 }
 
-FUNCTION(datetime_wall_seconds, "_wall_seconds",
-         "Whole seconds from 1970 to a datetime, with no regard to its zone.", POS(Value, moment)) {
-    if (!is_datetime(moment)) return raise_type_error(t, "expected a datetime, not %T", moment);
-    const Moment *m = as_moment(moment);
-    int64_t days = ordinal_of(m->year, m->month, m->day) - EPOCH_ORDINAL;
-    return small_int(days * SECONDS_IN_DAY + (int64_t)(m->hour * 60 + m->minute) * 60 + m->second);
-}
-
 MODULE(_datetime, .doc = "The types of the datetime module.", .fill = fill_datetime,
-       .functions = METHODS(&datetime_wall_seconds_method),
        .types = TYPES(&date_type, &datetime_type, &time_type, &delta_type, &tzinfo_type, &timezone_type));

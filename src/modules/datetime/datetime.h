@@ -50,9 +50,15 @@ Value delta_new(Thread *t, __int128 ticks);
 
 #define NAIVE INT64_MIN  // The offset of what has none.
 
+#define UTCOFFSET_DOC "How far local time is ahead of UTC at dt."
+#define DST_DOC "How much of the offset at dt is due to summer time."
+#define TZNAME_DOC "The name of the zone at dt."
+#define FROMUTC_DOC "The local time for dt, whose fields are in UTC."
+
 Value utc_zone(void);
 Value timezone_new(Thread *t, int64_t offset, Value name);  // `name` may be VALUE_EMPTY.
 bool check_zone(Thread *t, Value zone);
+bool check_in_zone(Thread *t, Value zone, Value moment);  // The argument of `fromutc`.
 // Each asks `zone`, which may be None, about `moment`. `method` is NAME(utcoffset) or NAME(dst).
 Value zone_delta(Thread *t, Value zone, Value method, Value moment);
 bool zone_offset(Thread *t, Value zone, Value method, Value moment, int64_t *offset);

@@ -55,11 +55,6 @@ Value zone_from_utc(Thread *t, Value zone, Value moment) {
 
 // ---- tzinfo
 
-#define UTCOFFSET_DOC "How far local time is ahead of UTC at dt."
-#define DST_DOC "How much of the offset at dt is due to summer time."
-#define TZNAME_DOC "The name of the zone at dt."
-#define FROMUTC_DOC "The local time for dt, whose fields are in UTC."
-
 static Value raise_abstract(Thread *t, const char *method) {
     return raise_error(t, &not_implemented_error_type, "a tzinfo subclass must implement %s()", method);
 }
@@ -70,7 +65,7 @@ METHOD(tzinfo_utcoffset, "utcoffset", UTCOFFSET_DOC, POS(Value, dt)) {
 METHOD(tzinfo_dst, "dst", DST_DOC, POS(Value, dt)) { return raise_abstract(t, "dst"); }
 METHOD(tzinfo_tzname, "tzname", TZNAME_DOC, POS(Value, dt)) { return raise_abstract(t, "tzname"); }
 
-static bool check_in_zone(Thread *t, Value zone, Value moment) {
+bool check_in_zone(Thread *t, Value zone, Value moment) {
     if (!is_datetime(moment)) return raise_type_error(t, "fromutc: argument must be a datetime");
     return zone_of(moment) == zone || raise_value_error(t, "fromutc: dt.tzinfo is not self");
 }

@@ -50,9 +50,12 @@ typedef struct NativeParser {
     size_t users;
 } NativeParser;
 
+enum { RECENT_NAMES = 32 };
+
 typedef struct ExpatParser {
     Object header;
     Value interned, handlers[HANDLER_COUNT];  // Any may be VALUE_EMPTY.
+    Value recent_names[RECENT_NAMES];         // Values of `interned`, kept for one call of `Parse`.
     NativeParser *native;
     char *text;  // Character data that waits to be reported in one piece; NULL unless `buffer_text`.
     size_t text_size, text_capacity;

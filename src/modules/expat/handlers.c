@@ -20,10 +20,15 @@ static Value name_of(ExpatParser *parser, const char *name) {
     Thread *t = thread_of(parser);
     if (error_pending(t)) return VALUE_ERROR;
     if (!name || !parser->interned) return text_of(t, name);
+    // A document has few names, and their ends tell most of them apart even within one namespace.
+    Span spelling = span_from_c(name);
+    size_t place = spelling.size ? 5 * spelling.size + (uint8_t)name[spelling.size - 1] : 0;
+    Value *recent = &parser->recent_names[place % RECENT_NAMES];
+    if (*recent && span_equals(str_span(*recent), spelling)) return retain(*recent);
     OWNED Value text = str_intern_c(t, name);
-    if (!text) return VALUE_ERROR;
-    Value known = dict_peek_name(parser->interned, text);
-    return known ? retain(known) : dict_set_default(t, parser->interned, text, text);
+    Value known = text ? dict_set_default(t, parser->interned, text, text) : VALUE_ERROR;
+    if (known && known == text) replace(recent, text);
+    return known;
 }
 
 static Value attributes_of(ExpatParser *parser, const char **pairs) {

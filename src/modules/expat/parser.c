@@ -127,6 +127,7 @@ static bool feed(Thread *t, Value self, Span data, bool is_final) {
         data = span_after(data, size);
     } while (status == XML_STATUS_OK && data.size > 0 && !error_pending(t) && poll_after(t, PIECE_SIZE / 64));
     parser->is_parsing = parser->has_failed = false;
+    for (size_t i = 0; i < RECENT_NAMES; i++) clear(&parser->recent_names[i]);
     if (error_pending(t)) return false;
     return status != XML_STATUS_ERROR ||
            raise_expat_error(t, handle_of(self), expat.XML_GetErrorCode(handle_of(self)));
@@ -363,7 +364,7 @@ const Type expat_parser_type = {
     STATIC_TYPE(expat_parser_type, "pyexpat.xmlparser"),
     .flags = TYPE_CONTAINER,
     .size = sizeof(ExpatParser),
-    .fields = FIELDS(ExpatParser, interned, handlers[HANDLER_COUNT - 1]),
+    .fields = FIELDS(ExpatParser, interned, recent_names[RECENT_NAMES - 1]),
     .clear = parser_clear,
     .methods = METHODS(&parser_parse_method, &parser_parse_file_method, &parser_set_base_method,
                        &parser_get_base_method, &parser_input_context_method, &parser_create_child_method,

@@ -34,7 +34,7 @@ METHOD(group_create, "BaseExceptionGroup", "", REST(args), KEYWORDS(keywords)) {
     Value message = args.items[0], sequence = args.items[1];
     if (!is_str(message)) {
         return raise_type_error(t, "BaseExceptionGroup.__new__() argument 1 must be str, not %s",
-                                message == VALUE_NONE ? "None" : type_of(message)->name);
+                                argument_type_name(message));
     }
     if (!is_sequence(sequence)) return raise_type_error(t, "second argument (exceptions) must be a sequence");
     OWNED Value shown = is_list(sequence) || is_tuple(sequence) ? VALUE_EMPTY : object_repr(t, sequence);

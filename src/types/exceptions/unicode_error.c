@@ -6,8 +6,8 @@ static bool is_translating(Value self) { return is_instance(self, &unicode_trans
 
 static bool check_str_argument(Thread *t, Rest args, size_t index) {
     Value given = args.items[index];
-    return is_str(given) || raise_type_error(t, "argument %zu must be str, not %s", index + 1,
-                                             given == VALUE_NONE ? "None" : type_of(given)->name);
+    return is_str(given) ||
+           raise_type_error(t, "argument %zu must be str, not %s", index + 1, argument_type_name(given));
 }
 
 static Value as_bytes_object(Thread *t, Value v) {

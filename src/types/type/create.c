@@ -340,7 +340,7 @@ static bool check_create_arguments(Thread *t, Rest args) {
     for (size_t i = 0; i < args.count; i++) {
         if (is_instance(args.items[i], expected[i])) continue;
         return raise_type_error(t, "type.__new__() argument %zu must be %N, not %s", i + 1, expected[i],
-                                args.items[i] == VALUE_NONE ? "None" : type_of(args.items[i])->name);
+                                argument_type_name(args.items[i]));
     }
     for (size_t i = 0; i < tuple_length(args.items[1]); i++) {
         Value base = tuple_peek(args.items[1], i);
