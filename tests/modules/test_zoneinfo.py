@@ -16,7 +16,7 @@ def zone_file(rule, settings=(), changes=()):
     """A TZif file. A setting is (hours, is summer, three letters), and a change (UTC time, setting's index)."""
     header = b"TZif3" + bytes(15)
     counts = struct.pack(">6l", 0, 0, 0, len(changes), len(settings), 4 * len(settings))
-    times = b"".join(struct.pack(">q", int(at.replace(tzinfo=UTC).timestamp())) for at, _ in changes)
+    times = b"".join(struct.pack(">q", int(datetime(*at, tzinfo=UTC).timestamp())) for at, _ in changes)
     kinds = b"".join(
         struct.pack(">lbb", hours * 3600, summer, 4 * i) for i, (hours, summer, _) in enumerate(settings)
     )
@@ -40,7 +40,7 @@ def readings(tzinfo, *local):
 
 def test_a_table_and_a_rule_give_the_same_gaps_and_folds():
     settings = [(1, False, b"CET"), (2, True, b"CES")]
-    listed = zone(b"", settings, [(datetime(2024, 3, 31, 1), 1), (datetime(2024, 10, 27, 1), 0)])
+    listed = zone(b"", settings, [((2024, 3, 31, 1), 1), ((2024, 10, 27, 1), 0)])
     for tzinfo in listed, zone(b"CET-1CES,M3.5.0,M10.5.0/3"):
         assert shown(tzinfo, 2024, 3, 31, 0, 59) == ("01:59 CET", 0)
         assert shown(tzinfo, 2024, 3, 31, 1, 0) == ("03:00 CES", 0)
