@@ -19,12 +19,11 @@ static ALWAYS_INLINE void *object_new_raw(Thread *t, const Type *type, Pool pool
     return object;
 }
 
-// These write the whole word, or a read of the shape that follows would stall.
 static ALWAYS_INLINE void object_track(void *object) {
     ((Object *)object)->bits |= OBJECT_TRACKED | OBJECT_YOUNG;
 }
 static ALWAYS_INLINE void object_untrack(void *object) {
-    ((Object *)object)->bits &= ~(uint32_t)(OBJECT_TRACKED | OBJECT_YOUNG);
+    ((Object *)object)->bits &= ~(OBJECT_TRACKED | OBJECT_YOUNG);
 }
 
 // A `dealloc` slot is given an untracked object whose finaliser has run and whose weak references are

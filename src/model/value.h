@@ -20,7 +20,7 @@ typedef struct Object {
     int32_t refcount;  // Negative means immortal: the header is never written.
     union {
         uint32_t bits;  // The flags, then the shape in the upper 24 bits.
-        uint8_t flags;
+        uint8_t flags;  // For reading. After a write of this byte alone, a read of the shape would stall.
     };
     const Type *type;
 } Object;

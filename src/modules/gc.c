@@ -215,11 +215,11 @@ FUNCTION(gc_is_finalized, "is_finalized", "Tell whether the object's finaliser h
 static void freeze(Visitor *visitor, Value v) {
     if (object_is_garbage(as_object(v))) return;
     object_untrack(as_object(v));
-    as_object(v)->flags |= OBJECT_MARK_B;
+    as_object(v)->bits |= OBJECT_MARK_B;
 }
 
 static void unfreeze(Visitor *visitor, Value v) {
-    if (object_is_frozen(as_object(v))) as_object(v)->flags ^= OBJECT_MARK_B | OBJECT_TRACKED;
+    if (object_is_frozen(as_object(v))) as_object(v)->bits ^= OBJECT_MARK_B | OBJECT_TRACKED;
 }
 
 FUNCTION(gc_freeze, "freeze", "Make later collections pass over every object that is tracked now.") {

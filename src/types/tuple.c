@@ -173,7 +173,7 @@ static NOINLINE Hash hash_long_tuple(Thread *t, Value self) {
     Hash hash = hash_slowly(t, self);
     if (hash != -1 && may_remember && (char *)(place + 1) <= (char *)header + heap_usable_size(header)) {
         *place = hash;
-        header->flags |= OBJECT_SPECIAL;
+        header->bits |= OBJECT_SPECIAL;
     }
     return hash;
 }

@@ -212,7 +212,7 @@ static void finalize_what_native_code_keeps(Thread *t) {
     if (!keeper) return error_clear(t);
     *keeper = (Keeper){keeper->header, as_value(keeper), t, &revived};
     collect(t, OLDEST_GENERATION);
-    keeper->header.flags |= OBJECT_FINALIZED;
+    keeper->header.bits |= OBJECT_FINALIZED;
     keeper->t = NULL;
     clear(&keeper->self);
 }

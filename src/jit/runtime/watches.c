@@ -51,7 +51,7 @@ static WatchedDict *watch_dict(Thread *t, Generation *generation, Value dict) {
     if (as_object(dict)->flags & OBJECT_SPECIAL) return find_watched(t->vm, dict);
     WatchedDict *watched = arena_allocate(&generation->arena, sizeof *watched);
     if (!watched) return NULL;
-    as_object(dict)->flags |= OBJECT_SPECIAL;
+    as_object(dict)->bits |= OBJECT_SPECIAL;
     *watched = (WatchedDict){generation->watched, dict, NULL};
     return generation->watched = watched;
 }
@@ -76,7 +76,7 @@ const Watch *watch_name(Thread *t, Generation *generation, Value dict, Value nam
 
 void unwatch_all(Generation *generation) {
     for (const WatchedDict *watched = generation->watched; watched; watched = watched->next) {
-        as_object(watched->dict)->flags &= ~OBJECT_SPECIAL;
+        as_object(watched->dict)->bits &= ~OBJECT_SPECIAL;
     }
 }
 

@@ -71,7 +71,7 @@ static bool awaits_finalizer(const Object *object) {
 
 static void mark_as_needed(Visitor *visitor, Value v) {
     if (object_is_garbage(as_object(v)) && awaits_finalizer(as_object(v)))
-        as_object(v)->flags |= OBJECT_MARK_A;
+        as_object(v)->bits |= OBJECT_MARK_A;
 }
 
 static bool has_own_finalizer(const Type *type) {
@@ -107,7 +107,7 @@ static bool run_finalizers(Thread *t, const ObjectArray *garbage) {
         remains = false;
         for (Object **at = first; at < end; at++) {
             if ((*at)->flags & OBJECT_MARK_A) {
-                (*at)->flags &= ~OBJECT_MARK_A;
+                (*at)->bits &= ~OBJECT_MARK_A;
                 remains = true;
             } else {
                 object_finalize(t, as_value(*at));
@@ -142,7 +142,7 @@ static size_t dispose(Thread *t, const ObjectArray *garbage) {
     for (Object **at = first; at < end; at++) {
         Object *object = *at;
         if (!object_is_garbage(object)) continue;
-        object->flags &= ~OBJECT_MARK_B;
+        object->bits &= ~OBJECT_MARK_B;
         if (!saves) object_untrack(object);
         *at = first[dead];
         first[dead++] = object;

@@ -36,7 +36,7 @@ COLD static void report_finalizer(Thread *t, Value object) {
 void object_finalize(Thread *t, Value object) {
     Object *self = as_object(object);
     if (!self->type->finalize || (self->flags & OBJECT_FINALIZED)) return;
-    self->flags |= OBJECT_FINALIZED;
+    self->bits |= OBJECT_FINALIZED;
     if ((self->type->flags & TYPE_HEAP) && thread_is_stopping(t)) return;
     Value pending = error_take(t);
     self->type->finalize(t, object);
@@ -99,7 +99,7 @@ static void defer(Pools *pools, Object *object) {
     }
     bool was_tracked = object->flags & OBJECT_TRACKED;
     forget(object);
-    if (was_tracked) object->flags |= OBJECT_YOUNG;
+    if (was_tracked) object->bits |= OBJECT_YOUNG;
     object->refcount = -(int32_t)region->deferred;
     region->deferred = (uint32_t)((char *)object - (char *)region);
 }

@@ -4,6 +4,7 @@
 // a count is referred to from outside, and so is all that it reaches; following those references adds them
 // back. OBJECT_MARK_A means "its references are subtracted", so what keeps that mark is garbage. No other
 // code runs until every count is whole again.
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "model/heap/collector.h"
@@ -11,20 +12,29 @@
 #include "types/list.h"
 #include "types/tuple.h"
 
+// `malloc` has pages ready for a modest array, but might not give those of a large one back to the system.
+static bool is_mapped(size_t capacity) { return capacity > (64 << 10) / sizeof(Object *); }
+
 static void object_array_start(ObjectArray *array, size_t capacity) {
     array->count = 0;
     array->items = array->small;
     array->capacity = COUNT_OF(array->small);
     if (capacity <= array->capacity) return;
-    void *items = mmap(NULL, capacity * sizeof(Object *), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (items == MAP_FAILED) return;
+    size_t size = capacity * sizeof(Object *);
+    void *items = is_mapped(capacity) ? mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                                      : malloc(size);
+    if (!items || items == MAP_FAILED) return;
     array->items = items;
     array->capacity = capacity;
 }
 
 void object_array_free(ObjectArray *array) {
-    if (array->items != array->small) munmap(array->items, array->capacity * sizeof(Object *));
+    if (is_mapped(array->capacity)) {
+        munmap(array->items, array->capacity * sizeof(Object *));
+    } else if (array->items != array->small) {
+        free(array->items);
+    }
 }
 
 typedef struct Trial {
@@ -93,14 +103,14 @@ static inline void follow_reference(Visitor *visitor, Value v) {
         trial->has_missed = true;
         return;
     }
-    object->flags &= ~OBJECT_MARK_A;
+    object->bits &= ~OBJECT_MARK_A;
     trial->stack.items[trial->stack.count++] = object;
 }
 
 static inline void subtract_references_of(void *context, Object *object) {
     Trial *trial = context;
     if (!is_candidate(&trial->visitor, as_value(object))) return;
-    object->flags |= OBJECT_MARK_A;
+    object->bits |= OBJECT_MARK_A;
     trial->unreached++;
     traverse(trial, object, subtract_reference);
 }
@@ -108,7 +118,7 @@ static inline void subtract_references_of(void *context, Object *object) {
 static inline void reach_from(void *context, Object *object) {
     Trial *trial = context;
     if (object->refcount == 0) return;
-    object->flags &= ~OBJECT_MARK_A;
+    object->bits &= ~OBJECT_MARK_A;
     for (;;) {
         trial->unreached--;
         traverse(trial, object, follow_reference);
@@ -118,7 +128,7 @@ static inline void reach_from(void *context, Object *object) {
 }
 
 static void restore_references_of(Trial *trial, Object *object) {
-    object->flags &= ~OBJECT_MARK_A;
+    object->bits &= ~OBJECT_MARK_A;
     traverse(trial, object, restore_reference);
 }
 
@@ -127,7 +137,7 @@ static void gather(void *context, Object *object) {
     restore_references_of(trial, object);
     ObjectArray *garbage = trial->garbage;
     if (garbage->capacity < trial->unreached) return;
-    object->flags |= OBJECT_MARK_B;
+    object->bits |= OBJECT_MARK_B;
     adjust_count(object, 1);
     garbage->items[garbage->count++] = object;
 }
@@ -142,7 +152,7 @@ static bool may_join_a_cycle(Value item) {
 // A tuple of things that hold nothing need never be examined again.
 static inline void promote(void *context, Object *object) {
     if (!(object->flags & OBJECT_TRACKED)) return;
-    object->flags &= ~OBJECT_YOUNG;
+    object->bits &= ~OBJECT_YOUNG;
     if (object->type != &tuple_type || (object->flags & OBJECT_MARK_B)) return;
     for (size_t i = 0; i < tuple_length(as_value(object)); i++) {
         if (may_join_a_cycle(tuple_peek(as_value(object), i))) return;

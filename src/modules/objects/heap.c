@@ -38,7 +38,7 @@ static ALWAYS_INLINE void search_add(Search *search, Value v) {
     Object *object = as_object(v);
     if (object->refcount < 0 || (object->flags & OBJECT_MARK_A)) return;
     if (search->count == search->capacity && !search_grow(search)) return;
-    object->flags |= OBJECT_MARK_A;
+    object->bits |= OBJECT_MARK_A;
     search->seen[search->count++] = v;
 }
 
@@ -50,7 +50,7 @@ static bool search_may_go_on(Search *search) {
 
 // Leaves `seen`, for the caller to read and free.
 static void search_unmark(const Search *search) {
-    for (size_t i = 0; i < search->count; i++) as_object(search->seen[i])->flags &= ~OBJECT_MARK_A;
+    for (size_t i = 0; i < search->count; i++) as_object(search->seen[i])->bits &= ~OBJECT_MARK_A;
 }
 
 static void add_visited(Visitor *visitor, Value v) { search_add((Search *)visitor, v); }

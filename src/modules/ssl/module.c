@@ -159,7 +159,7 @@ METHOD(memory_bio_write, "write", "Add bytes, and return how many.", POS(Bytes, 
 }
 
 METHOD(memory_bio_write_eof, "write_eof", "Mark the end of the bytes.") {
-    as_object(self)->flags |= OBJECT_SPECIAL;
+    as_object(self)->bits |= OBJECT_SPECIAL;
     openssl.BIO_clear_flags(held_by(self), BIO_FLAGS_RWS | BIO_FLAGS_SHOULD_RETRY);
     openssl.BIO_ctrl(held_by(self), BIO_C_SET_BUF_MEM_EOF_RETURN, 0, NULL);
     return VALUE_NONE;

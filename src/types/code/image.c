@@ -123,7 +123,7 @@ static Value load_constant(Thread *t, Loader *loader) {
 static Code *code_allocate(Thread *t, Value filename, bool is_trusted) {
     Code *code = object_new(t, &code_type, 0);
     if (!code) return NULL;
-    if (!is_trusted) code->header.flags |= OBJECT_SPECIAL;
+    if (!is_trusted) code->header.bits |= OBJECT_SPECIAL;
     code->filename = retain(filename);
     return code;
 }

@@ -44,7 +44,7 @@ static bool set_capacity(Thread *t, List *list, size_t capacity) {
         }
         heap_free(list->items);
     }
-    list->header.flags |= OBJECT_SPECIAL;  // Tells a sort in progress that the list was changed.
+    list->header.bits |= OBJECT_SPECIAL;  // Tells a sort in progress that the list was changed.
     list->items = items;
     list->capacity = ALIGN_UP(capacity, CELL_UNIT / sizeof(Value));
     return true;

@@ -374,7 +374,7 @@ bool list_sort(Thread *t, Value list, Value key, bool reverse) {
     // The list looks empty meanwhile, so that Python code cannot move the items from under the sort.
     List aside = {0};
     swap_contents(as_list(list), &aside);
-    as_object(list)->flags &= ~OBJECT_SPECIAL;
+    as_object(list)->bits &= ~OBJECT_SPECIAL;
     bool ok = sort_detached(t, aside.items, aside.length, key, reverse);
     swap_contents(as_list(list), &aside);
     if (!aside.items && !(as_object(list)->flags & OBJECT_SPECIAL)) return ok;

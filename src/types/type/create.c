@@ -297,7 +297,7 @@ static Class *class_allocate(Thread *t, const Type *metaclass, Value name, Value
 static bool finish_class(Thread *t, Class *class) {
     Type *type = &class->type;
     Value dict = class->head.state.dict;
-    as_object(dict)->flags |= OBJECT_SPECIAL;
+    as_object(dict)->bits |= OBJECT_SPECIAL;
     if (!class_set_mro(t, class, VALUE_EMPTY) || class_update_mro(t, class) < 0) return false;
     if (!class->head.state.mro) return raise_type_error(t, "type MRO must not be empty");
     class_inherit_slots(t, type);

@@ -142,9 +142,9 @@ bool class_store(Thread *t, Class *class, Value name, Value value) {
         if (is_plain_value(old) && is_plain_value(value) && strncmp(str_text(name), "__", 2) != 0)
             return true;
     } else {
-        as_object(dict)->flags &= ~OBJECT_SPECIAL;
+        as_object(dict)->bits &= ~OBJECT_SPECIAL;
         is_stored = value ? dict_set(t, dict, name, value) : dict_remove(t, dict, name, NULL) >= 0;
-        as_object(dict)->flags |= OBJECT_SPECIAL;
+        as_object(dict)->bits |= OBJECT_SPECIAL;
     }
     type_modified(t, &class->type);
     class_update_slots_of(t, &class->type, name);
@@ -399,7 +399,7 @@ static void type_clear(Value self) {
     class_unlink(class);
     type_modified(t, &class->type);
     Value dict = class->head.state.dict;
-    if (dict) as_object(dict)->flags &= ~OBJECT_SPECIAL;
+    if (dict) as_object(dict)->bits &= ~OBJECT_SPECIAL;
     if (class->type.header.refcount != 0) {
         if (dict && as_object(dict)->refcount == 1) dict_clear(dict);
         return;

@@ -55,7 +55,7 @@ static void remove_entry(WeakTable *table, Value object) {
     table->entries[hole] = NULL;
     table->count--;
     if (as_object(object)->flags & OBJECT_WEAKLY_REFERENCED)
-        as_object(object)->flags &= ~OBJECT_WEAKLY_REFERENCED;
+        as_object(object)->bits &= ~OBJECT_WEAKLY_REFERENCED;
 }
 
 WeakReference *weak_references_to(VM *vm, Value object) {
@@ -78,7 +78,7 @@ static int rank_of(const WeakReference *reference) {
 static void link_reference(WeakTable *table, WeakReference *reference, Value object) {
     WeakReference **link = probe(table, object);
     if (!*link) table->count++;
-    if (as_object(object)->refcount >= 0) as_object(object)->flags |= OBJECT_WEAKLY_REFERENCED;
+    if (as_object(object)->refcount >= 0) as_object(object)->bits |= OBJECT_WEAKLY_REFERENCED;
     for (; *link && rank_of(*link) < rank_of(reference); link = &(*link)->next) reference->previous = *link;
     reference->object = object;
     reference->next = *link;

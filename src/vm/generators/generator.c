@@ -55,7 +55,7 @@ Value generator_new(Thread *t, Frame *frame) {
 
 // A finished generator has nothing to finalise, and saying so makes its death cheap.
 static void release_frame(Thread *t, Generator *self) {
-    if (!self->origin_or_finalizer) self->header.flags |= OBJECT_FINALIZED;
+    if (!self->origin_or_finalizer) self->header.bits |= OBJECT_FINALIZED;
     frame_finish(t, generator_frame(self));
     clear(&self->handled.exception);
 }
