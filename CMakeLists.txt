@@ -66,6 +66,13 @@ function(ouro_add_program name)
     target_link_options(${name} PRIVATE -no-pie)
 endfunction()
 
+# What depends on `files` is not remade when one of them is deleted. This adds a list of their names, which then changes.
+function(ouro_add_listing files)
+    set(listing ${PROJECT_BINARY_DIR}/generated/${files}.txt)
+    file(CONFIGURE OUTPUT ${listing} CONTENT "${${files}}" @ONLY)
+    set(${files} ${${files}} ${listing} PARENT_SCOPE)
+endfunction()
+
 file(GLOB OURO_RULES CONFIGURE_DEPENDS cmake/*.cmake)
 foreach(rules ${OURO_RULES})
     include(${rules})

@@ -29,6 +29,7 @@ add_custom_command(
 target_sources(ouro_objects PRIVATE ${fingerprint})
 
 file(GLOB_RECURSE own_modules CONFIGURE_DEPENDS lib/*.py)
+ouro_add_listing(own_modules)
 set(sources ${PROJECT_BINARY_DIR}/generated/library_sources.bin)
 add_custom_command(
     OUTPUT ${sources}
