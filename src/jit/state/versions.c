@@ -7,15 +7,20 @@
 
 enum {
     NO_MATCH = 1 << 20,
-    SMALL_LOSS = 1,
-    GREAT_LOSS = 10,  // An allocation, or a call that can no longer be inlined.
-    MOST_VERSIONS = 8,
+    GREAT_LOSS = 10,     // An allocation, or a call that can no longer be inlined.
+    MOST_VERSIONS = 8,   // The next one assumes nothing, so that any path can join it.
+    SPARE_VERSIONS = 2,  // Of a loop, after that one. Without them, what enters there would never leave it.
 };
+
+static bool is_spare(unsigned version_count) {
+    return version_count > MOST_VERSIONS && version_count <= MOST_VERSIONS + SPARE_VERSIONS;
+}
 
 // The loss that a path accepts rather than add to this many versions.
 static unsigned tolerance(unsigned version_count, bool is_loop) {
     static const unsigned in_loop[] = {0, 0, 1, 3, 6, 9, 19, 39}, elsewhere[] = {0, 3, 6, 9, 9, 9, 9, 19};
-    return version_count < MOST_VERSIONS ? (is_loop ? in_loop : elsewhere)[version_count] : NO_MATCH - 1;
+    if (version_count < MOST_VERSIONS) return (is_loop ? in_loop : elsewhere)[version_count];
+    return is_loop && is_spare(version_count) ? in_loop[3] : NO_MATCH - 1;
 }
 
 static bool is_small_float_term(const Term *term) {
@@ -203,6 +208,16 @@ static void forget_constant(Compiler *c, unsigned slot) {
     }
 }
 
+// An inlined call keeps its arguments, which seldom vary in one place, and outside loops all that it knows.
+static void forget_constants(Compiler *c, bool is_loop) {
+    for (unsigned depth = 0; depth <= (is_loop ? c->state.depth : 0); depth++) {
+        const Level *level = &c->state.levels[depth];
+        unsigned kept = depth ? level->code->argument_count + level->code->keyword_only_count : 0;
+        for (unsigned i = kept; i < level_body(level)->local_count; i++)
+            forget_constant(c, first_register(level) + i);
+    }
+}
+
 // Leaves a state that every other state at this instruction can join.
 static void forget_everything(Compiler *c) {
     State *state = &c->state;
@@ -224,11 +239,10 @@ static void forget_everything(Compiler *c) {
 
 static void add_version(Compiler *c, Site *site, unsigned version_count) {
     State *state = &c->state;
-    for (unsigned i = 0; i < level_body(state->levels)->local_count; i++)
-        forget_constant(c, HEADER_WORDS + i);
+    forget_constants(c, site->flags & SITE_IS_LOOP);
     // What the first turn of a loop then loads is what the later ones keep in registers.
     if ((site->flags & SITE_IS_LOOP) && version_count == 0) evict(c, WORD_REGISTERS | FLOAT_REGISTERS);
-    if (version_count >= MOST_VERSIONS) forget_everything(c);
+    if (version_count >= MOST_VERSIONS && !is_spare(version_count)) forget_everything(c);
     FOR_EACH_SLOT(slot, state) {
         Slot *place = &state->slots[slot];
         if (place->term && place->memory == MEMORY_HARMLESS) place->memory = MEMORY_GARBAGE;
