@@ -1,7 +1,8 @@
-"""Runs the tests of real packages under pytest, on CPython and then on Ouro, and prints a Markdown table."""
+"""Runs the tests of real packages under pytest, on CPython and then on Ouro, and updates their table in the docs."""
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ SUITES = {
     "everyday": [str(ROOT / "tests/ecosystem/everyday_use.py")],
 }
 REQUIRED_SHARE = 0.995
+PAGE = ROOT / "docs/compatibility.md"
 
 
 @dataclass
@@ -73,6 +75,11 @@ def run_suite(python: Path, packages: Path, arguments: list[str]) -> Run:
     return Run(cases.keys() - reasons.keys(), reasons, seconds)
 
 
+def write_row(suite: str, figures: str) -> None:
+    row = rf"^(\| {re.escape(suite)}[^|]*)\|.*$"
+    PAGE.write_text(re.sub(row, rf"\1{figures}", PAGE.read_text(), count=1, flags=re.MULTILINE))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", choices=SUITES, help="by default, all")
@@ -96,10 +103,9 @@ def main() -> int:
         count = len(expected.passed)
         if not count:
             sys.exit(f"No test of {name} passes on CPython: {expected.reasons}")
-        print(
-            f"| {name} | {count} | {count - len(missed)} | {expected.seconds:.1f} | {actual.seconds:.1f} |",
-            flush=True,
-        )
+        figures = f"| {count:,} | {count - len(missed):,} | {expected.seconds:.1f} | {actual.seconds:.1f} |"
+        print(f"| {name} {figures}", flush=True)
+        write_row(name, figures)
         failures += [f"{test}: {actual.reasons.get(test, 'not run')[:160]!r}" for test in missed]
         total += count
     print("", *failures, sep="\n")
