@@ -23,11 +23,6 @@ static bool run_code_steal(Ouro *ouro, Value code) {
     return code && AUDIT(t, "exec", code) && module_run(t, ouro->main_module, code);
 }
 
-static bool call_library(Thread *t, const char *module, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, module, name);
-    return function && succeeded(call(t, function, args, count, VALUE_EMPTY));
-}
-
 // ---- Getting ready
 
 static bool prepare(Ouro *ouro) {
@@ -38,7 +33,7 @@ static bool prepare(Ouro *ouro) {
     bool wants_faulthandler =
         sys_setting(t, NAME(faulthandler), "PYTHONFAULTHANDLER") || vm_settings(t->vm)->flags.dev_mode;
     if (wants_faulthandler && gate_allows(t, OURO_GRANT_EVERYTHING) &&
-        !call_library(t, "faulthandler", NAME(enable), NULL, 0)) {
+        !succeeded(call_library(t, "faulthandler", NAME(enable), NULL, 0))) {
         return false;
     }
     return site_start(t);
@@ -93,16 +88,17 @@ static bool run_command(Ouro *ouro, const char *command) {
     if (error_matches(t, &unicode_encode_error_type))
         print_to_stderr(t, "Unable to decode the command from the command line:\n");
     if (!code) return false;
-    bool is_known = dict_peek_name(t->vm->modules, NAME(linecache))
-                        ? call_library(t, "linecache", NAME(_register_code), VALUES(code, source, filename))
-                        : dict_set_steal(t, t->vm->sys, NAME(_command), TUPLE(t, code, source, filename));
+    bool is_known =
+        dict_peek_name(t->vm->modules, NAME(linecache))
+            ? succeeded(call_library(t, "linecache", NAME(_register_code), VALUES(code, source, filename)))
+            : dict_set_steal(t, t->vm->sys, NAME(_command), TUPLE(t, code, source, filename));
     return is_known && run_code_steal(ouro, take(&code));
 }
 
 static bool run_module(Thread *t, const char *name, bool sets_argv) {
     OWNED Value text = str_from_os(t, name);
     return text && AUDIT(t, "cpython.run_module", text) &&
-           call_library(t, "runpy", NAME(_run_module_as_main), VALUES(text, bool_from(sets_argv)));
+           succeeded(call_library(t, "runpy", NAME(_run_module_as_main), VALUES(text, bool_from(sets_argv))));
 }
 
 static bool run_named_module(Thread *t, const char *name) {
@@ -184,7 +180,7 @@ static bool run_prompt(Ouro *ouro, bool is_first) {
     Thread *t = ouro->thread;
     ouro->has_prompted = true;
     return (!is_first || offer_folder(t, SPAN(""))) &&
-           call_library(t, "_prompt", NAME(main), VALUES(bool_from(is_first)));
+           succeeded(call_library(t, "_prompt", NAME(main), VALUES(bool_from(is_first))));
 }
 
 static bool run_program(Ouro *ouro, OuroProgram kind, const char *argument) {

@@ -24,8 +24,7 @@ bool end_run(Thread *t, bool has_run) {
 }
 
 Value call_host_library(Thread *t, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, "_ouro_host", name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
+    return call_library(t, "_ouro_host", name, args, count);
 }
 
 static Value compile_source(Thread *t, Span source, const char *name, OuroMode mode) {

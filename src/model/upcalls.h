@@ -31,6 +31,7 @@ bool jit_postpone_rites(Thread *t, Object *object);
 
 Value import_module(Thread *t, const char *name);  // Absolute; of a dotted name, the last part.
 Value import_attribute(Thread *t, const char *module, Value name);
+Value call_library(Thread *t, const char *module, Value name, const Value *args, size_t count);
 // Advice for a module that lacks a name and may be hiding a library's module; else VALUE_EMPTY.
 Value import_shadowing_hint(Thread *t, Value module_name, Value location, bool is_initializing);
 // The attribute of `builtins` that a `__reduce__` names, such as NAME(iter).

@@ -108,8 +108,7 @@ static Value analyze(Thread *t, Span source, const CompileOptions *options) {
 
 FUNCTION(symtable_symtable, "symtable", "Return the table of the outermost scope of some source.",
          POS(Value, source), POS(Value, filename), POS(Text, startstr)) {
-    OWNED Value decode = import_attribute(t, "os", NAME(fsdecode));
-    OWNED Value name = decode ? CALL(t, decode, filename) : VALUE_ERROR;
+    OWNED Value name = call_library(t, "os", NAME(fsdecode), VALUES(filename));
     if (!name) return VALUE_ERROR;
     if (!is_str(name))
         return raise_type_error(t, "expected str, bytes or os.PathLike object, not %T", filename);

@@ -23,6 +23,7 @@ static bool fill_uuid(Thread *t, Value module) {
     // The library reads the network's addresses and a shared file. Without it, `uuid` does the work itself.
     if (!gate_allows(t, OURO_GRANT_EVERYTHING))
         return raise_error(t, &import_error_type, "_uuid needs the host to grant everything");
+    // The function is added only now, so that a module whose import failed does not have it.
     return LOAD_SYSTEM_LIBRARY(t, libuuid) && module_add_ints(t, module, constants, COUNT_OF(constants)) &&
            module_add_steal(t, module, "generate_time_safe",
                             native_function_new(t, &uuid_generate_by_time_method, module, NAME(_uuid)));

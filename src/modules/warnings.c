@@ -31,8 +31,8 @@ FUNCTION(warnings_warn, "warn", "Issue a warning, which the filters may ignore o
 
 // From the loader of the module whose globals these are; VALUE_EMPTY if it has no source.
 static Value line_from_loader(Thread *t, Value globals, int line) {
-    OWNED Value find_loader = import_attribute(t, "importlib._bootstrap_external", NAME(_bless_my_loader));
-    OWNED Value loader = find_loader ? CALL(t, find_loader, globals) : VALUE_ERROR;
+    OWNED Value loader =
+        call_library(t, "importlib._bootstrap_external", NAME(_bless_my_loader), VALUES(globals));
     OWNED Value name = retain(dict_peek_name(globals, NAME(__name__)));
     OWNED Value get_source = VALUE_EMPTY;
     if (!loader || !name || find_attribute(t, loader, NAME(get_source), &get_source) <= 0) return VALUE_EMPTY;

@@ -33,8 +33,8 @@ Value list_with_capacity(Thread *t, size_t capacity);  // Empty.
 static inline Value list_new(Thread *t) { return list_with_capacity(t, 0); }
 Value list_from_values(Thread *t, const Value *items, size_t count);
 Value list_from_iterable(Thread *t, Value iterable);
-Value list_of_items(Thread *t,
-                    Value iterable);  // The same, but it calls no `__len__`, which may be its caller.
+// The same, but it calls no `__len__`, which may be its caller.
+Value list_of_items(Thread *t, Value iterable);
 bool list_reserve(Thread *t, Value list, size_t extra);
 
 // Fails if `item` is VALUE_ERROR, so a result can be passed unchecked.

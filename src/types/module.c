@@ -230,8 +230,7 @@ METHOD(module_dir, "__dir__", "List the module's names, or ask its own __dir__ f
 }
 
 static Value module_repr(Thread *t, Value self) {
-    OWNED Value describe = import_attribute(t, "_frozen_importlib", NAME(_module_repr));
-    return describe ? CALL(t, describe, self) : VALUE_ERROR;
+    return call_library(t, "_frozen_importlib", NAME(_module_repr), VALUES(self));
 }
 
 const Type module_type = {

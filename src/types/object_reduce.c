@@ -3,8 +3,7 @@
 #include "types/type/class.h"
 
 static Value call_copyreg(Thread *t, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, "copyreg", name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
+    return call_library(t, "copyreg", name, args, count);
 }
 
 // ---- State

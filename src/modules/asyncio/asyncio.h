@@ -45,7 +45,6 @@ static inline bool is_plain_future(Value v) {
 #define raise_invalid_state(t, ...) \
     raise_error(t, as_type(asyncio_state(t)->invalid_state_error), __VA_ARGS__)
 
-Value call_library(Thread *t, const char *module, Value function, const Value *args, size_t count);
 Value event_loop(Thread *t);             // As `asyncio.get_event_loop`.
 Value loop_of(Thread *t, Value future);  // Of any kind of future.
 // `object.method(*args, context=context)`. The last of `args` is the context.

@@ -4,11 +4,6 @@
 extern const ModuleDefinition _asyncio_module;
 AsyncioState *asyncio_state(Thread *t) { return module_state(t, &_asyncio_module); }
 
-Value call_library(Thread *t, const char *module, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, module, name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
-}
-
 bool call_in_context(Thread *t, Value object, Value name, const Value *args, size_t count) {
     OWNED Value method = get_attribute(t, object, name);
     return method && succeeded(call(t, method, args, count - 1, asyncio_state(t)->context_keyword));

@@ -65,8 +65,7 @@ CLASS_METHOD(date_fromtimestamp, "fromtimestamp", "The local date at a timestamp
 }
 
 CLASS_METHOD(date_today, "today", "The same as fromtimestamp(time.time()).") {
-    OWNED Value clock = import_attribute(t, "time", NAME(time));
-    OWNED Value now = clock ? call0(t, clock) : VALUE_ERROR;
+    OWNED Value now = call_library(t, "time", NAME(time), NULL, 0);
     return now ? CALL_METHOD(t, self, NAME(fromtimestamp), now) : VALUE_ERROR;
 }
 

@@ -101,8 +101,7 @@ CLASS_METHOD(moment_strptime, "strptime", "Read one from text in the given forma
     Value name = is_subtype(as_type(self), &datetime_type) ? NAME(_strptime_datetime_datetime)
                  : is_subtype(as_type(self), &date_type)   ? NAME(_strptime_datetime_date)
                                                            : NAME(_strptime_datetime_time);
-    OWNED Value parse = import_attribute(t, "_strptime", name);
-    return parse ? CALL(t, parse, self, string, format) : VALUE_ERROR;
+    return call_library(t, "_strptime", name, VALUES(self, string, format));
 }
 
 // ---- Zones

@@ -2,9 +2,7 @@
 #include "modules/elementtree/elementtree.h"
 #include "types/sequence.h"
 
-#define BAD_INDEX "element indices must be integers"
-
-Value element_children(Thread *t, Value element) {
+static Value element_children(Thread *t, Value element) {
     Value *place = &as_element(element)->children;
     return retain(*place ? *place : (*place = list_new(t)));
 }
@@ -33,7 +31,7 @@ ptrdiff_t element_length(Thread *t, Value self) {
 }
 
 static bool find_index(Thread *t, Value self, Value key, const char *complaint, ptrdiff_t *index) {
-    return subscript_read(t, key, BAD_INDEX, index) &&
+    return subscript_read(t, key, "element indices must be integers", index) &&
            (index_resolve(index, (size_t)element_length(t, self)) || raise_index_error(t, "%s", complaint));
 }
 

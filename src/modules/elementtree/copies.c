@@ -30,8 +30,7 @@ static Value copy_part(Thread *t, Value part, Value memo) {
     OWNED Value held = retain(part);
     if (is_unshared && is_exactly(part, &element_type)) return copy_tree(t, part, memo);
     if (is_unshared && is_exact_dict(part) && holds_only_text(part)) return dict_copy(t, part);
-    OWNED Value deepcopy = import_attribute(t, "copy", NAME(deepcopy));
-    return deepcopy ? CALL(t, deepcopy, part, memo) : VALUE_ERROR;
+    return call_library(t, "copy", NAME(deepcopy), VALUES(part, memo));
 }
 
 static bool copy_field(Thread *t, Value copy, Value name, Value part, Value memo) {

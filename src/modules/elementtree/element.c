@@ -14,7 +14,7 @@ Value element_new(Thread *t, Value tag, Value attributes) {
     return allocate_element(t, &element_type, tag, attributes);
 }
 
-Value element_attributes(Thread *t, Value element) {
+static Value element_attributes(Thread *t, Value element) {
     Value *place = &as_element(element)->attributes;
     return retain(*place ? *place : (*place = dict_new(t)));
 }

@@ -24,7 +24,6 @@ static inline Element *as_element(Value v) { return (Element *)v; }
 
 // `attributes` becomes the element's own, and may be VALUE_EMPTY.
 Value element_new(Thread *t, Value tag, Value attributes);
-Value element_attributes(Thread *t, Value element);
 bool element_set_attributes(Thread *t, Value self, Value value);
 bool check_element_argument(Thread *t, const char *where, Value argument);
 extern const Method sub_element_method;
@@ -39,7 +38,6 @@ static inline Value child_peek(Value element, size_t index) {
 }
 
 bool check_element(Thread *t, Value v);
-Value element_children(Thread *t, Value element);
 bool element_append(Thread *t, Value element, Value child);
 Value elements_in(Thread *t, Value iterable, const char *complaint);  // A new list, of elements only.
 ptrdiff_t element_length(Thread *t, Value self);

@@ -24,8 +24,7 @@ static bool is_plain_tag(Value path, Value namespaces) {
 }
 
 static Value search_by_path(Thread *t, Value function_name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, "xml.etree.ElementPath", function_name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
+    return call_library(t, "xml.etree.ElementPath", function_name, args, count);
 }
 
 // The first from `*index` on, which is moved past it. VALUE_EMPTY if there is none, or on failure.

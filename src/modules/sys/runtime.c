@@ -153,8 +153,7 @@ FUNCTION(sys_is_remote_debug_enabled, "is_remote_debug_enabled",
 }
 
 FUNCTION(sys_baserepl, "_baserepl", "Run the plain prompt.") {
-    OWNED Value prompt = import_attribute(t, "_prompt", NAME(plain));
-    return prompt ? call0(t, prompt) : VALUE_ERROR;
+    return call_library(t, "_prompt", NAME(plain), NULL, 0);
 }
 
 // ---- Auditing

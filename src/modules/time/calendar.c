@@ -198,8 +198,7 @@ FUNCTION(time_strftime, "strftime", "A time tuple, or now, as text in the given 
 }
 
 FUNCTION(time_strptime, "strptime", "strptime(string, format): read a struct_time from text.", REST(args)) {
-    OWNED Value parse = import_attribute(t, "_strptime", NAME(_strptime_time));
-    return parse ? call(t, parse, args.items, args.count, VALUE_EMPTY) : VALUE_ERROR;
+    return call_library(t, "_strptime", NAME(_strptime_time), args.items, args.count);
 }
 
 // ---- The zone

@@ -112,8 +112,7 @@ static bool load_rule(Thread *t, History *history, Value text) {
 
 // The columns, which may be lists, as tuples.
 static Value read_parts(Thread *t, Value file) {
-    OWNED Value reader = import_attribute(t, "zoneinfo._common", NAME(load_data));
-    OWNED Value data = reader ? CALL(t, reader, file) : VALUE_ERROR;
+    OWNED Value data = call_library(t, "zoneinfo._common", NAME(load_data), VALUES(file));
     OWNED Value parts = data ? list_from_iterable(t, data) : VALUE_ERROR;
     if (!parts) return VALUE_ERROR;
     for (size_t i = 0; i < MIN(list_length(parts), (size_t)RULE_TEXT); i++) {

@@ -35,16 +35,11 @@ static Value zone_load(Thread *t, Value class_object, Value file, Value key) {
     return as_value(zone);
 }
 
-static Value call_imported(Thread *t, const char *module, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, module, name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
-}
-
 static Value open_by_key(Thread *t, Value key) {
-    OWNED Value path = call_imported(t, "zoneinfo._tzpath", NAME(find_tzfile), VALUES(key));
+    OWNED Value path = call_library(t, "zoneinfo._tzpath", NAME(find_tzfile), VALUES(key));
     if (!path) return VALUE_ERROR;
-    return path == VALUE_NONE ? call_imported(t, "zoneinfo._common", NAME(load_tzdata), VALUES(key))
-                              : call_imported(t, "io", NAME(open), VALUES(path, NAME(rb)));
+    return path == VALUE_NONE ? call_library(t, "zoneinfo._common", NAME(load_tzdata), VALUES(key))
+                              : call_library(t, "io", NAME(open), VALUES(path, NAME(rb)));
 }
 
 CLASS_METHOD(zone_no_cache, "no_cache", "A new object for the zone, which the cache does not know.",
@@ -69,7 +64,7 @@ CLASS_METHOD(zone_from_file, "from_file", "The zone in an open TZif file.", POS(
 // ---- The caches
 
 static Value weak_cache_new(Thread *t) {
-    return call_imported(t, "weakref", NAME(WeakValueDictionary), NULL, 0);
+    return call_library(t, "weakref", NAME(WeakValueDictionary), NULL, 0);
 }
 
 static Value weak_cache_of(Thread *t, Value class_object) {

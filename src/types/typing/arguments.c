@@ -4,8 +4,7 @@
 static const char in_arguments[] = " while reading type arguments";
 
 Value call_typing(Thread *t, Value name, const Value *args, size_t count) {
-    OWNED Value function = import_attribute(t, "typing", name);
-    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
+    return call_library(t, "typing", name, args, count);
 }
 
 Value check_type_argument(Thread *t, Value argument, const char *complaint) {

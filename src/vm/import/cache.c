@@ -52,8 +52,7 @@ void code_set_filename(Value code, Value filename) {
 }
 
 static Value call_marshal(Thread *t, Value function_name, Value argument) {
-    OWNED Value function = import_attribute(t, "marshal", function_name);
-    return function ? CALL(t, function, argument) : VALUE_ERROR;
+    return call_library(t, "marshal", function_name, VALUES(argument));
 }
 
 Value code_of_cache(Thread *t, Span contents) {

@@ -164,6 +164,11 @@ Value import_attribute(Thread *t, const char *module, Value name) {
     return imported ? get_attribute(t, imported, name) : VALUE_ERROR;
 }
 
+Value call_library(Thread *t, const char *module, Value name, const Value *args, size_t count) {
+    OWNED Value function = import_attribute(t, module, name);
+    return function ? call(t, function, args, count, VALUE_EMPTY) : VALUE_ERROR;
+}
+
 // ---- Relative names
 
 // Drops the last part of a dotted name, and tells whether there was a dot.
